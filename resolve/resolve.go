@@ -1,0 +1,93 @@
+// Package resolve defines resolvers, which complete an object's items from what
+// other objects say.
+//
+// A resolver reads those objects through an [Input]. Every read subscribes,
+// misses and empty lists too, so the feed runs the resolvers again for exactly
+// the objects whose answers have changed. Reads stay within the source of the
+// object being resolved: a file cannot grant access in a cluster.
+package resolve
+
+import (
+	"log/slog"
+
+	"github.com/routefeed/routefeed/internal/track"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A Resolver changes, adds or drops the items of one object at a time.
+type Resolver interface {
+	// Describe returns the same description on every call.
+	Describe() Description
+	// Resolve works on o, and must not keep it. The outcome may depend only on
+	// o and on reads through the declared inputs: no I/O, no clock and no state.
+	// A feed makes one call at a time.
+	//
+	// Bad input is a finding on o. An error or a panic means that the resolver
+	// itself could not work: the object then keeps the routes that it had won,
+	// with invalid targets, and gains none.
+	Resolve(o *Object) error
+}
+
+// A Description tells the feed what a resolver needs.
+type Description struct {
+	// Name is unique in a feed. A resolver with the name of a standard one
+	// takes its place.
+	Name  string
+	Stage Stage
+	// Inputs are all that the resolver reads.
+	Inputs []Dependency
+	// Subjects are kinds without an adapter that the resolver also runs on,
+	// such as Services, whose drafts start empty. It always runs on the active
+	// objects of kinds that have an adapter, and on their inactive ones if the
+	// kind is listed here with Inactive set.
+	Subjects []source.Resource
+}
+
+// A Stage orders resolvers. Those of one stage run in the order given.
+type Stage int
+
+// The stages.
+const (
+	StageAttach Stage = -10 // picks the entries
+	StageShape  Stage = 0   // changes matches, filters and targets
+	StageCheck  Stage = 10  // checks references, and builds backends
+	StageFinish Stage = 20  // adds to the checked result
+)
+
+// An Object is the draft of one object while the resolvers work on it.
+//
+// A resolver may edit the draft's slices, each route's fields and each target
+// in place. Anything deeper is shared: replace it, do not edit it. To turn one
+// route into several, use [source.IngressValues.Clone].
+type Object struct {
+	source.Draft
+	// Inactive is true for an object that is terminating or outside the label
+	// selector. Its draft starts empty.
+	Inactive bool
+	// Hold keeps the object's items from remote sinks while it is true. Those
+	// sinks neither get changes to them nor prune them.
+	Hold bool
+	// Logger is the running resolver's own.
+	Logger *slog.Logger
+
+	reader *track.Reader
+}
+
+// Is reports whether the object is of the resource's kind.
+func (o *Object) Is(r source.Resource) bool { return o.Origin.GroupKind() == r.Kind }
+
+// New returns a resolver that calls resolve.
+func New(d Description, resolve func(*Object) error) Resolver { return funcResolver{d, resolve} }
+
+type funcResolver struct {
+	description Description
+	resolve     func(*Object) error
+}
+
+func (r funcResolver) Describe() Description   { return r.description }
+func (r funcResolver) Resolve(o *Object) error { return r.resolve(o) }
+
+func init() {
+	track.Bind = func(o any, r *track.Reader) { o.(*Object).reader = r }
+	track.SpecOf = func(d any) *track.Spec { return d.(Dependency).spec() }
+}

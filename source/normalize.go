@@ -1,0 +1,84 @@
+package source
+
+import (
+	"fmt"
+	"net/textproto"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/urlpath"
+)
+
+// Normalize fills in defaults and spells the match as requests are spelled for
+// matching, so that equal matches have equal IDs. It returns an error if the
+// route cannot be matched. The feed calls it on every route.
+func (v *IngressValues) Normalize() error {
+	v.Host = strings.TrimSuffix(strings.ToLower(v.Host), ".")
+	if name := strings.TrimPrefix(v.Host, "*."); len(v.Host) > maxHostLength || name == "" && v.Host != "" || strings.ContainsFunc(name, notInHost) {
+		return fmt.Errorf("host %q is not a DNS name or a wildcard such as *.example.com", v.Host)
+	}
+	v.AnyDepth = v.AnyDepth && hostname.IsWildcard(v.Host)
+	if v.Default {
+		v.Path, v.PathType = "/", PathPrefix
+	}
+	switch v.PathType {
+	case "":
+		v.PathType = PathPrefix
+		fallthrough
+	case PathPrefix, PathExact:
+		v.Path = urlpath.Normalize(v.Path)
+	case PathRegexp:
+		if _, err := pattern.Compile(v.Path); err != nil {
+			return fmt.Errorf("path: %w", err)
+		}
+	default:
+		return fmt.Errorf("unknown path type %q", v.PathType)
+	}
+	for i, h := range v.Headers {
+		if name := textproto.CanonicalMIMEHeaderKey(h.Name); name != h.Name {
+			v.Headers = slices.Clone(v.Headers) // may be shared
+			v.Headers[i].Name = name
+		}
+	}
+	if v.Targets == nil {
+		v.Targets = []Target{}
+	}
+	for i, t := range v.Targets {
+		if t.Weight < 0 {
+			return fmt.Errorf("target %q has the negative weight %d", t.Name, t.Weight)
+		}
+		if t.Type == "" {
+			v.Targets[i].Type = TargetService
+		}
+	}
+	return v.checkPatterns()
+}
+
+const maxHostLength = 253
+
+func notInHost(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.' && r != '_'
+}
+
+func (v *IngressValues) checkPatterns() error {
+	for _, predicates := range [...][]Predicate{v.Headers, v.Query} {
+		for _, p := range predicates {
+			if !p.Regexp {
+				continue
+			}
+			if _, err := pattern.Compile(p.Value); err != nil {
+				return fmt.Errorf("match on %q: %w", p.Name, err)
+			}
+		}
+	}
+	if g := v.GRPC; g != nil && g.Regexp {
+		for _, expr := range [...]string{g.Service, g.Method} {
+			if _, err := pattern.Compile(expr); err != nil {
+				return fmt.Errorf("gRPC method: %w", err)
+			}
+		}
+	}
+	return nil
+}
