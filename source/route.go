@@ -194,6 +194,18 @@ func (v *IngressValues) String() string {
 	return text
 }
 
+// TargetNames returns the names of the [Target.Reachable] targets, in order and
+// each once.
+func (v *IngressValues) TargetNames() []string {
+	var names []string
+	for i := range v.Targets {
+		if t := &v.Targets[i]; t.Reachable() && !slices.Contains(names, t.Name) {
+			names = append(names, t.Name)
+		}
+	}
+	return slices.Clip(names)
+}
+
 // Backend returns the ID of the backend behind one of the route's targets.
 func (v *IngressValues) Backend(t *Target) BackendID {
 	return BackendID{Source: v.Origin.Source, Namespace: t.Namespace, Name: t.Name, Port: t.Port, Subset: t.Subset}

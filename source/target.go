@@ -25,6 +25,13 @@ type Target struct {
 	Field string `json:"field,omitempty"`
 }
 
+// Reachable reports whether requests are meant to reach the target: its weight
+// is above zero, and it is valid or merely missing. A missing Service counts
+// because an activator may be about to create it.
+func (t *Target) Reachable() bool {
+	return t.Weight > 0 && (t.Invalid == nil || t.Invalid.Code == CodeMissingBackend)
+}
+
 // A TargetType says what a target's name refers to.
 type TargetType string
 

@@ -43,8 +43,11 @@ func Normalize(path string) string {
 	if IsPlain(path) {
 		return path
 	}
-	return string(appendNormal(make([]byte, 0, 128), path, true))
+	return string(Append(make([]byte, 0, 128), path))
 }
+
+// Append writes the normal form of an escaped path into the empty buffer dst.
+func Append(dst []byte, path string) []byte { return appendNormal(dst, path, true) }
 
 // Of returns the normal form of u's path.
 func Of(u *url.URL) string {
@@ -133,4 +136,16 @@ func unhex(c byte) byte {
 		return c | 0x20 - 'a' + 10
 	}
 	return 0xFF
+}
+
+// AppendQueryPart appends a decoded name or value of a query to dst.
+func AppendQueryPart(dst []byte, part string) []byte {
+	for part != "" {
+		c, width := decode(part)
+		if part[0] == '+' {
+			c = ' '
+		}
+		dst, part = append(dst, c), part[width:]
+	}
+	return dst
 }

@@ -1,0 +1,74 @@
+package memory
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A Verdict says how one route fared with a request. The winner has neither a
+// Mismatch nor a LostTo.
+type Verdict struct {
+	Route *source.IngressValues
+	// Mismatch is why the route does not take the request.
+	Mismatch Mismatch
+	// LostTo is the route that beat this one, and LostBy the criterion.
+	LostTo *source.IngressValues
+	LostBy source.Criterion
+}
+
+// A Mismatch is a condition of a route that a request does not meet.
+type Mismatch string
+
+// The mismatches.
+const (
+	MismatchScope         Mismatch = "scope"          // the entry is outside the lookup's scope
+	MismatchWildcardDepth Mismatch = "wildcard-depth" // the wildcard covers only one label
+	MismatchScheme        Mismatch = "scheme"         // the listener has the other protocol
+	MismatchPort          Mismatch = "port"           // the listener is on another port
+	MismatchListener      Mismatch = "listener"       // a listener with a better hostname takes the request
+	MismatchPath          Mismatch = "path"           // the regular expression or gRPC method
+	MismatchMethod        Mismatch = "method"
+	MismatchHeader        Mismatch = "header"
+	MismatchQuery         Mismatch = "query"
+	MismatchHostOwned     Mismatch = "host-owned" // a more specific host stops the fall-through
+)
+
+// Explain returns a verdict on every route whose host and path come into
+// question for the request. The winner, if there is one, is first; the others
+// follow in order of precedence. It decides as [Table.LookupIn] does.
+func (t *Table) Explain(scope Scope, r *http.Request) []Verdict {
+	var verdicts []Verdict
+	s := search{path: urlpath.Of(r.URL), trace: &verdicts}
+	s.read(r)
+	s.narrow(scope)
+	t.run(&s)
+	if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Mismatch == "" && v.LostTo == nil }); i > 0 {
+		winner := verdicts[i]
+		verdicts = slices.Insert(slices.Delete(verdicts, i, i+1), 0, winner)
+	}
+	return verdicts
+}
+
+func (s *search) record(n *node, mismatch Mismatch) {
+	verdict := Verdict{Route: n.route, Mismatch: mismatch}
+	if mismatch == "" {
+		best := n
+		if s.view.ranked > 0 {
+			best = s.bestInEntry(n)
+		}
+		switch {
+		case best != n:
+			verdict.LostTo = best.route
+			_, verdict.LostBy = source.CompareInEntry(best.route, n.route)
+		case s.best != nil:
+			verdict.LostTo = s.best.route
+			_, verdict.LostBy = source.Compare(s.best.route, n.route)
+		default:
+			s.best = n
+		}
+	}
+	*s.trace = append(*s.trace, verdict)
+}

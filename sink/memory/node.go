@@ -1,0 +1,137 @@
+package memory
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A hostClass is a form of host pattern, in order of precedence.
+type hostClass uint8
+
+const (
+	namedHost hostClass = iota
+	wildcardHost
+	anyHost
+	hostClasses
+)
+
+// A kind says what a node stands for, and so what its path key is.
+type kind uint8
+
+const (
+	exactPath      kind = iota // keyed by the path
+	regexpPath                 // no path key: a host's expressions are tried in turn
+	prefixPath                 // keyed by the prefix without its final slash
+	defaultBackend             // no path key
+	// A fence is no route. It keeps requests for its host from broader routes.
+	listenerFence // a listener's hostname hides the broader listeners of its port
+	ownerFence    // an owned host hides the broader hosts of its entry
+	kinds
+)
+
+func (k kind) isFence() bool { return k >= listenerFence }
+
+// A key is what the index files nodes under.
+type key struct {
+	class hostClass
+	kind  kind
+	host  string // a name, a wildcard without its star, or empty
+	path  string
+}
+
+func keyOf(k kind, route *source.IngressValues) key {
+	result := key{kind: k, host: route.Host}
+	switch {
+	case route.Host == "":
+		result.class = anyHost
+	case hostname.IsWildcard(route.Host):
+		result.class, result.host = wildcardHost, route.Host[1:]
+	}
+	switch k {
+	case exactPath:
+		result.path = route.Path
+	case prefixPath:
+		result.path = strings.TrimSuffix(route.Path, "/")
+	default:
+	}
+	return result
+}
+
+func kindOf(route *source.IngressValues) kind {
+	switch {
+	case route.Default:
+		return defaultBackend
+	case route.PathType == source.PathExact:
+		return exactPath
+	case route.PathType == source.PathRegexp:
+		return regexpPath
+	}
+	return prefixPath
+}
+
+// A node is one route or fence in the index. It fills a 96-byte allocation, and
+// holds its key inline, so that a plain lookup reads no memory beyond it.
+type node struct {
+	next atomic.Pointer[node]
+	// life is an epoch times two: the one that the node appears in, or, plus
+	// one, the one that it disappears in.
+	life  atomic.Uint64
+	route *source.IngressValues
+	extra *extra // nil for most routes
+
+	class hostClass
+	kind  kind
+	// open is true if the route has no condition beyond its key and no listener.
+	open bool
+	// hostLen and pathLen divide text. If the key is too long, hostLen is spilled.
+	hostLen, pathLen uint8
+	text             [59]byte
+}
+
+const spilled = 0xFF
+
+func newNode(k key, route *source.IngressValues, extra *extra) *node {
+	n := &node{route: route, extra: extra, class: k.class, kind: k.kind, hostLen: spilled}
+	n.open = !extra.hasConditions() && route.Method == "" && (route.Entry == nil || route.Entry.Listener == nil) &&
+		(k.class != wildcardHost || route.AnyDepth)
+	if len(k.host)+len(k.path) <= len(n.text) {
+		n.hostLen, n.pathLen = uint8(len(k.host)), uint8(len(k.path))
+		copy(n.text[copy(n.text[:], k.host):], k.path)
+	}
+	return n
+}
+
+func (n *node) visibleIn(epoch uint64) bool {
+	life := n.life.Load()
+	return (life>>1 <= epoch) == (life&1 == 0)
+}
+
+// has reports whether the node is filed under k, whose host may be in any case.
+func (n *node) has(k *key) bool {
+	if n.class != k.class || n.kind != k.kind {
+		return false
+	}
+	if n.hostLen == spilled {
+		own := keyOf(n.kind, n.route)
+		return own.path == k.path && (own.host == k.host || equalFold([]byte(own.host), k.host))
+	}
+	host, path := n.text[:n.hostLen], n.text[n.hostLen:n.hostLen+n.pathLen]
+	return string(path) == k.path && (string(host) == k.host || equalFold(host, k.host))
+}
+
+// equalFold ignores the case of ASCII letters only. Unicode folding would let
+// the Kelvin sign pass for a "k".
+func equalFold(lower []byte, s string) bool {
+	if len(lower) != len(s) {
+		return false
+	}
+	for i, want := range lower {
+		if c := s[i]; c != want && (c-'A' > 'Z'-'A' || c|0x20 != want) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,166 @@
+package memory
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// A search walks the routes that match a request's host and path, in order of
+// precedence, until one passes all its conditions.
+type search struct {
+	view   *view
+	scope  Scope
+	scoped bool // false spares the common case a look at scope
+
+	host, path        string
+	authority, method string
+	query             string
+	header            http.Header
+	port              int32
+	secure            bool
+
+	best *node
+	// inEntry makes the walk find the best of best's entry, with ranks.
+	inEntry bool
+	// trace makes the walk visit every route, and record each.
+	trace *[]Verdict
+}
+
+// A level is one of the host patterns that cover the request's host.
+type level struct {
+	key
+	// deep is true if a wildcard has to stand for more than one label.
+	deep bool
+}
+
+// broaden moves to the next level that may be in use, or reports false.
+func (s *search) broaden(l *level) bool {
+	if l.class == anyHost {
+		return false
+	}
+	if s.view.kinds[wildcardHost] != 0 {
+		for len(l.host) > 1 {
+			dot := strings.IndexByte(l.host[1:], '.')
+			if dot < 0 {
+				break
+			}
+			l.deep = l.host[0] == '.'
+			l.class, l.host = wildcardHost, l.host[dot+1:]
+			if n := len(l.host); n < 256 && s.view.suffixes[n/64]>>(n%64)&1 != 0 {
+				return true
+			}
+		}
+	}
+	l.class, l.host, l.deep = anyHost, "", false
+	return s.view.kinds[anyHost] != 0
+}
+
+func (v *view) uses(class hostClass, k kind) bool { return v.kinds[class]>>k&1 != 0 }
+
+// walk reports whether it has stopped at a route.
+func (s *search) walk() bool {
+	l := level{key: key{host: s.host}}
+	for more := true; more; more = s.broaden(&l) {
+		if s.walkRules(&l) {
+			return true
+		}
+	}
+	l = level{key: key{host: s.host}}
+	for more := true; more; more = s.broaden(&l) {
+		if s.view.uses(l.class, defaultBackend) && s.probe(&l, hashHost(l.host), defaultBackend, "") {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *search) walkRules(l *level) bool {
+	v := s.view
+	if v.kinds[l.class] == 0 {
+		return false
+	}
+	host := hashHost(l.host)
+	if v.uses(l.class, exactPath) && s.probe(l, host, exactPath, s.path) ||
+		v.uses(l.class, regexpPath) && s.probe(l, host, regexpPath, "") {
+		return true
+	}
+	prefix, depths := s.path, v.depths[l.class]
+	if len(prefix) > v.longestPrefix {
+		prefix = prefix[:strings.LastIndexByte(prefix[:v.longestPrefix+1], '/')]
+	}
+	for depth := strings.Count(prefix, "/"); ; depth-- {
+		if depths>>min(depth, maxDepth)&1 != 0 && s.probe(l, host, prefixPath, prefix) {
+			return true
+		}
+		if depth == 0 {
+			return false
+		}
+		prefix = prefix[:strings.LastIndexByte(prefix, '/')]
+	}
+}
+
+// probe visits the routes under one key, and reports whether the walk is over.
+func (s *search) probe(l *level, host uint64, k kind, path string) bool {
+	l.kind, l.path = k, path
+	for n := s.view.list(hashKey(host, &l.key)); n != nil; n = n.next.Load() {
+		if n.has(&l.key) && n.visibleIn(s.view.epoch) && s.visit(n, l.deep) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *search) visit(n *node, deep bool) (stop bool) {
+	if s.inEntry {
+		if sameEntry(n.route.Entry, s.best.route.Entry) {
+			if order, _ := source.CompareInEntry(n.route, s.best.route); order < 0 && s.mismatch(n, deep) == "" {
+				s.best = n
+			}
+		}
+		return false
+	}
+	mismatch := s.mismatch(n, deep)
+	if s.trace != nil {
+		s.record(n, mismatch)
+		return false
+	}
+	if mismatch != "" || s.view.ranked > 0 && s.bestInEntry(n) != n {
+		return false
+	}
+	s.best = n
+	return true
+}
+
+// bestInEntry returns the winner of n's entry, where ranks come first.
+func (s *search) bestInEntry(n *node) *node {
+	inner := *s
+	inner.best, inner.inEntry = n, true
+	inner.walk()
+	return inner.best
+}
+
+// mismatch says why a route under a matching key does not take the request.
+func (s *search) mismatch(n *node, deep bool) Mismatch {
+	if s.scoped && !s.scope.includes(n.route) {
+		return MismatchScope
+	}
+	if !n.open {
+		if deep && !n.route.AnyDepth {
+			return MismatchWildcardDepth
+		}
+		if l := listenerOf(n.route); l != nil {
+			if mismatch := s.closedBy(l); mismatch != "" {
+				return mismatch
+			}
+		}
+		if mismatch := s.unmet(n); mismatch != "" {
+			return mismatch
+		}
+	}
+	if n.class != namedHost && s.hostIsOwned(n.route) {
+		return MismatchHostOwned
+	}
+	return ""
+}
