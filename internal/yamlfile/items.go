@@ -1,0 +1,82 @@
+package yamlfile
+
+import (
+	"bytes"
+	"slices"
+)
+
+// Items cuts the list under the top-level key "items" out of a document, so
+// that a huge Kubernetes List never has to be one tree. The envelope is the
+// document with that list empty. There are no items if the document has no such
+// list, or if they cannot be parsed apart, as when they use anchors.
+func (p Part) Items() (envelope Part, items []Part) {
+	var start, end int
+	filler := ""
+	switch {
+	case p.form == jsonValue:
+		items, start, end = p.jsonItems()
+	case p.form == yamlDocument && !mayHaveAnchor(p.text):
+		items, start, end = p.yamlItems()
+		filler = " []"
+	}
+	if len(items) == 0 {
+		return p, nil
+	}
+	lines := bytes.Repeat(newline, bytes.Count(p.text[start:end], newline))
+	p.text = slices.Concat(p.text[:start], []byte(filler), lines, p.text[end:])
+	return p, items
+}
+
+// yamlItems finds the items of a block sequence by their dashes. All else in an
+// item must be indented further than those.
+func (p Part) yamlItems() (items []Part, start, end int) {
+	const key = "items:"
+	inside, indent, itemStart := false, 0, 0
+	number := p.line - 1
+	for line := range bytes.Lines(p.text) {
+		number++
+		content := bytes.TrimLeft(line, " ")
+		depth := len(line) - len(content)
+		switch {
+		case !inside:
+			inside = startsWithWord(line, key) && isBlank(line[len(key):])
+			start = end + len(line)
+		case isBlank(line), len(items) > 0 && depth > indent:
+		case startsWithWord(content, "-") && (len(items) == 0 || depth == indent):
+			items = append(items, Part{file: p.file, line: number, form: yamlItem})
+			indent, itemStart = depth, end
+		case depth == 0:
+			return items, start, end
+		default:
+			return nil, 0, 0
+		}
+		end += len(line)
+		if len(items) > 0 {
+			items[len(items)-1].text = p.text[itemStart:end]
+		}
+	}
+	return items, start, end
+}
+
+// mayHaveAnchor reports whether an ampersand stands where a value can start.
+func mayHaveAnchor(text []byte) bool {
+	for {
+		before, after, found := bytes.Cut(text, []byte("&"))
+		if !found {
+			return false
+		}
+		text = after
+		lead := bytes.TrimRight(before, " \t")
+		if len(lead) == 0 || len(after) == 0 || after[0] == ' ' || after[0] == '&' {
+			continue
+		}
+		switch lead[len(lead)-1] {
+		case '\n', '[', '{', ',':
+			return true
+		case ':', '-':
+			if len(lead) < len(before) {
+				return true
+			}
+		}
+	}
+}

@@ -1,0 +1,121 @@
+// Package yamlfile reads YAML and JSON files as people save them.
+//
+// [Documents] turns a file into trees of nodes, and [Decode] fills a Go value
+// from a tree. [Split] is for callers that parse a large file on many cores.
+// The trees are plain: aliases and merge keys are already expanded, no node is
+// shared, and lines count from the start of the file.
+package yamlfile
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/hashicorp/go-multierror"
+	"go.yaml.in/yaml/v3"
+)
+
+// The limits on input.
+const (
+	// MaxFileSize is the size of the largest file, in bytes.
+	MaxFileSize = 1 << 30
+	// MaxDocumentSize is the size of the largest [Part] that is parsed.
+	MaxDocumentSize = 32 << 20
+	// MaxDepth is how deeply lists and mappings may nest.
+	MaxDepth = 200
+
+	// Aliases may add aliasBase values to a document, and aliasFactor more for
+	// each value that it spells out, but never more than aliasMax.
+	aliasBase   = 20_000
+	aliasFactor = 50
+	aliasMax    = 5_000_000
+)
+
+// An Error says why a file, or a document in it, cannot be parsed.
+type Error struct {
+	File string
+	// Line is zero if the error is about the whole file.
+	Line    int
+	Message string
+}
+
+// Error returns "file:line: message".
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return e.File + ":" + strconv.Itoa(e.Line) + ": " + e.Message
+}
+
+// Documents returns the top node of each document in a file, leaving out empty
+// ones. The error holds an [*Error] for each document that does not parse.
+func Documents(name string, data []byte) ([]*yaml.Node, error) {
+	parts, err := Split(name, data)
+	if err != nil {
+		return nil, err
+	}
+	var nodes []*yaml.Node
+	var errs []error
+	for _, part := range parts {
+		if node, err := part.Parse(); err != nil {
+			errs = append(errs, err)
+		} else if node != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	if len(errs) > 0 {
+		return nil, Join(errs)
+	}
+	return nodes, nil
+}
+
+// Join returns an error that prints errs one to a line, or nil if there are none.
+func Join(errs []error) error {
+	const shown = 50
+	all := &multierror.Error{Errors: errs, ErrorFormat: func(errs []error) string {
+		text := errs[0].Error()
+		for _, err := range errs[1:min(len(errs), shown)] {
+			text += "\n" + err.Error()
+		}
+		if len(errs) > shown {
+			text += fmt.Sprintf("\nand %d more errors", len(errs)-shown)
+		}
+		return text
+	}}
+	return all.ErrorOrNil()
+}
+
+// ReadAll reads r to its end, but refuses to go past [MaxFileSize].
+func ReadAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	return data, CheckSize(name, int64(len(data)))
+}
+
+// CheckSize returns an [*Error] if size is above [MaxFileSize].
+func CheckSize(name string, size int64) error {
+	if size > MaxFileSize {
+		return &Error{File: name, Message: fmt.Sprintf("the file is larger than the limit of %d GiB; split it", MaxFileSize>>30)}
+	}
+	return nil
+}
+
+// Field returns the value of a key, or nil if node is nil or no mapping, or the
+// value is absent or null.
+func Field(node *yaml.Node, key string) *yaml.Node {
+	if node == nil || node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == key && !isNull(node.Content[i+1]) {
+			return node.Content[i+1]
+		}
+	}
+	return nil
+}
+
+func isNull(node *yaml.Node) bool {
+	return node.Kind == 0 || node.Kind == yaml.ScalarNode && node.Tag == "!!null"
+}
