@@ -1,0 +1,105 @@
+package hostcache
+
+import (
+	"log/slog"
+	"slices"
+
+	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A claim is a route that wants a place in the cache.
+type claim struct {
+	id    string
+	route *source.IngressValues
+}
+
+func without(claims []claim, key source.Key) []claim {
+	return slices.DeleteFunc(claims, func(c claim) bool { return c.id == key.ID })
+}
+
+// inexpressible says why the cache cannot hold the route's match, or "".
+func (f *feeder) inexpressible(v *source.IngressValues) string {
+	switch g := v.GRPC; {
+	case v.PathType == source.PathRegexp:
+		return "its path is a regular expression"
+	case v.Method != "" || len(v.Headers) > 0 || len(v.Query) > 0:
+		return "it has conditions on the method, headers or query"
+	case g != nil && (g.Regexp || g.Service == "" && g.Method != ""):
+		return "its gRPC match is no path"
+	case !f.wildcards && (v.Host == "" || hostname.IsWildcard(v.Host)):
+		return "it has no exact host"
+	}
+	return ""
+}
+
+// elect returns the names of the winning claim. A winner without any still
+// wins: its requests must not go to a rival.
+func elect(claims []claim, logger *slog.Logger) []string {
+	if len(claims) == 0 {
+		return nil
+	}
+	best := winner(claims)
+	names := namesOf(best)
+	if len(names) == 0 {
+		logLeftOut(logger, best, "it has no usable target")
+	}
+	for _, c := range claims {
+		// One object on several listeners is no rival of its own.
+		if c.route != best && !slices.Equal(namesOf(c.route), names) {
+			logLeftOut(logger, c.route, best.Origin.String()+" takes precedence for this host and path")
+		}
+	}
+	return names
+}
+
+// winner compares the winners of each entry, as a lookup in a table does.
+func winner(claims []claim) *source.IngressValues {
+	if len(claims) == 1 {
+		return claims[0].route
+	}
+	inEntry := map[string]claim{}
+	for _, c := range claims {
+		entry := c.route.Entry.ItemID()
+		if rival, ok := inEntry[entry]; !ok || c.beats(rival, source.CompareInEntry) {
+			inEntry[entry] = c
+		}
+	}
+	var best claim
+	for _, c := range inEntry {
+		if best.route == nil || c.beats(best, source.Compare) {
+			best = c
+		}
+	}
+	return best.route
+}
+
+func (c claim) beats(rival claim, compare func(a, b *source.IngressValues) (int, source.Criterion)) bool {
+	order, _ := compare(c.route, rival.route)
+	return order < 0 || order == 0 && c.id < rival.id
+}
+
+// namesOf returns the distinct names of the targets that may get requests. A
+// missing Service is no bar: the cache's owner may be who creates it.
+func namesOf(v *source.IngressValues) []string {
+	if hasExtension(v.Filters) {
+		return nil
+	}
+	var names []string
+	for _, t := range v.Targets {
+		usable := t.Weight > 0 && (t.Invalid == nil || t.Invalid.Code == source.CodeMissingBackend) && !hasExtension(t.Filters)
+		if usable && !slices.Contains(names, t.Name) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// hasExtension reports whether there is a filter that must not be skipped.
+func hasExtension(filters []source.Filter) bool {
+	return slices.ContainsFunc(filters, func(f source.Filter) bool { return f.Extension != nil })
+}
+
+func logLeftOut(logger *slog.Logger, v *source.IngressValues, reason string) {
+	logger.Info("route left out of the host cache", "route", v.String(), "object", v.Origin.String(), "reason", reason)
+}
