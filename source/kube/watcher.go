@@ -1,0 +1,181 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/source"
+)
+
+const (
+	// crdPoll is how often the server is asked for a kind that it lacks.
+	crdPoll = 2 * time.Second
+	// absenceGrace is how long a ready server must deny a kind before the kind's
+	// objects are dropped. Removing a CRD deletes them first, so this is rare.
+	absenceGrace = 5 * time.Second
+	// steadyWatch is how long a watch must last for its end to count as routine.
+	steadyWatch = 10 * time.Second
+)
+
+var errResync = errors.New("resync is due")
+
+// A watcher follows one kind in one namespace, or in all, through outages and
+// the coming and going of its CRD.
+type watcher struct {
+	source.Watch
+	namespace string
+	selector  string // for the server
+	resync    time.Duration
+
+	server   *kubeclient.Server
+	store    *store
+	progress *progress
+	logger   *slog.Logger
+
+	upSince     time.Time // zero unless the current attempt has caught up
+	absentSince time.Time // zero unless a ready server keeps denying the kind
+}
+
+// String names what is watched as a role does.
+func (w *watcher) String() string {
+	resource := schema.GroupResource{Group: w.Kind.Group, Resource: w.Plural}.String()
+	if w.namespace == "" {
+		return resource + " cluster-wide"
+	}
+	return resource + " in namespace " + w.namespace
+}
+
+func (w *watcher) failure(verb string, err error) error {
+	return fmt.Errorf("%s %s: %w", verb, w, err)
+}
+
+// run makes attempts until ctx ends. It gives up only while the source is not
+// complete, so that a start never hangs.
+func (w *watcher) run(ctx context.Context) error {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 2 * time.Second}
+	var failingSince time.Time
+	for {
+		w.upSince = time.Time{}
+		listed, err := w.attempt(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		caughtUp := !w.upSince.IsZero()
+		if err == nil || caughtUp && time.Since(w.upSince) > steadyWatch {
+			pauses.Reset()
+			failingSince = time.Time{}
+		}
+		if err == nil {
+			continue
+		}
+		w.logger.Debug("watch interrupted", "resource", w.String(), "error", err)
+
+		// One failure is no outage: watches expire, and the next attempt mends that.
+		pause := pauses.NextBackOff()
+		repeated := !failingSince.IsZero()
+		if !repeated || caughtUp {
+			failingSince = time.Now()
+		}
+		if repeated {
+			if !w.progress.complete() && time.Since(failingSince) > w.server.Timeout {
+				return err
+			}
+			if w.store.synced && !caughtUp {
+				w.progress.down(w, err)
+			}
+			// Spare the server a large list every two seconds.
+			pause += min(time.Duration(listed)*time.Millisecond, 30*time.Second)
+		}
+		if !sleep(ctx, pause) {
+			return nil
+		}
+	}
+}
+
+// attempt follows the kind for as long as it can, and says how many objects it
+// listed. It returns no error when a new attempt is simply due.
+func (w *watcher) attempt(ctx context.Context) (listed int, err error) {
+	client, err := w.server.Client(ctx, w.Resource)
+	if errors.Is(err, kubeclient.ErrNotServed) {
+		if err := w.confirmAbsent(ctx); err != nil {
+			return 0, err
+		}
+		client, err = w.awaitCRD(ctx)
+	}
+	w.absentSince = time.Time{}
+	if err != nil {
+		return 0, err
+	}
+	listed, err = follow(ctx, w, client)
+	if errors.Is(err, errResync) {
+		w.store.repeat = true
+		return listed, nil
+	}
+	return listed, err
+}
+
+// confirmAbsent empties the kind if the server really lacks it. One that is
+// starting denies the kinds of CRDs that it has yet to load.
+func (w *watcher) confirmAbsent(ctx context.Context) error {
+	err := w.server.Ready(ctx)
+	if err == nil {
+		if _, err = w.server.Client(ctx, w.Resource); err == nil {
+			err = errors.New("it has just appeared")
+		}
+	}
+	if !errors.Is(err, kubeclient.ErrNotServed) {
+		w.absentSince = time.Time{}
+		return w.failure("look for", err)
+	}
+	if w.absentSince.IsZero() {
+		w.absentSince = time.Now()
+	}
+	if !w.store.empty() && time.Since(w.absentSince) < absenceGrace {
+		return w.failure("look for", err)
+	}
+	w.logger.Debug("kind is not installed, so it counts as empty", "resource", w.String())
+	w.store.begin("")
+	w.store.commit()
+	w.up()
+	return nil
+}
+
+// awaitCRD polls, since watching CRDs would need rights on them.
+func (w *watcher) awaitCRD(ctx context.Context) (*kubeclient.Client, error) {
+	// Watchers that ask at the same moment share a request.
+	for sleep(ctx, crdPoll-time.Since(pollEpoch)%crdPoll) {
+		client, err := w.server.Client(ctx, w.Resource)
+		if errors.Is(err, kubeclient.ErrNotServed) {
+			continue
+		}
+		if err == nil {
+			w.logger.Info("kind has been installed", "resource", w.String(), "version", client.Version)
+		}
+		return client, err
+	}
+	return nil, ctx.Err()
+}
+
+var pollEpoch = time.Now()
+
+func (w *watcher) up() {
+	w.upSince = time.Now()
+	w.progress.up(w)
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
