@@ -1,0 +1,211 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/routefeed/routefeed/internal/yamlfile"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A reader finds the watched objects in documents.
+type reader struct {
+	watches          []source.Watch
+	byKind           map[source.Kind]*source.Watch
+	namespaces       []string // nil for all
+	selector         labels.Selector
+	defaultNamespace string
+}
+
+func newReader(s *Source, selector labels.Selector, watches []source.Watch) *reader {
+	r := &reader{watches: watches, byKind: map[source.Kind]*source.Watch{}, selector: selector,
+		defaultNamespace: cmp.Or(s.defaultNamespace, "default")}
+	for i := range watches {
+		r.byKind[watches[i].Kind] = &watches[i]
+	}
+	if !slices.Contains(s.namespaces, "") {
+		r.namespaces = s.namespaces
+	}
+	return r
+}
+
+// A header is the type of a document as it is written.
+type header struct{ apiVersion, kind string }
+
+func headerOf(node *yaml.Node, inherited header) header {
+	return header{cmp.Or(text(node, "apiVersion"), inherited.apiVersion), cmp.Or(text(node, "kind"), inherited.kind)}
+}
+
+func (h header) split() (kind source.Kind, version string) {
+	if group, version, ok := strings.Cut(h.apiVersion, "/"); ok {
+		return source.Kind{Group: group, Kind: h.kind}, version
+	}
+	return source.Kind{Kind: h.kind}, h.apiVersion
+}
+
+// items returns what the items of a list inherit, if h is a list's.
+func (r *reader) items(h header) (header, bool) {
+	if kind, _ := h.split(); r.byKind[kind] != nil {
+		return header{}, false
+	}
+	kind, ok := strings.CutSuffix(h.kind, "List")
+	if !ok || kind == "" {
+		return header{}, ok
+	}
+	return header{h.apiVersion, kind}, true
+}
+
+// A piece is a part of a file that can be parsed on its own.
+type piece struct {
+	yamlfile.Part
+	file      string
+	inherited header
+}
+
+// pieces cuts a file into documents, and its long lists into their items.
+func (r *reader) pieces(name string, data []byte) ([]piece, error) {
+	parts, err := yamlfile.Split(name, data)
+	pieces := make([]piece, 0, len(parts))
+	for _, part := range parts {
+		if part.Size() > batchSize {
+			envelope, items := part.Items()
+			if inherited, ok := r.envelopeItems(envelope, len(items)); ok {
+				for _, item := range items {
+					pieces = append(pieces, piece{item, name, inherited})
+				}
+				part = envelope
+			}
+		}
+		pieces = append(pieces, piece{Part: part, file: name})
+	}
+	return pieces, err
+}
+
+func (r *reader) envelopeItems(envelope yamlfile.Part, count int) (header, bool) {
+	if count == 0 {
+		return header{}, false
+	}
+	node, err := envelope.Parse()
+	if err != nil {
+		return header{}, true // the envelope fails again as a piece, which reports it
+	}
+	return r.items(headerOf(node, header{}))
+}
+
+// A document is what one piece holds.
+type document struct {
+	file     string
+	objects  []object
+	findings []source.Finding // on the file
+	err      error
+}
+
+func (r *reader) read(p *piece) document {
+	d := document{file: p.file}
+	node, err := p.Parse()
+	if d.err = err; node != nil {
+		r.visit(&d, node, p.inherited)
+	}
+	return d
+}
+
+func (r *reader) visit(d *document, node *yaml.Node, inherited header) {
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			r.visit(d, item, inherited)
+		}
+		return
+	}
+	if key := secondHeader(node); key != nil {
+		d.err = &yamlfile.Error{File: d.file, Line: key.Line,
+			Message: key.Value + " appears a second time in one document; put a line of --- between two objects"}
+		return
+	}
+	h := headerOf(node, inherited)
+	kind, version := h.split()
+	if old, ok := retired[h]; ok && r.byKind[kind] == nil {
+		kind = old.kind
+	}
+	itemHeader, isList := r.items(h)
+	switch items := yamlfile.Field(node, "items"); {
+	case node.Tag == "!!null":
+	case isList && items != nil && items.Kind == yaml.SequenceNode:
+		r.visit(d, items, itemHeader)
+	case isList && (h.kind == "List" || r.watchesKind(itemHeader.kind)) && (items != nil || index(node, "items") < 0):
+		d.invalidf(node, "the %s has no list under items", h.kind)
+	case h.apiVersion == "" || h.kind == "" || h.kind == "Kustomization" && kind.Group == kustomizeGroup:
+		r.noObject(d, node, h)
+	case r.byKind[kind] != nil:
+		r.identify(d, object{node: node, header: h, version: version, watch: r.byKind[kind]})
+	default:
+		if meant := r.nearMiss(kind, version); meant != nil {
+			d.invalidf(node, "there is no kind %q in %q; did you mean kind: %s with apiVersion: %s?",
+				h.kind, h.apiVersion, meant.Kind.Kind, apiVersion(meant.Kind, meant.Versions[0]))
+		}
+	}
+}
+
+// secondHeader returns the key at which a second object starts without a ---.
+// The same line twice in one object is left to the decoder.
+func secondHeader(node *yaml.Node) *yaml.Node {
+	if node.Kind != yaml.MappingNode {
+		return nil
+	}
+	keys := [...]string{"apiVersion", "kind", "metadata", "items"}
+	var values [len(keys)]*yaml.Node
+	var first *yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		switch i := slices.Index(keys[:], pair[0].Value); {
+		case i < 0:
+		case values[i] == nil:
+			values[i] = pair[1]
+		default:
+			if first = cmp.Or(first, pair[0]); contentSum(values[i]) != contentSum(pair[1]) && (first != pair[0] || keys[i] != "metadata") {
+				return first
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) watchesKind(kind string) bool {
+	return slices.ContainsFunc(r.watches, func(w source.Watch) bool { return w.Kind.Kind == kind })
+}
+
+const kustomizeGroup = "kustomize.config.k8s.io"
+
+// noObject explains a document that is no Kubernetes object.
+func (r *reader) noObject(d *document, node *yaml.Node, h header) {
+	base, folder := strings.ToLower(filepath.Base(d.file)), filepath.Dir(d.file)
+	var hint string
+	switch {
+	case h.kind == "Kustomization" || strings.HasPrefix(base, "kustomization"):
+		hint = "a kustomization is not applied, so its namespace, patches and prefixes are missing; give the output of `kustomize build " + folder + "` instead"
+	case base == "chart.yaml":
+		hint = "a Helm chart's templates are not read; give the output of `helm template " + folder + "` instead"
+	case h == header{} && strings.Contains(base, "values"):
+		hint = "Helm values are no manifest; give the output of `helm template` instead"
+	case h.kind != "" && r.watchesKind(h.kind):
+		d.invalidf(node, "this %s lacks apiVersion, so it is not read", h.kind)
+		return
+	case h.kind == "" && (h.apiVersion != "" || yamlfile.Field(node, "spec") != nil && yamlfile.Field(node, "metadata") != nil):
+		d.invalidf(node, "this object lacks kind, so it is not read; check the spelling and letter case of kind and apiVersion")
+		return
+	case h.apiVersion != "":
+		return
+	default:
+		hint = "this is no Kubernetes object, which has apiVersion and kind, so it is not read"
+	}
+	d.findings = append(d.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: d.file, Line: node.Line, Message: hint})
+}
+
+func (d *document) invalidf(node *yaml.Node, format string, args ...any) {
+	d.findings = append(d.findings, source.Finding{Code: source.CodeInvalid, Severity: source.Error,
+		File: d.file, Line: node.Line, Message: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// Findings that belong to no object are put under these kinds.
+const (
+	fileKind  = "File"
+	inputKind = "Input"
+)
+
+// updateFindings returns the changes to the findings on files and on the input.
+func (st *state) updateFindings(found *listing, routes, selected int) []source.Event {
+	now := map[source.Ref][]source.Finding{}
+	add := func(kind string, f source.Finding) {
+		ref := source.Ref{Kind: kind, Name: f.File}
+		now[ref] = append(now[ref], f)
+	}
+	failed := func(name string, err error) {
+		cause := fileError(name, err)
+		add(fileKind, source.Finding{Code: source.CodeInvalid, Severity: source.Error, File: name, Line: cause.Line,
+			Message: cause.Message + " (until this is mended, what was last read here stays in use)"})
+	}
+	for _, f := range found.findings {
+		add(fileKind, f)
+	}
+	for name, err := range found.unknown {
+		failed(name, err)
+	}
+	for name, file := range st.files {
+		for _, f := range file.findings {
+			add(fileKind, f)
+		}
+		for _, err := range file.errs {
+			failed(name, err)
+		}
+	}
+	if f, ok := st.noRoutes(len(found.files), routes); ok && selected == 0 {
+		add(inputKind, f)
+	}
+
+	var events []source.Event
+	for ref, findings := range now {
+		if !slices.Equal(findings, st.findings[ref]) {
+			e := source.Unreadable(ref.GroupKind(), "", ref.Name, slices.Clone(findings)...)
+			e.File = ref.Name
+			events = append(events, e)
+		}
+	}
+	for ref := range maps.Keys(st.findings) {
+		if now[ref] == nil {
+			events = append(events, source.Delete(ref.GroupKind(), "", ref.Name))
+		}
+	}
+	st.findings = now
+	return events
+}
+
+// noRoutes says why the input gives no route, unless the feed asks for none.
+func (st *state) noRoutes(files, routes int) (source.Finding, bool) {
+	var kinds []string
+	for _, w := range st.reader.watches {
+		if w.Routes {
+			kinds = append(kinds, w.Kind.Kind)
+		}
+	}
+	slices.Sort(kinds)
+	f := source.Finding{Code: CodeNoRoutes, Severity: source.Warning, File: st.roots[0].name}
+	if len(st.roots) > 1 {
+		f.File += fmt.Sprintf(" and %d more", len(st.roots)-1)
+	}
+	switch {
+	case files == 0:
+		f.Message = "no routes: the input has no file that ends in .yaml, .yml or .json"
+	case routes == 0:
+		f.Message = "no routes: the input holds no " + strings.Join(kinds, " or ")
+	default:
+		f.Message = fmt.Sprintf("no routes: the namespaces or the label selector leave out all that the input holds (%d)", routes)
+	}
+	return f, len(kinds) > 0
+}

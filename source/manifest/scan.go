@@ -1,0 +1,166 @@
+package manifest
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// batchSize is how many bytes one goroutine parses at a time, and so bounds how
+// many decoded objects exist at once.
+const batchSize = 32 << 10
+
+// A definition is one place where an object is written. It holds no decoded
+// object: the piece is parsed again if that has to be sent.
+type definition struct {
+	watch            *source.Watch
+	namespace, name  string
+	piece            *piece
+	ordinal, line    int
+	content, layout  uint64
+	selected, wanted bool
+}
+
+// A content is what a file, or a run of its pieces, holds.
+type content struct {
+	definitions []definition
+	findings    []source.Finding
+	errs        []error
+}
+
+// A scan parses files on all cores.
+type scan struct {
+	reader *reader
+	// send, if set, gets the objects batch by batch, until an error shows.
+	send   func(...source.Event)
+	failed atomic.Bool
+
+	mu       sync.Mutex
+	load     Load
+	progress func(Load)
+}
+
+func workers() *errgroup.Group {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	return &group
+}
+
+// run returns the content of each file, which is incomplete if ctx has ended.
+func (s *scan) run(ctx context.Context, files []file) []content {
+	for _, f := range files {
+		s.load.Total += f.stamp.size
+	}
+	group := workers()
+	batches := make([][]*content, len(files))
+	for i, f := range files {
+		if ctx.Err() != nil {
+			break
+		}
+		data, err := f.read(ctx)
+		var pieces []piece
+		if err == nil {
+			pieces, err = s.reader.pieces(f.name, data)
+		}
+		if err != nil {
+			s.failed.Store(true)
+			batches[i] = []*content{{errs: []error{fileError(f.name, err)}}}
+		}
+		s.advance(Load{Total: int64(len(data)) - f.stamp.size})
+		rest := len(data) // what is not in a piece counts with the last batch
+		for len(pieces) > 0 && ctx.Err() == nil {
+			count, size := nextBatch(pieces)
+			if size = min(size, rest); count == len(pieces) {
+				size = rest
+			}
+			batch, result := pieces[:count], new(content)
+			pieces, rest, batches[i] = pieces[count:], rest-size, append(batches[i], result)
+			group.Go(func() error {
+				*result = s.parse(batch)
+				s.advance(Load{Objects: len(result.definitions), Done: int64(size)})
+				return nil
+			})
+		}
+		s.advance(Load{Done: int64(rest)})
+	}
+	_ = group.Wait() // errors are in the contents
+
+	contents := make([]content, len(files))
+	for i := range files {
+		contents[i] = concat(batches[i])
+	}
+	return contents
+}
+
+func nextBatch(pieces []piece) (count, size int) {
+	for ; count < len(pieces) && size < batchSize; count++ {
+		size += pieces[count].Size()
+	}
+	return count, size
+}
+
+func (s *scan) parse(pieces []piece) content {
+	var c content
+	var events []source.Event
+	for i := range pieces {
+		d := s.reader.read(&pieces[i])
+		if d.err != nil {
+			s.failed.Store(true)
+			c.errs = append(c.errs, d.err)
+			continue
+		}
+		c.findings = append(c.findings, d.findings...)
+		for ordinal, o := range d.objects {
+			c.definitions = append(c.definitions, definition{
+				watch: o.watch, namespace: o.namespace, name: o.name, piece: &pieces[i], ordinal: ordinal, line: o.node.Line,
+				content: contentSum(o.node), layout: mix(layoutSum(o.node), headerSum(o.header)), selected: o.selected, wanted: o.wanted,
+			})
+			if s.send != nil && o.wanted && !s.failed.Load() {
+				events = append(events, o.event(d.file))
+			}
+		}
+	}
+	if len(events) > 0 {
+		s.send(events...)
+	}
+	return c
+}
+
+func headerSum(h header) uint64 { return contentSum(stringNode(h.apiVersion)) }
+
+func (s *scan) advance(by Load) {
+	if s.progress == nil || by == (Load{}) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.load = Load{s.load.Objects + by.Objects, s.load.Done + by.Done, s.load.Total + by.Total}
+	s.progress(s.load)
+}
+
+// concat joins the batches of a file, and gives each of its hints once.
+func concat(batches []*content) content {
+	var all content
+	count := 0
+	for _, b := range batches {
+		count += len(b.definitions)
+	}
+	all.definitions = slices.Grow(all.definitions, count)
+	hinted := map[string]bool{}
+	for _, b := range batches {
+		all.definitions, all.errs = append(all.definitions, b.definitions...), append(all.errs, b.errs...)
+		for _, f := range b.findings {
+			if !hinted[f.Message] {
+				all.findings = append(all.findings, f)
+				hinted[f.Message] = f.Code == CodeSkipped
+			}
+		}
+	}
+	return all
+}

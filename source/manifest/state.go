@@ -1,0 +1,214 @@
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/yamlfile"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+// A state is what one run has read, and what the feed has been told of it.
+type state struct {
+	*Source
+	stream *source.Stream
+	reader *reader
+	logger *slog.Logger
+
+	// files has each file's last good content, with the errors of any later one.
+	files map[string]*loaded
+
+	winners  map[identity]winner
+	findings map[source.Ref][]source.Finding
+	assumed  map[source.Kind]bool
+}
+
+type loaded struct {
+	content
+	stamp stamp
+}
+
+type identity struct {
+	watch           *source.Watch
+	namespace, name string
+}
+
+func (id identity) delete() source.Event { return source.Delete(id.watch.Kind, id.namespace, id.name) }
+
+// A winner is the definition that counts, with a finding if there are others.
+type winner struct {
+	*definition
+	duplicate *source.Finding
+}
+
+func (w winner) equal(other winner) bool {
+	return other.definition != nil && w.piece.file == other.piece.file && w.content == other.content && w.layout == other.layout &&
+		(w.duplicate == other.duplicate || w.duplicate != nil && other.duplicate != nil && *w.duplicate == *other.duplicate)
+}
+
+// load sends the objects as it parses them, then what only the whole shows.
+func (st *state) load(ctx context.Context, found *listing) error {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(found.unknown)) {
+		errs = append(errs, found.unknown[name])
+	}
+	s := &scan{reader: st.reader, send: st.stream.Send, progress: st.progress}
+	s.failed.Store(len(errs) > 0)
+	st.files = make(map[string]*loaded, len(found.files))
+	for i, c := range s.run(ctx, found.files) {
+		st.files[found.files[i].name] = &loaded{c, found.files[i].stamp}
+		errs = append(errs, c.errs...)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	winners := st.elect()
+	if len(errs) > 0 {
+		// A feed that can do without this source must not serve a part of it.
+		var events []source.Event
+		for id := range winners {
+			events = append(events, id.delete())
+		}
+		st.stream.Send(events...)
+		return yamlfile.Join(errs)
+	}
+
+	// Of an object's several definitions, the feed has whichever came last.
+	var repeated []winner
+	for _, w := range winners {
+		if w.duplicate != nil {
+			repeated = append(repeated, w)
+		}
+	}
+	st.winners = winners
+	st.stream.Send(slices.Concat(st.events(repeated), st.summary(found), []source.Event{source.Complete(source.Kind{})})...)
+	return nil
+}
+
+// update sends, in one step, how the files differ from what the feed has.
+func (st *state) update(found *listing) {
+	winners := st.elect()
+	var changed []winner
+	for id, w := range winners {
+		if old := st.winners[id]; !w.equal(old) && (w.wanted || old.definition != nil && old.wanted) {
+			changed = append(changed, w)
+		}
+	}
+	events := st.events(changed)
+	for id, old := range st.winners {
+		if _, ok := winners[id]; !ok && old.wanted {
+			events = append(events, id.delete())
+		}
+	}
+	st.winners = winners
+	if events = append(events, st.summary(found)...); len(events) > 0 {
+		st.logger.Debug("manifests changed", "events", len(events))
+		st.stream.Send(events...)
+	}
+}
+
+// elect picks each object's last definition by file name and line, which is the
+// one that applying the files in that order would leave.
+func (st *state) elect() map[identity]winner {
+	count := 0
+	for _, f := range st.files {
+		count += len(f.definitions)
+	}
+	winners := make(map[identity]winner, count)
+	losers := map[identity][]*definition{}
+	for _, name := range slices.Sorted(maps.Keys(st.files)) {
+		definitions := st.files[name].definitions
+		for i := range definitions {
+			d := &definitions[i]
+			id := identity{d.watch, d.namespace, d.name}
+			if earlier, ok := winners[id]; ok {
+				losers[id] = append(losers[id], earlier.definition)
+			}
+			winners[id] = winner{definition: d}
+		}
+	}
+	for id, others := range losers {
+		d := winners[id].definition
+		winners[id] = winner{d, duplicateFinding(d, others)}
+	}
+	return winners
+}
+
+func duplicateFinding(used *definition, others []*definition) *source.Finding {
+	const named = 3
+	var places []string
+	for _, d := range others[:min(len(others), named)] {
+		places = append(places, fmt.Sprintf("%s:%d", d.piece.file, d.line))
+	}
+	where := strings.Join(places, ", ")
+	if len(others) > named {
+		where += fmt.Sprintf(" and %d more places", len(others)-named)
+	}
+	f := &source.Finding{Code: CodeDuplicate, Severity: source.Note, Line: used.line, Message: "is defined twice or more; an equal copy is at " + where}
+	if slices.ContainsFunc(others, func(d *definition) bool { return d.content != used.content }) {
+		f.Severity = source.Warning
+		f.Message = "is defined twice or more, and this last definition replaces that at " + where + "; remove or rename one"
+	}
+	return f
+}
+
+// events decodes winners, parsing each piece once.
+func (st *state) events(winners []winner) []source.Event {
+	slices.SortFunc(winners, func(a, b winner) int {
+		return cmp.Or(strings.Compare(a.piece.file, b.piece.file), a.line-b.line, a.ordinal-b.ordinal)
+	})
+	byPiece := map[*piece][]int{}
+	for i, w := range winners {
+		byPiece[w.piece] = append(byPiece[w.piece], i)
+	}
+	events := make([]source.Event, len(winners))
+	group := workers()
+	for p, indexes := range byPiece {
+		group.Go(func() error {
+			objects := st.reader.read(p).objects
+			for _, i := range indexes {
+				w := winners[i]
+				if !w.wanted {
+					events[i] = identity{w.watch, w.namespace, w.name}.delete()
+					continue
+				}
+				if events[i] = objects[w.ordinal].event(p.file); w.duplicate != nil {
+					events[i].Findings = append(events[i].Findings, *w.duplicate)
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // these pieces have parsed before
+	return events
+}
+
+// summary returns the changes to what is assumed and to the findings on files.
+func (st *state) summary(found *listing) []source.Event {
+	present, routes, selected := map[*source.Watch]bool{}, 0, 0
+	for id, w := range st.winners {
+		if present[id.watch] = true; id.watch.Routes {
+			if routes++; w.selected {
+				selected++
+			}
+		}
+	}
+	events := st.updateFindings(found, routes, selected)
+	if st.assumed == nil {
+		st.assumed = map[source.Kind]bool{}
+	}
+	for _, w := range st.reader.watches {
+		assumed := st.partial && !w.Routes && w.Kind != kinds.ReferenceGrant.Kind && !present[st.reader.byKind[w.Kind]]
+		if assumed != st.assumed[w.Kind] {
+			st.assumed[w.Kind] = assumed
+			events = append(events, source.Assume(w.Kind, assumed))
+		}
+	}
+	return events
+}
