@@ -87,6 +87,8 @@ type Elector interface {
 	// context that ends with the term, and it does not hand over to another
 	// replica of its own accord until lead has returned. An error stops the feed.
 	Elect(ctx context.Context, logger *slog.Logger, lead func(context.Context)) error
+	// Permissions returns the rights that it needs on an API server.
+	Permissions() []source.Permission
 }
 
 // Permanent marks err as one that trying again cannot mend. A change that fails

@@ -24,7 +24,8 @@ type Scope struct {
 	Port int32
 }
 
-func (s *Scope) includes(route *source.IngressValues) bool {
+// Includes reports whether the route's entry and source are in the scope.
+func (s *Scope) Includes(route *source.IngressValues) bool {
 	if s.Source != "" && s.Source != route.Origin.Source {
 		return false
 	}

@@ -143,7 +143,7 @@ func (s *search) bestInEntry(n *node) *node {
 
 // mismatch says why a route under a matching key does not take the request.
 func (s *search) mismatch(n *node, deep bool) Mismatch {
-	if s.scoped && !s.scope.includes(n.route) {
+	if s.scoped && !s.scope.Includes(n.route) {
 		return MismatchScope
 	}
 	if !n.open {

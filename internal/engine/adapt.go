@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// An arrival is what is kept of a put, worked out without the engine's lock.
+type arrival struct {
+	// base has no origin if the object only feeds inputs.
+	base
+	// values are those of the kind's fromObject inputs, then its fromAdapted.
+	values []inputValue
+}
+
+type inputValue struct {
+	value   any
+	present bool
+}
+
+// A base is what the resolvers start from.
+type base struct {
+	draft    source.Draft
+	lines    fieldLines
+	mode     mode
+	adaptErr *string // why the adapter failed
+}
+
+// A mode says which resolvers run on an object.
+type mode uint8
+
+const (
+	finished mode = iota // none: it is relayed, or has only findings
+	active
+	inactive
+)
+
+func (s *sourceState) prepare(ev *source.Event) *arrival {
+	if ev.Op == source.OpRelay {
+		return &arrival{base: base{draft: source.Draft{Origin: ev.Origin, Items: slices.Clone(ev.Items)}}}
+	}
+	k := s.engine.plan.of(ev.Ref.GroupKind())
+	a := &arrival{values: make([]inputValue, len(k.fromObject)+len(k.fromAdapted))}
+	isActive := ev.Object != nil && !ev.Unselected && ev.Object.GetDeletionTimestamp() == nil
+	if isActive || ev.Object == nil {
+		a.draft.Findings = slices.Clone(ev.Findings)
+	}
+	if ev.Object != nil {
+		s.trimInputs(k, ev.Object, isActive, a)
+	}
+	switch {
+	case isActive && (k.adapter != nil || len(k.resolvers) > 0):
+		a.mode = active
+	case !isActive && ev.Object != nil && len(k.inactiveResolvers) > 0:
+		a.mode = inactive
+	case len(a.draft.Findings) == 0:
+		return a
+	}
+	a.draft.Origin, a.lines = s.originOf(k, ev), newFieldLines(ev.Lines)
+	if a.mode == active && k.adapter != nil {
+		s.adapt(k, ev.Object, a)
+	}
+	return a
+}
+
+func (s *sourceState) trimInputs(k *kindPlan, obj source.Object, isActive bool, a *arrival) {
+	for i, spec := range k.fromObject {
+		if !isActive && !spec.Resource.Inactive {
+			continue
+		}
+		v := &a.values[i]
+		err := guard(s.logger, func() (err error) {
+			v.value, v.present, err = spec.FromObject(obj)
+			return err
+		})
+		if err != nil {
+			a.draft.Findf(source.Error, source.CodeInvalid, "", "a resolver cannot read this object, so it counts as absent: %v", err)
+		}
+	}
+}
+
+func (s *sourceState) adapt(k *kindPlan, obj source.Object, a *arrival) {
+	before := a.draft
+	err := guard(s.logger, func() error {
+		if err := k.adapter.Adapt(obj, &a.draft); err != nil {
+			return err
+		}
+		// Normalising writes to the routes, which the adapter may share.
+		a.draft.Routes = cloneRoutes(a.draft.Routes)
+		a.draft.Origin = before.Origin
+		a.finishRoutes(&a.draft)
+		for i, spec := range k.fromAdapted {
+			v := &a.values[len(k.fromObject)+i]
+			v.value, v.present = spec.FromAdapted(&a.draft)
+		}
+		return nil
+	})
+	if err != nil {
+		a.draft, a.adaptErr = before, new(err.Error())
+	}
+}
+
+// finishRoutes normalises d's routes and fills in what the feed sets. A route
+// that cannot be matched becomes a finding.
+func (b *base) finishRoutes(d *source.Draft) {
+	kept := d.Routes[:0]
+	for i := range d.Routes {
+		route := &d.Routes[i]
+		if err := route.Normalize(); err != nil {
+			d.Findf(source.Error, source.CodeInvalid, route.Field, "%v; the route is dropped until that is corrected", err).Reason = "UnsupportedValue"
+			continue
+		}
+		route.Origin, route.Order = b.draft.Origin, int32(len(kept))
+		route.Line = int32(b.lineOf(route.Field))
+		kept = append(kept, *route)
+	}
+	d.Routes = kept
+}
+
+func cloneRoutes(routes []source.IngressValues) []source.IngressValues {
+	if len(routes) == 0 {
+		return nil
+	}
+	clones := make([]source.IngressValues, len(routes))
+	for i := range routes {
+		clones[i] = routes[i].Clone()
+	}
+	return clones
+}
+
+func (s *sourceState) originOf(k *kindPlan, ev *source.Event) *source.Origin {
+	origin := &source.Origin{Ref: ev.Ref, Version: ev.Version, File: ev.File, Line: ev.Line}
+	origin.Source = s.Name
+	if origin.Version == "" && k != unwatched {
+		origin.Version = k.resource.Versions[0]
+	}
+	obj := ev.Object
+	if obj == nil {
+		return origin
+	}
+	origin.UID, origin.Generation = string(obj.GetUID()), obj.GetGeneration()
+	origin.Created = obj.GetCreationTimestamp().UTC()
+	annotations := obj.GetAnnotations()
+	if _, ok := annotations[corev1.LastAppliedConfigAnnotation]; ok {
+		annotations = maps.Clone(annotations)
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+	}
+	origin.Labels, origin.Annotations = source.NewLabels(obj.GetLabels()), source.NewLabels(annotations)
+	return origin
+}
+
+// fieldLines are ordered by field.
+type fieldLines []source.FieldLine
+
+func newFieldLines(lines []source.FieldLine) fieldLines {
+	if len(lines) == 0 {
+		return nil
+	}
+	lines = slices.Clone(lines)
+	slices.SortFunc(lines, func(a, b source.FieldLine) int { return cmp.Compare(a.Field, b.Field) })
+	return lines
+}
+
+// lineOf returns the line of a field, else of its nearest parent that has one.
+func (b *base) lineOf(field string) int {
+	for len(b.lines) > 0 && field != "" {
+		i, ok := slices.BinarySearchFunc(b.lines, field, func(l source.FieldLine, field string) int { return cmp.Compare(l.Field, field) })
+		if ok {
+			return b.lines[i].Line
+		}
+		field = field[:max(strings.LastIndexAny(field, ".["), 0)]
+	}
+	return b.draft.Origin.Line
+}

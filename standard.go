@@ -1,0 +1,78 @@
+package routefeed
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/resolve/class"
+	"github.com/routefeed/routefeed/resolve/endpoints"
+	"github.com/routefeed/routefeed/resolve/grant"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/grpcroute"
+	"github.com/routefeed/routefeed/source/httproute"
+	"github.com/routefeed/routefeed/source/ingress"
+)
+
+func standardAdapters() []source.Adapter {
+	return []source.Adapter{ingress.New(), httproute.New(), grpcroute.New()}
+}
+
+func standardResolvers() []resolve.Resolver {
+	return []resolve.Resolver{class.New(), attach.New(), grant.New(), endpoints.New()}
+}
+
+// standardNames returns the names that [Without] accepts.
+func standardNames() (names []string) {
+	for _, a := range standardAdapters() {
+		name, _ := identifyAdapter(a)
+		names = append(names, name)
+	}
+	for _, r := range standardResolvers() {
+		names = append(names, r.Describe().Name)
+	}
+	return names
+}
+
+func identifyAdapter(a source.Adapter) (name, id string) {
+	kind := a.Resource().Kind
+	return strings.ToLower(kind.Kind), kind.String()
+}
+
+func identifyResolver(r resolve.Resolver) (name, id string) {
+	name = r.Describe().Name
+	return name, name
+}
+
+// addStandard puts the standard plugins before the user's own.
+func (s *settings) addStandard() {
+	s.Adapters = merge(s, standardAdapters(), s.Adapters, identifyAdapter)
+	s.Resolvers = merge(s, standardResolvers(), s.Resolvers, identifyResolver)
+	for _, name := range s.without {
+		if known := standardNames(); !slices.Contains(known, name) {
+			s.fail(fmt.Errorf("cannot leave out %q: the standard plugins are %s", name, strings.Join(known, ", ")))
+		}
+	}
+}
+
+// merge returns the standard plugins that are wanted, each replaced by the
+// user's own with the same ID, and then the user's others.
+func merge[P any](s *settings, standard, own []P, identify func(P) (name, id string)) []P {
+	var merged []P
+	for _, plugin := range standard {
+		name, id := identify(plugin)
+		i := slices.IndexFunc(own, func(p P) bool {
+			_, ownID := identify(p)
+			return ownID == id
+		})
+		switch {
+		case i >= 0:
+			merged, own = append(merged, own[i]), slices.Delete(own, i, i+1)
+		case !s.bare && !slices.Contains(s.without, name):
+			merged = append(merged, plugin)
+		}
+	}
+	return append(merged, own...)
+}
