@@ -1,0 +1,201 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/resolve/certificates"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kube"
+	"github.com/routefeed/routefeed/source/kube/kubeconfig"
+	"github.com/routefeed/routefeed/source/manifest"
+)
+
+const stdinPath = "-"
+
+// An input is what the flags say to read: files, a cluster, or the sources of a
+// config. A subcommand calls load for one look at it, start to follow it, or
+// options to build a feed of its own. One that reads two inputs copies it.
+type input struct {
+	app *app
+
+	files               []string
+	kubeconfig, context string
+	config              string
+	namespaces          []string
+	allNamespaces       bool
+	selector            string
+	kinds               []string
+	ingressOnly         bool
+	// strict must be set by whatever serves traffic.
+	strict bool
+
+	// read says how far the files have been read.
+	read *atomic.Pointer[manifest.Load]
+}
+
+// addInput adds the input flags to a subcommand.
+func (a *app) addInput(cmd *cobra.Command) *input {
+	in := &input{app: a, read: &atomic.Pointer[manifest.Load]{}}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&in.files, "filename", "f", nil, "read this file or folder instead of a cluster; - is standard input (`PATH`, repeatable)")
+	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default $KUBECONFIG, ~/.kube/config, or the Pod's service account)")
+	flags.StringVar(&in.context, "context", "", "the `NAME` of the kubeconfig context")
+	addConfigFlag(cmd, &in.config, "use the adapters and resolvers of this config `FILE`, and without -f its sources")
+	flags.StringSliceVarP(&in.namespaces, "namespace", "n", nil, "only the routes in these namespaces (`NAME`,...; default all)")
+	flags.BoolVarP(&in.allNamespaces, "all-namespaces", "A", false, "the routes in all namespaces, even with -n")
+	flags.StringVarP(&in.selector, "selector", "l", "", "only the routes whose labels match, as in team=shop,tier!=test (`SELECTOR`)")
+	flags.StringSliceVar(&in.kinds, "kinds", nil, "only these kinds of route (`KIND`,...; default "+strings.Join(a.defaultKinds(), ",")+")")
+	flags.BoolVar(&in.ingressOnly, "ingress-only", false, "read Ingresses and nothing that they refer to, which takes the fewest rights")
+	flags.BoolVar(&in.strict, "strict", false, "assume nothing about the kinds that the files do not hold")
+	flags.BoolP("recursive", "R", true, "folders are always read with their subfolders")
+	flags.Lookup("recursive").Hidden = true // accepted for kubectl's sake
+
+	complete(cmd, "filename", completeFiles("yaml", "yml", "json"))
+	complete(cmd, "context", in.completeContext)
+	complete(cmd, "namespace", in.completeFrom((*inventory).namespaces))
+	complete(cmd, "selector", cobra.NoFileCompletions)
+	complete(cmd, "kinds", a.completeKinds)
+	return in
+}
+
+// options returns the sources, adapters and resolvers of the input.
+func (in *input) options(m mode) ([]routefeed.Option, error) {
+	if err := in.check(m); err != nil {
+		return nil, err
+	}
+	var options []routefeed.Option
+	var err error
+	switch {
+	case in.config == "":
+		options, err = in.kindOptions()
+	case len(in.files) == 0:
+		return in.app.registry.Load(in.config, in.app.env(), routefeed.RoleSource, routefeed.RoleAdapter, routefeed.RoleResolver)
+	default:
+		options, err = in.app.registry.Load(in.config, in.app.env(), routefeed.RoleAdapter, routefeed.RoleResolver)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(in.files) > 0 {
+		if in.config == "" && !in.ingressOnly {
+			// On a cluster this would take the right to read Secrets.
+			options = append(options, routefeed.Resolve(certificates.New()))
+		}
+		return append(options, routefeed.From(in.fileSource(m), routefeed.Named("files"))), nil
+	}
+	config, err := kubeconfig.Load(in.kubeconfig, in.context)
+	if err != nil {
+		return nil, withHint(err, "to read manifests instead of a cluster, pass -f PATH")
+	}
+	cluster := kube.New(config, kube.WithNamespaces(in.selectedNamespaces()...), kube.WithSelector(in.selector))
+	return append(options, routefeed.From(cluster, routefeed.Named("cluster"))), nil
+}
+
+// check refuses flags that would have no effect.
+func (in *input) check(m mode) error {
+	cluster := in.kubeconfig != "" || in.context != ""
+	switch {
+	case slices.Contains(in.files, ""):
+		return errors.New("-f: the path is empty")
+	case len(in.files) > 0 && cluster:
+		return errors.New("-f reads files instead of a cluster: drop --kubeconfig and --context")
+	case in.config != "" && (len(in.kinds) > 0 || in.ingressOnly):
+		return errors.New("--config says which kinds to read: drop --kinds and --ingress-only")
+	case in.config != "" && len(in.files) == 0 && (cluster || len(in.namespaces) > 0 || in.selector != ""):
+		return errors.New("without -f, --config says what to read: drop --kubeconfig, --context, -n and -l")
+	case m == follow && slices.Equal(in.files, []string{stdinPath}):
+		return errors.New("standard input cannot be watched: pass a file or a folder to -f")
+	}
+	return nil
+}
+
+func (in *input) fileSource(m mode) source.Source {
+	options := []manifest.Option{
+		manifest.Namespaces(in.selectedNamespaces()...),
+		manifest.Selector(in.selector),
+		manifest.Progress(func(load manifest.Load) { in.read.Store(&load) }),
+	}
+	if len(in.namespaces) == 1 {
+		options = append(options, manifest.DefaultNamespace(in.namespaces[0])) // as with kubectl apply
+	}
+	for i, path := range in.files {
+		if path != stdinPath {
+			options = append(options, manifest.Paths(path))
+		} else if slices.Index(in.files, stdinPath) == i {
+			options = append(options, manifest.Reader("<stdin>", in.app.stdin))
+		}
+	}
+	if !in.strict {
+		options = append(options, manifest.Partial())
+	}
+	if m == follow {
+		options = append(options, manifest.Watch())
+	}
+	return manifest.New(options...)
+}
+
+func (in *input) selectedNamespaces() []string {
+	if in.allNamespaces {
+		return nil
+	}
+	return in.namespaces
+}
+
+// describe names the input and what narrows it, to follow the word "in".
+func (in *input) describe() string {
+	text := "the cluster"
+	switch {
+	case slices.Equal(in.files, []string{stdinPath}):
+		text = "standard input"
+	case len(in.files) > 0:
+		text = some(in.files)
+	case in.config != "":
+		text = "the sources of " + in.config
+	}
+	var narrowed []string
+	if namespaces := in.selectedNamespaces(); len(namespaces) > 0 {
+		narrowed = append(narrowed, "-n "+strings.Join(namespaces, ","))
+	}
+	if in.selector != "" {
+		narrowed = append(narrowed, "-l "+in.selector)
+	}
+	if len(in.kinds) > 0 {
+		narrowed = append(narrowed, "--kinds "+strings.Join(in.kinds, ","))
+	}
+	if len(narrowed) > 0 {
+		text += fmt.Sprintf(" (with %s)", strings.Join(narrowed, " "))
+	}
+	return text
+}
+
+// advise adds to a permission error the flags that need fewer rights.
+func (in *input) advise(err error) error {
+	namespaces := in.selectedNamespaces()
+	switch {
+	case !apierrors.IsForbidden(err) || in.config != "" || in.ingressOnly && len(namespaces) > 0:
+		return err
+	case len(namespaces) == 0:
+		namespaces = []string{"NAMESPACE"}
+	}
+	return withHint(err, "with rights to one namespace's Ingresses alone, pass -n "+namespaces[0]+" --ingress-only")
+}
+
+func (in *input) completeContext(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = in.kubeconfig, nil, false
+	config, err := rules.Load()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return offer(slices.Sorted(maps.Keys(config.Contexts)), typed), cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,118 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/source"
+)
+
+// standardKinds are the adapters that a feed has whatever the registry holds.
+var standardKinds = []string{"ingress", "httproute", "grpcroute"}
+
+// defaultKinds adds the registry's adapters that have nothing to configure.
+func (a *app) defaultKinds() []string {
+	return a.kindsWhere(func(p routefeed.Plugin) bool { return len(p.Keys) == 0 })
+}
+
+func (a *app) allKinds() []string { return a.kindsWhere(func(routefeed.Plugin) bool { return true }) }
+
+func (a *app) kindsWhere(keep func(routefeed.Plugin) bool) []string {
+	kinds := slices.Clone(standardKinds)
+	for _, p := range a.registry.Plugins() {
+		if p.Role == routefeed.RoleAdapter && !p.Standard && keep(p) {
+			kinds = append(kinds, p.Name)
+		}
+	}
+	return kinds
+}
+
+// selectedKinds reads --kinds as kubectl would: in any case, singular or plural.
+func (in *input) selectedKinds() ([]string, error) {
+	all := in.app.allKinds()
+	var kinds []string
+	for _, given := range in.kinds {
+		word := strings.ToLower(strings.TrimSpace(given))
+		i := slices.IndexFunc(all, func(kind string) bool {
+			kind = strings.ToLower(kind)
+			return word == kind || word == kind+"s" || word == kind+"es" || word == "ing" && kind == "ingress"
+		})
+		if i < 0 {
+			return nil, fmt.Errorf("--kinds: unknown kind %q; use %s", given, strings.Join(all, ", "))
+		}
+		kinds = append(kinds, all[i])
+	}
+	switch kinds = sortedSet(kinds); {
+	case in.ingressOnly && slices.ContainsFunc(kinds, func(kind string) bool { return kind != "ingress" }):
+		return nil, errors.New("--ingress-only reads no other kind: drop --kinds")
+	case in.ingressOnly:
+		return []string{"ingress"}, nil
+	case len(kinds) == 0:
+		return in.app.defaultKinds(), nil
+	}
+	return kinds, nil
+}
+
+// kindOptions keeps the selected adapters and only the resolvers that they
+// need, so that the others' kinds take no rights.
+func (in *input) kindOptions() ([]routefeed.Option, error) {
+	kinds, err := in.selectedKinds()
+	if err != nil {
+		return nil, err
+	}
+	without := slices.DeleteFunc(slices.Clone(standardKinds), func(kind string) bool { return slices.Contains(kinds, kind) })
+	switch {
+	case in.ingressOnly:
+		return []routefeed.Option{routefeed.Without(append(without, "attach", "grant", "endpoints")...), routefeed.Resolve(namedClass)}, nil
+	case slices.Equal(kinds, []string{"ingress"}):
+		without = append(without, "attach", "grant")
+	case !slices.ContainsFunc(kinds, func(kind string) bool { return kind != "httproute" && kind != "grpcroute" }):
+		without = append(without, "class")
+	}
+	options := []routefeed.Option{routefeed.Without(without...)}
+	for _, kind := range kinds {
+		if slices.Contains(standardKinds, kind) {
+			continue
+		}
+		adapter, err := in.app.registry.Adapter(kind, in.app.env())
+		if err != nil {
+			return nil, withHint(err, "to configure an adapter, pass --config FILE")
+		}
+		options = append(options, routefeed.Adapt(adapter))
+	}
+	return options, nil
+}
+
+// namedClass takes an Ingress's word for its class, so that classes stay apart
+// without the right to read IngressClasses.
+var namedClass = resolve.New(resolve.Description{Name: "class", Stage: resolve.StageAttach}, func(o *resolve.Object) error {
+	if o.Binding == nil {
+		return nil
+	}
+	if name := cmp.Or(o.Binding.Class, o.Origin.Annotations.Get("kubernetes.io/ingress.class")); name != "" {
+		entry := &source.Entry{Class: name}
+		for i := range o.Routes {
+			o.Routes[i].Entry = entry
+		}
+	}
+	return nil
+})
+
+// completeKinds completes the word after the last comma.
+func (a *app) completeKinds(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	before := typed[:strings.LastIndex(typed, ",")+1]
+	var lists []string
+	for _, kind := range a.allKinds() {
+		if !slices.Contains(strings.Split(before, ","), kind) {
+			lists = append(lists, before+kind)
+		}
+	}
+	return offer(lists, typed), cobra.ShellCompDirectiveNoFileComp
+}

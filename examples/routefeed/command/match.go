@@ -1,0 +1,134 @@
+package command
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/routefeed/routefeed/internal/term"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+type matchCommand struct {
+	*app
+	input   *input
+	scope   *scopeFlags
+	request *requestFlags
+	output  *choice
+}
+
+func newMatchCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "match URL",
+		Short: "Show where a URL goes",
+		Long: `Show the route that wins a request, and the targets that it leads to. No request
+is sent. The exit code is 0 on a match, 1 on none and 2 on an error.`,
+		Example: `  routefeed match https://shop.example.com/cart/42
+  routefeed match -f deploy/ --method POST -H 'X-Canary: always' shop.example.com/cart
+  routefeed match --gateway infra/edge/https -o json https://shop.example.com/`,
+		Args: arguments("URL"),
+	}
+	c := &matchCommand{app: a, input: a.addInput(cmd), request: addRequest(cmd), output: addOutput(cmd, formatText)}
+	c.scope = addScope(cmd, c.input)
+	cmd.ValidArgsFunction = c.input.completeURL
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.match(cmd.Context(), args[0]) }
+	return cmd
+}
+
+func (c *matchCommand) match(ctx context.Context, url string) error {
+	request, err := c.request.request(url)
+	if err != nil {
+		return err
+	}
+	scope, err := c.scope.scope()
+	if err != nil {
+		return err
+	}
+	all, err := c.input.load(ctx)
+	if err != nil {
+		return err
+	}
+	result := lookUp(all.table, scope, request)
+	c.printFindings(all, request, result.Route)
+	switch {
+	case c.output.structured():
+		err = c.printData(c.output, result)
+	case result.Matched:
+		err = c.printAnswer(request, result)
+	default:
+		c.stdout.Line(term.Red.Of("No route matches"), " ", request.Method, " ", request.URL)
+	}
+	if err != nil || result.Matched {
+		return err
+	}
+	c.printHints(c.whyNot(all, scope, request))
+	return errNo
+}
+
+// An answer says where a request goes. It is also the JSON that match prints.
+type answer struct {
+	Matched bool                  `json:"matched"`
+	Route   *source.IngressValues `json:"route,omitempty"`
+	// Path is the request's path as it was matched.
+	Path string `json:"path,omitempty"`
+	// Location is where a redirect sends the request.
+	Location string `json:"location,omitempty"`
+	// Backends are those of the route's targets, where they are known.
+	Backends []*source.Backend `json:"backends,omitempty"`
+}
+
+func lookUp(table *memory.Table, scope memory.Scope, r *http.Request) answer {
+	match, ok := table.LookupIn(scope, r)
+	if !ok {
+		return answer{}
+	}
+	route := *match.Route
+	route.Targets = append([]source.Target{}, route.Targets...) // in JSON, [] rather than null
+	a := answer{Matched: true, Route: &route, Path: match.Path()}
+	for i := range route.Targets {
+		if backend, ok := table.Backend(route.Backend(&route.Targets[i])); ok && route.Targets[i].Invalid == nil && !slices.Contains(a.Backends, backend) {
+			a.Backends = append(a.Backends, backend)
+		}
+	}
+	arrived := *r.URL
+	if e := route.Entry; e != nil && e.Listener != nil && e.Listener.Port != 0 {
+		arrived.Host = net.JoinHostPort(arrived.Hostname(), strconv.Itoa(int(e.Listener.Port)))
+	}
+	for _, f := range route.Filters {
+		if f.Redirect != nil && a.Location == "" {
+			a.Location, _ = f.Redirect.Location(&route, &arrived, a.Path)
+		}
+	}
+	return a
+}
+
+// printFindings prints all findings that may bear on the request, and only a few
+// others, which on a large cluster would bury the answer.
+func (c *matchCommand) printFindings(all *inventory, r *http.Request, winner *source.IngressValues) {
+	const othersShown = 10
+	related := map[source.Ref]bool{}
+	for _, claim := range all.claimsOn(r) {
+		related[claim.route.Origin.Ref] = true
+	}
+	others := 0
+	for _, finding := range all.findings {
+		// The winner's notes say what the answer takes for granted.
+		if !c.shows(finding) && (winner == nil || finding.Origin != winner.Origin.Ref) {
+			continue
+		}
+		if !related[finding.Origin] && !c.verbose {
+			if others++; others > othersShown {
+				continue
+			}
+		}
+		c.stderr.Line(findingLine(finding))
+	}
+	if others > othersShown {
+		c.printHints([]string{"-v shows " + count(others-othersShown, "more finding") + " on other objects"})
+	}
+}

@@ -1,0 +1,119 @@
+package command
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+// whyNot says what comes closest to a request that no route matches.
+func (c *matchCommand) whyNot(all *inventory, scope memory.Scope, r *http.Request) []string {
+	const shown = 5
+	if len(all.claims) == 0 {
+		return []string{"there are no routes in " + c.input.describe()}
+	}
+	if unknown := c.scope.unknown(all); len(unknown) > 0 {
+		return unknown
+	}
+	var hints, paths []string
+	add := func(hint string) {
+		if len(hints) < shown && !slices.Contains(hints, hint) {
+			hints = append(hints, hint)
+		}
+	}
+	for _, verdict := range all.table.Explain(scope, r) {
+		add(fmt.Sprintf("%s has %s, but %s", verdict.Route.Origin, verdict.Route, describeMismatch(verdict)))
+	}
+	for _, claim := range all.claimsOn(r) {
+		if route := claim.route; route.Unattached != "" {
+			add(fmt.Sprintf("%s is not attached: %s", route.Origin, route.Unattached))
+		} else if scope.Includes(route) {
+			paths = append(paths, describePath(route).String())
+		}
+	}
+	switch {
+	case len(hints) > 0:
+		return hints
+	case len(paths) > 0:
+		return []string{"the paths of " + hostOf(r) + " are " + some(sortedSet(paths))}
+	}
+	return []string{"no route has the host " + hostOf(r) + "; the hosts are " + some(all.hostsLike(hostOf(r)))}
+}
+
+// describeMismatch completes the sentence "the object has this route, but".
+func describeMismatch(v memory.Verdict) string {
+	route := v.Route
+	switch v.Mismatch {
+	case memory.MismatchScope:
+		if entry := route.Entry.String(); entry != "" {
+			return "through " + entry
+		}
+		return "without a class"
+	case memory.MismatchWildcardDepth:
+		return "that wildcard covers only one label"
+	case memory.MismatchScheme, memory.MismatchPort:
+		return "through " + entryDetails(route.Entry).String()
+	case memory.MismatchListener:
+		return "a listener with a more specific hostname than " + route.Entry.String() + " takes the request"
+	case memory.MismatchMethod, memory.MismatchHeader, memory.MismatchQuery:
+		return "it needs " + describeConditions(route)
+	case memory.MismatchHostOwned:
+		return "a more specific host takes the request"
+	case memory.MismatchPath:
+		if route.GRPC != nil {
+			return "it needs " + describeConditions(route)
+		}
+	}
+	return "the " + string(v.Mismatch) + " does not match"
+}
+
+func hostOf(r *http.Request) string {
+	host, _ := hostname.Split(r.Host)
+	return strings.ToLower(host)
+}
+
+// claimsOn returns the claims whose host covers the request's.
+func (all *inventory) claimsOn(r *http.Request) []claim {
+	host := hostOf(r)
+	var claims []claim
+	for _, c := range all.claims {
+		if hostname.Matches(c.route.Host, c.route.AnyDepth, host) {
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}
+
+// hostsLike returns all hosts, first those that share most of host's two ends.
+func (all *inventory) hostsLike(host string) []string {
+	hosts := all.distinct(describeHost)
+	shared := func(other string) int {
+		shorter := min(len(host), len(other))
+		front, back := 0, 0
+		for front < shorter && host[front] == other[front] {
+			front++
+		}
+		for front+back < shorter && host[len(host)-1-back] == other[len(other)-1-back] {
+			back++
+		}
+		return front + back
+	}
+	slices.SortStableFunc(hosts, func(a, b string) int { return shared(b) - shared(a) })
+	return hosts
+}
+
+// distinct returns the sorted values that the routes in effect have for a field.
+func (all *inventory) distinct(field func(*source.IngressValues) string) []string {
+	var values []string
+	for _, c := range all.claims {
+		if value := field(c.route); value != "" && c.effective() {
+			values = append(values, value)
+		}
+	}
+	return sortedSet(values)
+}

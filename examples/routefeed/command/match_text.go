@@ -1,0 +1,132 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/routefeed/routefeed/internal/term"
+	"github.com/routefeed/routefeed/source"
+)
+
+// printAnswer prints a match for people: the outcome first, then how it came about.
+func (a *app) printAnswer(r *http.Request, result answer) error {
+	route := result.Route
+	outcome := describeOutcome(route)
+	if result.Location != "" {
+		outcome = term.Cyan.Of("redirect to ", result.Location)
+	}
+	a.stdout.Line(term.Bold.Of(r.Method, " ", r.URL), " -> ", outcome)
+	a.stdout.Line()
+
+	table := a.stdout.Table()
+	section := func(title string, lines ...term.Text) {
+		for _, line := range slices.DeleteFunc(lines, term.Text.Empty) {
+			table.Row(term.Bold.Of(title), line)
+			title = ""
+		}
+	}
+	section("Origin", term.Join(", ", term.Plain.Of(route.Origin.String()), term.Faint.Of(route.Field), ruleName(route)))
+	section("File", term.Plain.Of(describePlace(route)))
+	section("Entry", entryDetails(route.Entry))
+	section("Match", term.Join(", ", term.Plain.Of("host ", describeHost(route)), pathDetails(route), term.Yellow.Of(describeConditions(route))))
+	if result.Path != cmp.Or(r.URL.EscapedPath(), "/") {
+		section("Path", term.Plain.Of(result.Path, term.Faint.Of(" (the request's, normalised)")))
+	}
+	section("Filters", filterLines("", route.Filters, result)...)
+	section("Limits", limitDetails(route))
+	if tls, ok := route.Certificate(); ok && tls.Secret != "" {
+		section("TLS", term.Plain.Of("Secret ", route.Origin.Namespace, "/", tls.Secret))
+	}
+	if result.Location == "" {
+		section("Targets", targetLines(result)...)
+	}
+	return table.Flush()
+}
+
+func ruleName(route *source.IngressValues) term.Text {
+	if route.Name == "" {
+		return term.Text{}
+	}
+	return term.Faint.Of("rule ", route.Name)
+}
+
+func entryDetails(e *source.Entry) term.Text {
+	var detail string
+	switch {
+	case e == nil:
+	case e.Listener == nil:
+		detail = e.Controller
+	case e.Listener.Assumed:
+		detail = "assumed: it is not in the files"
+	default:
+		detail = fmt.Sprintf("%s, port %d", e.Listener.Protocol, e.Listener.Port)
+	}
+	if detail == "" {
+		return term.Plain.Of(e.String())
+	}
+	return term.Plain.Of(e.String(), term.Faint.Of(" (", detail, ")"))
+}
+
+func pathDetails(route *source.IngressValues) term.Text {
+	switch {
+	case route.Default:
+		return term.Plain.Of("default backend")
+	case route.PathType == source.PathPrefix:
+		return term.Plain.Of("path prefix ", route.Path)
+	}
+	return term.Plain.Of("path ", describePath(route))
+}
+
+func limitDetails(route *source.IngressValues) term.Text {
+	var limits []term.Text
+	if t := route.Timeouts.Request; t > 0 {
+		limits = append(limits, term.Plain.Of(t, " for the request"))
+	}
+	if t := route.Timeouts.Backend; t > 0 {
+		limits = append(limits, term.Plain.Of(t, " for each attempt"))
+	}
+	if route.Retry != nil {
+		limits = append(limits, term.Plain.Of("up to ", count(route.Retry.Attempts+1, "attempt")))
+	}
+	return term.Join(", ", limits...)
+}
+
+func filterLines(indent string, filters []source.Filter, result answer) []term.Text {
+	lines := make([]term.Text, len(filters))
+	for i, f := range filters {
+		lines[i] = term.Plain.Of(indent, describeFilter(f))
+		if f.Rewrite != nil && f.Rewrite.Path != nil {
+			lines[i] = term.Plain.Of(lines[i], term.Faint.Of(" (gives ", f.Rewrite.Path.Apply(result.Route, result.Path), ")"))
+		}
+	}
+	return lines
+}
+
+func targetLines(result answer) []term.Text {
+	route := result.Route
+	if len(route.Targets) == 0 {
+		return []term.Text{term.Red.Of("none: the request fails")}
+	}
+	names := make([]string, len(route.Targets))
+	nameWidth, shareWidth := 0, 0
+	for i := range route.Targets {
+		names[i] = describeTarget(&route.Targets[i], "")
+		nameWidth, shareWidth = max(nameWidth, len(names[i])), max(shareWidth, len(describeShare(route, &route.Targets[i])))
+	}
+	var lines []term.Text
+	for i := range route.Targets {
+		t := &route.Targets[i]
+		style, state := term.Green, term.Text{}
+		if t.Invalid != nil {
+			style, state = term.Red, term.Red.Of("fails: ", t.Invalid.Message)
+		} else if j := slices.IndexFunc(result.Backends, func(b *source.Backend) bool { return b.BackendID == route.Backend(t) }); j >= 0 {
+			state = describeEndpoints(result.Backends[j])
+		}
+		lines = append(lines, term.Join("   ", style.Of(fmt.Sprintf("%-*s", nameWidth, names[i])),
+			term.Plain.Of(fmt.Sprintf("%*s", shareWidth, describeShare(route, t))), state))
+		lines = append(lines, filterLines("  ", t.Filters, result)...)
+	}
+	return lines
+}

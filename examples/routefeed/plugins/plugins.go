@@ -1,0 +1,36 @@
+// Package plugins registers the built-in plugins, so that config files can name
+// them. Each has a file with its config and its factory.
+package plugins
+
+import "github.com/routefeed/routefeed"
+
+var builtIn = []func(*routefeed.Registry) error{
+	registerKube,
+	registerManifest,
+
+	registerIngress,
+	registerHTTPRoute,
+	registerGRPCRoute,
+
+	registerClass,
+	registerAttach,
+	registerGrant,
+	registerEndpoints,
+	registerCertificates,
+	registerAddresses,
+	registerLabels,
+
+	registerPrint,
+}
+
+// Registry returns a new registry with all built-in plugins. The caller may add
+// its own.
+func Registry() *routefeed.Registry {
+	r := &routefeed.Registry{}
+	for _, register := range builtIn {
+		if err := register(r); err != nil {
+			panic(err) // a mistake in this package
+		}
+	}
+	return r
+}
