@@ -79,20 +79,16 @@ func (c claim) beats(rival claim, compare func(a, b *source.IngressValues) (int,
 	return order < 0 || order == 0 && c.id < rival.id
 }
 
-// namesOf returns the distinct names of the targets that may get requests. A
-// missing Service is no bar: the cache's owner may be who creates it.
+// namesOf returns the route's target names, less those behind an extension,
+// which the cache's reader would skip.
 func namesOf(v *source.IngressValues) []string {
 	if hasExtension(v.Filters) {
 		return nil
 	}
-	var names []string
-	for _, t := range v.Targets {
-		usable := t.Weight > 0 && (t.Invalid == nil || t.Invalid.Code == source.CodeMissingBackend) && !hasExtension(t.Filters)
-		if usable && !slices.Contains(names, t.Name) {
-			names = append(names, t.Name)
-		}
+	unguarded := source.IngressValues{
+		Targets: slices.DeleteFunc(slices.Clone(v.Targets), func(t source.Target) bool { return hasExtension(t.Filters) }),
 	}
-	return names
+	return unguarded.TargetNames()
 }
 
 // hasExtension reports whether there is a filter that must not be skipped.

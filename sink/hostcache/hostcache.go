@@ -71,28 +71,24 @@ type slot struct {
 // An update is what one batch does to one place.
 type update struct {
 	place
-	changes []*sink.Change
-	next    slot
+	keys []source.Key
+	next slot
 }
 
 func (f *feeder) Apply(ctx context.Context, b *sink.Batch) error {
 	logger := cmp.Or(b.Logger, slog.Default())
 	updates := f.plan(b, logger)
 	// Sets go first: a route that moves is never missing from both places.
-	for _, deleting := range [...]bool{false, true} {
-		for _, u := range updates {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if (len(u.next.names) == 0) != deleting {
-				continue
-			}
-			if err := f.write(u); err != nil {
-				f.fail(b, u, err, logger)
-			} else {
-				f.store(u.place, u.next)
-			}
+	slices.SortStableFunc(updates, func(a, b *update) int { return min(len(b.next.names), 1) - min(len(a.next.names), 1) })
+	for _, u := range updates {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+		if err := f.write(u); err != nil {
+			fail(b, u, err, logger)
+			u.next.names = f.slots[u.place].names
+		}
+		f.store(u.place, u.next)
 	}
 	return nil
 }
@@ -119,7 +115,7 @@ func (f *feeder) plan(b *sink.Batch, logger *slog.Logger) []*update {
 			continue
 		}
 		u := updateOf(place{either.Host, either.Path})
-		u.changes = append(u.changes, change)
+		u.keys = append(u.keys, change.Key)
 		u.next.claims = without(u.next.claims, change.Key)
 		if route != nil {
 			u.next.claims = append(u.next.claims, claim{change.Key.ID, route})
@@ -157,23 +153,17 @@ func (f *feeder) write(u *update) error {
 	return nil
 }
 
-// fail refuses the update's changes. Their routes are not remembered, since the
-// feed need not send a delete for a route that the sink never took.
-func (f *feeder) fail(b *sink.Batch, u *update, err error, logger *slog.Logger) {
-	kept := slot{claims: f.surviving(b, u.place), names: f.slots[u.place].names}
-	for _, change := range u.changes {
-		b.Fail(change.Key, err)
-		if change.New == nil && sink.IsPermanent(err) {
-			kept.claims = without(kept.claims, change.Key) // it will not come again
-		}
+// fail has the feed send the update's changes again.
+func fail(b *sink.Batch, u *update, err error, logger *slog.Logger) {
+	for _, key := range u.keys {
+		b.Fail(key, err)
 	}
-	if b.Complete && len(kept.names) > 0 {
-		logger.Warn("host cache keeps stale targets", "error", err)
+	if len(u.keys) == 0 {
+		logger.Error("cannot prune the host cache", "error", err)
 		if !sink.IsPermanent(err) {
 			b.ResyncAfter = pruneAgain
 		}
 	}
-	f.store(u.place, kept)
 }
 
 func (f *feeder) store(p place, s slot) {
