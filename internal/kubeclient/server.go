@@ -71,7 +71,7 @@ func Connect(config *rest.Config) (*Server, error) {
 
 	var err error
 	if s.http, err = rest.HTTPClientFor(config); err == nil {
-		s.root, err = s.restClient(newCodecs(source.Resource{Kind: source.Kind{Kind: "APIResource"}}, schema.GroupVersion{Version: "v1"}))
+		s.root, err = s.restClient(newCodecs(source.Resource{Kind: source.Kind{Kind: "Discovery"}}, schema.GroupVersion{Version: "v1"}))
 	}
 	if err != nil {
 		s.Close()
