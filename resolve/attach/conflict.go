@@ -1,0 +1,97 @@
+package attach
+
+import (
+	"fmt"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// conflicts holds the Conflicted condition of an object's listeners that have
+// a conflict, by their position.
+type conflicts map[int]Condition
+
+// A socket is what a listener occupies, or with anyHost, that it occupies the
+// port for its protocol at all.
+type socket struct {
+	port     int32
+	protocol source.Protocol
+	hostname string
+}
+
+const anyHost = "*"
+
+// A holder is the first object on a socket, and how many listeners it has there.
+type holder struct {
+	object    source.Ref
+	listeners int
+}
+
+// A portMap merges the listeners of a Gateway and of its ListenerSets, in their
+// order of precedence. Only HTTP and HTTPS listeners occupy anything: one that
+// is not supported must not put a supported one out of service.
+type portMap map[socket]holder
+
+// merge adds an object's listeners. Those that clash with an earlier object
+// lose to it. Those that clash with each other all lose, but keep later objects
+// from taking their place.
+func (m portMap) merge(object source.Ref, listeners []listenerSpec) conflicts {
+	var lost conflicts
+	mark := func() {
+		for i := range listeners {
+			if _, done := lost[i]; done {
+				continue
+			}
+			if c, ok := m.clash(object, &listeners[i]); ok {
+				if lost == nil {
+					lost = conflicts{}
+				}
+				lost[i] = c
+			}
+		}
+	}
+	mark()
+	for i, l := range listeners {
+		if _, done := lost[i]; done || l.invalid != "" || !carriesHTTP(l.protocol()) {
+			continue
+		}
+		for _, hostname := range [...]string{l.hostname, anyHost} {
+			s := socket{l.Port, l.protocol(), hostname}
+			if h, taken := m[s]; !taken || h.object == object {
+				m[s] = holder{object, h.listeners + 1}
+			}
+		}
+	}
+	mark()
+	return lost
+}
+
+// excludedBy lists the protocols that cannot share a port with each protocol.
+var excludedBy = map[source.Protocol][]source.Protocol{
+	source.HTTP:  {source.HTTPS},
+	source.HTTPS: {source.HTTP},
+	protocolTLS:  {source.HTTP},
+	protocolTCP:  {source.HTTP, source.HTTPS},
+}
+
+func (m portMap) clash(object source.Ref, l *listenerSpec) (Condition, bool) {
+	if l.invalid != "" {
+		return Condition{}, false
+	}
+	for _, other := range excludedBy[l.protocol()] {
+		if h, taken := m[socket{l.Port, other, anyHost}]; taken {
+			return holds(gatewayv1.ListenerReasonProtocolConflict,
+				fmt.Sprintf("another listener of %s uses the port %d for %s; move one of them to another port", h.object, l.Port, other)), true
+		}
+	}
+	s, itself := socket{l.Port, l.protocol(), l.hostname}, 1
+	if s.protocol == protocolTLS {
+		s.protocol, itself = source.HTTPS, 0 // both are told apart by SNI
+	}
+	if h, taken := m[s]; taken && (h.object != object || h.listeners > itself) {
+		return holds(gatewayv1.ListenerReasonHostnameConflict,
+			fmt.Sprintf("another listener of %s has the same hostname on the port %d; change the hostname or the port of one of them", h.object, l.Port)), true
+	}
+	return Condition{}, false
+}

@@ -1,0 +1,77 @@
+// Package certificates checks that the Secrets of listeners and of Ingress TLS
+// entries exist. It reads only their metadata and keeps nothing but names.
+//
+// It is not a standard resolver, because Kubernetes has no right to list
+// Secrets that does not also reveal their data.
+package certificates
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/resolve/internal/selection"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+var secrets = resolve.NewInput(kinds.Metadata(kinds.Secret), func(*metav1.PartialObjectMetadata) (struct{}, bool) {
+	return struct{}{}, true
+})
+
+// An Option configures the resolver. There are none yet.
+type Option func(*config)
+
+type config struct{}
+
+// New returns the resolver named "certificates".
+func New(...Option) resolve.Resolver {
+	return resolve.New(resolve.Description{
+		Name:     "certificates",
+		Stage:    resolve.StageCheck,
+		Inputs:   []resolve.Dependency{secrets},
+		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet},
+	}, check)
+}
+
+func check(o *resolve.Object) error {
+	if selection.Excluded(o) {
+		return nil
+	}
+	attach.CheckReferences(o, func(ref attach.Reference) *source.Problem {
+		if ref.To.GroupKind() != kinds.Secret.Kind {
+			return nil
+		}
+		return find(o, ref.To.Namespace, ref.To.Name, ref.Field)
+	})
+	if len(o.Routes) == 0 {
+		return nil
+	}
+	// Every route lists all certificates of its object.
+	for i, tls := range o.Routes[0].TLS {
+		if tls.Secret == "" {
+			continue // asks for the controller's default certificate
+		}
+		field := fmt.Sprintf("spec.tls[%d].secretName", i)
+		if p := find(o, o.Origin.Namespace, tls.Secret, field); p != nil {
+			// Controllers still serve the routes, with a default certificate.
+			o.Findf(source.Warning, p.Code, field, "%s", p.Message).Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)
+		}
+	}
+	return nil
+}
+
+func find(o *resolve.Object, namespace, name, field string) *source.Problem {
+	if _, found := secrets.Get(o, namespace, name); found {
+		return nil
+	}
+	if secrets.Assumed(o) {
+		o.Findf(source.Note, source.CodeAssumed, field, "Secret %s/%s is assumed to exist; add it to the files to check it", namespace, name)
+		return nil
+	}
+	return &source.Problem{Code: source.CodeMissingSecret,
+		Message: fmt.Sprintf("Secret %s/%s does not exist; create it or correct the name", namespace, name)}
+}

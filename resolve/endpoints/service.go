@@ -1,0 +1,111 @@
+package endpoints
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+var services = resolve.NewInput(kinds.Service, trimService)
+
+type service struct {
+	ports           []port
+	clusterIPs      []netip.Addr
+	externalName    string
+	publishNotReady bool
+}
+
+// A port is a TCP port of a Service or of an EndpointSlice.
+type port struct {
+	name, appProtocol string
+	number            int32
+}
+
+func isTCP(protocol corev1.Protocol) bool { return protocol == "" || protocol == corev1.ProtocolTCP }
+
+func trimService(s *corev1.Service) (*service, bool) {
+	svc := &service{publishNotReady: s.Spec.PublishNotReadyAddresses}
+	for _, p := range s.Spec.Ports {
+		if isTCP(p.Protocol) && !slices.ContainsFunc(svc.ports, func(seen port) bool { return seen.number == p.Port }) {
+			svc.ports = append(svc.ports, port{p.Name, ptr.Deref(p.AppProtocol, ""), p.Port})
+		}
+	}
+	if s.Spec.Type == corev1.ServiceTypeExternalName {
+		svc.externalName = s.Spec.ExternalName
+		return svc, true
+	}
+	ips := s.Spec.ClusterIPs
+	if len(ips) == 0 {
+		ips = []string{s.Spec.ClusterIP}
+	}
+	for _, text := range ips {
+		// A headless Service has "None", and a manifest usually nothing.
+		if ip, err := netip.ParseAddr(text); err == nil {
+			svc.clusterIPs = append(svc.clusterIPs, ip)
+		}
+	}
+	return svc, true
+}
+
+// anyPort reports whether the Service is a mere DNS alias, which need not list ports.
+func (s *service) anyPort() bool { return s.externalName != "" && len(s.ports) == 0 }
+
+func (s *service) portOf(t *source.Target) (int32, bool) {
+	for _, p := range s.ports {
+		if t.PortName != "" && p.name == t.PortName || t.PortName == "" && p.number == t.Port {
+			return p.number, true
+		}
+	}
+	return t.Port, s.anyPort() && t.Port != 0
+}
+
+func (s *service) portAdvice() string {
+	if len(s.ports) == 0 {
+		return "add it to the Service"
+	}
+	choices := make([]string, len(s.ports))
+	for i, p := range s.ports {
+		choices[i] = strconv.Itoa(int(p.number))
+		if p.name != "" {
+			choices[i] += " (" + p.name + ")"
+		}
+	}
+	return "add it to the Service or use " + strings.Join(choices, " or ")
+}
+
+func (r *resolver) emitBackends(o *resolve.Object) {
+	svc, ok := services.Get(o, o.Origin.Namespace, o.Origin.Name)
+	if !ok {
+		return
+	}
+	var parts []*slice
+	if !r.noSlices && svc.externalName == "" {
+		parts = slicesByService.List(o, serviceKey(o.Origin.Namespace, o.Origin.Name))
+	}
+	for _, part := range parts {
+		o.Findings = append(o.Findings, part.findings...)
+	}
+	ports := svc.ports
+	if svc.anyPort() {
+		ports = []port{{}}
+	}
+	for _, p := range ports {
+		backend := &source.Backend{
+			BackendID:    source.BackendID{Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: o.Origin.Name, Port: p.number},
+			PortName:     p.name,
+			AppProtocol:  p.appProtocol,
+			ClusterIPs:   svc.clusterIPs,
+			ExternalName: svc.externalName,
+		}
+		join(backend, parts, svc.publishNotReady)
+		o.Items = append(o.Items, backend)
+	}
+}

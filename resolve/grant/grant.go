@@ -1,0 +1,96 @@
+// Package grant enforces ReferenceGrants: on the backends and mirrors of any
+// kind of route, and on the certificates of Gateways and ListenerSets.
+//
+// A grant is never assumed, and counts only within its own source.
+package grant
+
+import (
+	"fmt"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/resolve/internal/selection"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+// grants has a key for each reference that a grant permits, so that an edit
+// wakes only the objects whose answer changes.
+var grants = resolve.NewIndex(resolve.NewInput(kinds.ReferenceGrant, permitted), func(keys []string) []string { return keys })
+
+func permitted(g *gatewayv1.ReferenceGrant) ([]string, bool) {
+	var keys []string
+	for _, f := range g.Spec.From {
+		from := source.Ref{Group: string(f.Group), Kind: string(f.Kind), Namespace: string(f.Namespace)}
+		for _, t := range g.Spec.To {
+			key := kindKey(from, source.Ref{Group: string(t.Group), Kind: string(t.Kind), Namespace: g.Namespace})
+			if t.Name != nil {
+				key = source.JoinID(key, string(*t.Name))
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys, true
+}
+
+func kindKey(from, to source.Ref) string {
+	return source.JoinID(from.Group, from.Kind, from.Namespace, to.Group, to.Kind, to.Namespace)
+}
+
+// Input returns what a resolver that calls [Check] must list among its inputs.
+func Input() resolve.Dependency { return grants }
+
+// Check returns nil if o may refer to the object to, and otherwise a problem
+// that says which grant is missing. References within a namespace, and from or
+// to an object without one, need no grant and read nothing.
+func Check(o *resolve.Object, to source.Ref) *source.Problem {
+	from := o.Origin.Ref
+	if to.Namespace == from.Namespace || to.Namespace == "" || from.Namespace == "" {
+		return nil
+	}
+	if key := kindKey(from, to); grants.Has(o, key) || grants.Has(o, source.JoinID(key, to.Name)) {
+		return nil
+	}
+	return &source.Problem{Code: source.CodeNotPermitted, Message: fmt.Sprintf(
+		"%s is in another namespace; add a ReferenceGrant in %q from %s in %q to this %s",
+		to, to.Namespace, from.Kind, from.Namespace, to.Kind)}
+}
+
+// An Option configures the resolver. There are none yet.
+type Option func(*config)
+
+type config struct{}
+
+// New returns the resolver named "grant". It must run before those that look
+// for the objects referred to, so that nobody learns what exists in a namespace
+// that they may not refer to.
+func New(...Option) resolve.Resolver {
+	return resolve.New(resolve.Description{
+		Name:     "grant",
+		Stage:    resolve.StageCheck,
+		Inputs:   []resolve.Dependency{grants},
+		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet},
+	}, enforce)
+}
+
+func enforce(o *resolve.Object) error {
+	if selection.Excluded(o) {
+		return nil
+	}
+	attach.CheckReferences(o, func(ref attach.Reference) *source.Problem { return Check(o, ref.To) })
+	for t := range o.Targets() {
+		if t.Invalid != nil || t.Type == source.TargetName {
+			continue
+		}
+		kind := kinds.Service.Kind
+		if t.Resource != nil {
+			kind = *t.Resource
+		}
+		if t.Invalid = Check(o, source.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: t.Namespace, Name: t.Name}); t.Invalid != nil {
+			o.Findf(source.Error, t.Invalid.Code, t.Field, "%s", t.Invalid.Message).Reason = string(gatewayv1.RouteReasonRefNotPermitted)
+		}
+	}
+	return nil
+}
