@@ -28,7 +28,7 @@ func (f Finding) String() string {
 	if f.Field != "" {
 		text = f.Field + ": " + text
 	}
-	if f.Origin.Name != "" {
+	if f.Origin.Name != "" && f.Origin.Name != f.File {
 		text = f.Origin.String() + ": " + text
 	}
 	switch {

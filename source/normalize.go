@@ -15,8 +15,10 @@ import (
 // matching, so that equal matches have equal IDs. It returns an error if the
 // route cannot be matched. The feed calls it on every route.
 func (v *IngressValues) Normalize() error {
-	v.Host = strings.TrimSuffix(strings.ToLower(v.Host), ".")
-	if name := strings.TrimPrefix(v.Host, "*."); len(v.Host) > maxHostLength || name == "" && v.Host != "" || strings.ContainsFunc(name, notInHost) {
+	if v.Host = strings.ToLower(v.Host); v.Host != "." { // which must not come to mean any host
+		v.Host = strings.TrimSuffix(v.Host, ".")
+	}
+	if name := strings.TrimPrefix(v.Host, "*."); len(v.Host) > maxHostLength || strings.HasSuffix(v.Host, ".") || strings.ContainsFunc(name, notInHost) {
 		return fmt.Errorf("host %q is not a DNS name or a wildcard such as *.example.com", v.Host)
 	}
 	v.AnyDepth = v.AnyDepth && hostname.IsWildcard(v.Host)

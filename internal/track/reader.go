@@ -33,9 +33,19 @@ func (r *Reader) Assumed(spec *Spec) bool {
 	return t.assumed
 }
 
+func (r *Reader) bucket(spec *IndexSpec, key string) *bucket {
+	t := r.table(spec.Of)
+	defer func() {
+		if t.indexes[spec] == nil { // its key function has panicked, and any change may mend that
+			t.anyChange.subscribe(r.Subscriber)
+		}
+	}()
+	return t.index(spec).bucket(key)
+}
+
 // List yields the values under key by namespace and name, and subscribes to them.
 func (r *Reader) List(spec *IndexSpec, key string) iter.Seq[any] {
-	b := r.table(spec.Of).index(spec).bucket(key)
+	b := r.bucket(spec, key)
 	b.contents.subscribe(r.Subscriber)
 	return func(yield func(any) bool) {
 		for _, c := range b.sorted() {
@@ -48,7 +58,7 @@ func (r *Reader) List(spec *IndexSpec, key string) iter.Seq[any] {
 
 // Has reports whether any value is under key, and subscribes to that.
 func (r *Reader) Has(spec *IndexSpec, key string) bool {
-	b := r.table(spec.Of).index(spec).bucket(key)
+	b := r.bucket(spec, key)
 	b.occupied.subscribe(r.Subscriber)
 	return len(b.members) > 0
 }

@@ -19,6 +19,7 @@ type table struct {
 	indexes    map[*IndexSpec]*index
 	assumed    bool
 	assumption topic
+	anyChange  topic
 }
 
 // A cell exists while it has a value or a reader.
@@ -76,6 +77,7 @@ func (s *Store) Set(spec *Spec, name Name, value any, present bool) {
 	}
 	c.value, c.present = value, present
 	c.wake()
+	t.anyChange.wake()
 	c.release()
 }
 

@@ -80,10 +80,10 @@ func (s *search) fenced(k kind, pattern string, counts func(*source.Entry) bool)
 	if !v.uses(namedHost, k) && !v.uses(wildcardHost, k) {
 		return false
 	}
-	specificity := hostname.Specificity(pattern)
-	if specificity > len(s.host) {
+	if pattern != "" && !hostname.IsWildcard(pattern) {
 		return false
 	}
+	specificity := hostname.Specificity(pattern)
 	l := level{key: key{kind: k, host: s.host}}
 	for more := true; more && (l.class == namedHost || len(l.host) > specificity); more = s.broaden(&l) {
 		if !v.uses(l.class, k) {

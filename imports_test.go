@@ -1,0 +1,59 @@
+package routefeed_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/routefeed/routefeed"
+
+// dependencies returns all that each package links, by its path in the module.
+func dependencies(t *testing.T) map[string][]string {
+	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Deps \" \"}}", "./...").Output()
+	require.NoError(t, err)
+	all := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		all[strings.TrimPrefix(strings.TrimPrefix(fields[0], module), "/")] = fields[1:]
+	}
+	return all
+}
+
+func under(deps []string, prefixes ...string) []string {
+	return slices.DeleteFunc(slices.Clone(deps), func(dep string) bool {
+		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(dep, prefix) })
+	})
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	all := dependencies(t)
+	assert.Empty(t, under(all["source"], module+"/sink", module+"/resolve"))
+	assert.Empty(t, under(all["sink"], module+"/resolve"))
+	assert.Empty(t, under(all["resolve"], module+"/sink"))
+	for pkg, deps := range all {
+		role, _, _ := strings.Cut(pkg, "/")
+		isKit := strings.HasSuffix(pkg, "test") // test kits run a feed
+		if slices.Contains([]string{"source", "resolve", "sink"}, role) && !isKit {
+			assert.NotContains(t, deps, module, "%s is a plugin", pkg)
+		}
+		if role == "resolve" {
+			assert.Empty(t, under(deps, "k8s.io/client-go/rest"), "%s does no I/O", pkg)
+		}
+	}
+
+	for _, pkg := range []string{"", "source/manifest", "sink/memory", "sink/hostcache"} {
+		require.NotEmpty(t, all[pkg], pkg)
+		assert.Empty(t, under(all[pkg], "k8s.io/client-go", "github.com/prometheus", "github.com/spf13/cobra", "github.com/lmittmann/tint", "github.com/valkey-io"), pkg)
+	}
+}
+
+func TestEmbedLinksOnlyTheAPIGroupsThatItReads(t *testing.T) {
+	assert.ElementsMatch(t,
+		[]string{"k8s.io/api/core/v1", "k8s.io/api/discovery/v1", "k8s.io/api/networking/v1", "sigs.k8s.io/gateway-api/apis/v1"},
+		under(dependencies(t)["examples/embed"], "k8s.io/api/", "sigs.k8s.io/gateway-api/"))
+}
