@@ -1,0 +1,3 @@
+// Package upstream attaches the settings of ApisixUpstream objects to backends,
+// as a typed [Policy].
+package upstream
