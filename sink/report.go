@@ -40,6 +40,8 @@ type Delivery struct {
 	Sink   string        `json:"sink"`
 	Remote bool          `json:"remote,omitempty"`
 	State  DeliveryState `json:"state"`
+	// Items are the types that the sink asks for. The slice is shared.
+	Items []source.ItemType `json:"-"`
 	// Error is the sink's latest error on one of the items, if that still stands.
 	Error string `json:"error,omitempty"`
 }

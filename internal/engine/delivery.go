@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
@@ -11,9 +13,9 @@ import (
 
 // delivery says how far the sink has come with an object's items.
 func (out *outlet) delivery(o *object) sink.Delivery {
-	result := sink.Delivery{Sink: out.Name, Remote: out.needs.Remote, State: sink.Taken}
+	result := sink.Delivery{Sink: out.Name, Remote: out.needs.Remote, State: sink.Taken, Items: out.needs.Items}
 	debts := out.backlog.byOwner[o]
-	if !out.synced || len(debts) > 0 {
+	if !out.synced || len(debts) > 0 || out.mayHaveLeftovers(o) {
 		result.State = sink.Pending
 	}
 	if !out.synced && out.applyErr != nil {
@@ -33,6 +35,39 @@ func (out *outlet) delivery(o *object) sink.Delivery {
 		}
 	}
 	return result
+}
+
+// mayHaveLeftovers reports whether a remote sink may still store items that the
+// object no longer has, since its last complete batch did not let it prune them.
+func (out *outlet) mayHaveLeftovers(o *object) bool {
+	return out.needs.Remote && (out.unpruned[o] || !out.pruned[o.shelf.source])
+}
+
+// releaseGrain gathers the releases that each call for a complete batch.
+const releaseGrain = 500 * time.Millisecond
+
+// release sends what was kept back while the object was held.
+func (out *outlet) release(o *object) {
+	out.backlog.release(o)
+	if out.unpruned[o] {
+		out.resyncAt = earlier(out.resyncAt, out.engine.now.Add(releaseGrain))
+		out.wake()
+	}
+}
+
+// notePruned records how far the complete batch that the sink took let it prune.
+func (out *outlet) notePruned(s *shipment) {
+	e := out.engine
+	for o := range out.unpruned {
+		if !s.held[o] {
+			delete(out.unpruned, o)
+			e.touch(o)
+		}
+	}
+	if out.needs.Remote && !maps.Equal(out.pruned, out.covered) {
+		out.touchAll()
+	}
+	out.pruned = out.covered
 }
 
 // appendRefusals adds a finding for each of the object's items that the sink

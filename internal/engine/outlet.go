@@ -26,6 +26,8 @@ type outlet struct {
 	// and synced once the sink has taken a complete batch.
 	active, following, synced bool
 	covered                   map[*sourceState]bool // by the last complete batch
+	pruned                    map[*sourceState]bool // covered by the last one that the sink took
+	unpruned                  map[*object]bool      // held in that one, or in one since
 	resyncAt                  time.Time             // zero if none is planned
 	// After a whole batch has failed, nothing is sent before pausedUntil.
 	pausedUntil   time.Time
@@ -39,6 +41,7 @@ type outlet struct {
 
 func newOutlet(e *Engine, s Sink) *outlet {
 	out := &outlet{Sink: s, engine: e, logger: e.logger.With("sink", s.Name), signal: make(chan struct{}, 1), backlog: newBacklog(e)}
+	out.unpruned = map[*object]bool{}
 	if needer, ok := s.Sink.(sink.Needer); ok {
 		out.needs = needer.Needs()
 	}
@@ -154,13 +157,19 @@ func (out *outlet) unsync() {
 }
 
 func (out *outlet) setSynced(synced bool) {
-	e := out.engine
-	if out.synced != synced && e.wantDeliveries && out.takesItems() && !e.stopped {
+	if out.synced != synced {
+		out.touchAll()
+	}
+	out.synced = synced
+}
+
+// touchAll has the sink's delivery looked at again in every report.
+func (out *outlet) touchAll() {
+	if e := out.engine; e.wantDeliveries && out.takesItems() && !e.stopped {
 		for o := range e.objects() {
 			e.touch(o)
 		}
 	}
-	out.synced = synced
 }
 
 // run does the sink's own work, if it has any.

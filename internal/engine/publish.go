@@ -15,7 +15,7 @@ func (e *Engine) publish(o *object, result *outcome) {
 	o.findings, o.facts = o.locate(result.findings), result.facts
 	if o.held && !result.hold {
 		for _, out := range e.outlets {
-			out.backlog.release(o)
+			out.release(o)
 		}
 	}
 	o.held = result.hold

@@ -16,8 +16,9 @@ type shipment struct {
 	// debts are those that the batch pays: one for each change, or in a complete
 	// batch all that there were.
 	debts []*debt
-	// versions are the contents of a complete batch.
+	// versions are the contents of a complete batch, and held what it leaves out.
 	versions []version
+	held     map[*object]bool
 }
 
 // collect returns the next batch, or else when to look again.
@@ -77,6 +78,7 @@ func (out *outlet) collectChanges() *shipment {
 func (out *outlet) collectAll() *shipment {
 	e := out.engine
 	s := &shipment{batch: &sink.Batch{Complete: true, Held: map[source.Ref]bool{}}, complete: true, debts: out.backlog.drop()}
+	s.held = map[*object]bool{}
 	out.following, out.resyncAt, out.covered = true, time.Time{}, map[*sourceState]bool{}
 	for _, src := range e.sources {
 		if src.covers() {
@@ -86,7 +88,7 @@ func (out *outlet) collectAll() *shipment {
 	}
 	for o := range e.objects() {
 		if out.holds(o) {
-			s.batch.Held[o.draft.Origin.Ref] = true
+			s.batch.Held[o.draft.Origin.Ref], s.held[o], out.unpruned[o] = true, true, true
 		}
 		if v := reportVersion(o.report); out.wants(sink.ReportItem) && out.admit(v).item != nil {
 			s.versions = append(s.versions, v)
@@ -187,6 +189,7 @@ const maxLoggedFailures = 10
 func (out *outlet) settleComplete(s *shipment) (failed []*debt) {
 	now := out.engine.now
 	out.setSynced(true)
+	out.notePruned(s)
 	if out.needs.Resync > 0 {
 		out.resyncAt = earlier(out.resyncAt, now.Add(out.needs.Resync))
 	}

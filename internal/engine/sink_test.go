@@ -72,8 +72,9 @@ func TestFailedChangesBlockNoOthers(t *testing.T) {
 	f := feedtest.Start(t, noServices, routefeed.To(p, probeName), routefeed.To(newProbe(sink.Needs{Items: []source.ItemType{sink.ReportItem}, Deliveries: true})))
 	awaitDelivery := func(name string, want sink.Delivery) {
 		t.Helper()
-		want.Sink, want.Remote = "probe", true
-		eventually(t, func() bool { return slices.Contains(f.Report(kinds.Ingress, "default", name).Deliveries, want) }, fmt.Sprint(want))
+		want.Sink, want.Remote, want.Items = "probe", true, []source.ItemType{source.RouteItem}
+		isWanted := func(d sink.Delivery) bool { return assert.ObjectsAreEqual(want, d) }
+		eventually(t, func() bool { return slices.ContainsFunc(f.Report(kinds.Ingress, "default", name).Deliveries, isWanted) }, fmt.Sprint(want))
 	}
 
 	p.behave(failHost("bad.test", errors.New("busy")))

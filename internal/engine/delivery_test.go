@@ -1,0 +1,66 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+)
+
+// takenWatcher calls check whenever a report says that the remote sink has taken its object.
+func takenWatcher(check func()) (sink.Reporter, *atomic.Bool) {
+	var taken atomic.Bool
+	return func(_ context.Context, r *sink.Report) error {
+		if r.Deliveries[0].State == sink.Taken {
+			check()
+			taken.Store(true)
+		}
+		return nil
+	}, &taken
+}
+
+// leaveBehind gives the probe a route from an earlier run of the program.
+func leaveBehind(t *testing.T, p *probe, ref source.Ref) {
+	ref.Source = "main"
+	route := &source.IngressValues{Host: "old.test", Targets: []source.Target{{Name: "web"}}, Origin: &source.Origin{Ref: ref}}
+	assert.NoError(t, p.Recorder.Apply(t.Context(), &sink.Batch{Changes: []sink.Change{{Key: source.KeyOf(route), New: route, Origin: route.Origin}}}))
+}
+
+func TestReleaseLetsTheSinkPruneWhatItKept(t *testing.T) {
+	hold := resolve.New(resolve.Description{Name: "hold"}, func(o *resolve.Object) error {
+		o.Hold = o.Routes[0].Targets[0].Name == "held"
+		return nil
+	})
+	held := putIngress("a", "held", "a.test")
+	src, remote := feedtest.NewSource(held), newProbe(sink.Needs{Remote: true})
+	leaveBehind(t, remote, held.Ref)
+	reporter, taken := takenWatcher(func() { assert.Equal(t, "a.test=web", remote.routes()) })
+	feed := feedtest.Run(t, noServices, routefeed.From(src, routefeed.Named("main")), routefeed.Resolve(hold),
+		routefeed.To(remote, probeName), routefeed.To(reporter))
+	eventually(t, func() bool { return sinkStatus(feed, string(probeName)).Synced }, "the first batch")
+	assert.Equal(t, "old.test=web", remote.routes())
+
+	src.Send(putIngress("a", "web", "a.test"))
+	eventually(t, taken.Load, "the delivery")
+}
+
+func TestDeliveryWaitsUntilTheSourceIsCovered(t *testing.T) {
+	put := putIngress("a", "web", "a.test")
+	src, remote := feedtest.NewSource(put, source.Health(errors.New("lost"))), newProbe(sink.Needs{Remote: true})
+	leaveBehind(t, remote, put.Ref)
+	reporter, taken := takenWatcher(func() { assert.Equal(t, "a.test=web", remote.routes()) })
+	feed := feedtest.Run(t, noServices, routefeed.From(src, routefeed.Named("main")), routefeed.To(remote), routefeed.To(reporter))
+	remote.await(t, "a.test=web old.test=web")
+	feedtest.Settle(t, feed)
+
+	src.Send(source.Health(nil))
+	eventually(t, taken.Load, "the delivery")
+}
