@@ -1,0 +1,79 @@
+package proxy
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+func isPreflight(r *http.Request) bool {
+	return r.Method == http.MethodOptions && r.Header.Get("Origin") != "" && r.Header.Get("Access-Control-Request-Method") != ""
+}
+
+// addCORS replaces the cross-origin headers of an answer. A backend's own go,
+// since they could allow what the route does not.
+func addCORS(h http.Header, c *source.CORS, r *http.Request) {
+	maps.DeleteFunc(h, func(name string, _ []string) bool { return strings.HasPrefix(name, "Access-Control-") })
+	exposed := strings.Join(c.ExposeHeaders, ", ")
+	if c.AllowCredentials && slices.Contains(c.ExposeHeaders, "*") {
+		// With credentials, a browser takes "*" for a name.
+		exposed = strings.Join(slices.Sorted(maps.Keys(h)), ", ")
+	}
+	h.Add("Vary", "Origin")
+	origin := r.Header.Get("Origin")
+	if origin == "" || !slices.ContainsFunc(c.AllowOrigins, func(allowed string) bool { return originMatches(allowed, origin) }) {
+		return
+	}
+	set := func(name, value string) {
+		if value != "" {
+			h.Set("Access-Control-"+name, value)
+		}
+	}
+	set("Allow-Origin", origin)
+	set("Expose-Headers", exposed)
+	if c.AllowCredentials {
+		set("Allow-Credentials", "true")
+	}
+	if !isPreflight(r) {
+		return
+	}
+	listOrEcho := func(allowed []string, asked string) string {
+		if slices.Contains(allowed, "*") {
+			h.Add("Vary", asked)
+			allowed = r.Header[asked]
+		}
+		return strings.Join(allowed, ", ")
+	}
+	set("Allow-Methods", listOrEcho(c.AllowMethods, "Access-Control-Request-Method"))
+	set("Allow-Headers", listOrEcho(c.AllowHeaders, "Access-Control-Request-Headers"))
+	if c.MaxAge > 0 {
+		set("Max-Age", strconv.Itoa(int(c.MaxAge)))
+	}
+}
+
+// originMatches compares scheme, host and port. A "*" at the start of the
+// pattern's host stands for one or more labels.
+func originMatches(pattern, origin string) bool {
+	if pattern == "*" {
+		return true
+	}
+	pattern, origin = normalOrigin(pattern), normalOrigin(origin)
+	before, after, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == origin
+	}
+	rest, hasScheme := strings.CutPrefix(origin, before)
+	labels, hasSuffix := strings.CutSuffix(rest, after)
+	return hasScheme && hasSuffix && labels != "" && strings.Trim(labels, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
+}
+
+func normalOrigin(origin string) string {
+	if origin = strings.ToLower(origin); strings.HasPrefix(origin, "https://") {
+		return strings.TrimSuffix(origin, ":443")
+	}
+	return strings.TrimSuffix(origin, ":80")
+}

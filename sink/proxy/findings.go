@@ -1,0 +1,65 @@
+package proxy
+
+import (
+	"os"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+// Resolver returns a resolver named "proxy", which reports as findings what this
+// proxy will not do: the parts of an upstream policy that it lacks, on the
+// Service, and targets that it does not follow, on the route. It changes nothing.
+func (p *Proxy) Resolver() resolve.Resolver {
+	return resolve.New(resolve.Description{
+		Name:     "proxy",
+		Stage:    resolve.StageFinish + 10, // once all policies are attached
+		Subjects: []source.Resource{kinds.Service},
+	}, func(o *resolve.Object) error {
+		for _, item := range o.Items {
+			if b, ok := item.(*source.Backend); ok && b.Subset == "" {
+				reportPolicy(o, b)
+			}
+		}
+		for t := range o.Targets() {
+			if t.Type == source.TargetExternalName && t.Invalid == nil && !p.externalNames {
+				o.Findf(source.Error, source.CodeUnsupported, t.Field,
+					"Service %s/%s is an ExternalName, which the proxy follows only when told to; allow external names or use a Service with endpoints", t.Namespace, t.Name)
+			}
+		}
+		return nil
+	})
+}
+
+func reportPolicy(o *resolve.Object, b *source.Backend) {
+	policy := upstream.Of(b)
+	lacks := func(severity source.Severity, what, instead string) {
+		o.Findf(severity, source.CodeUnsupported, "", "the upstream policy of port %d asks for %s, which the proxy lacks; %s", b.Port, what, instead)
+	}
+	if !speaksHTTP(policy.Scheme) {
+		lacks(source.Error, "the scheme "+string(policy.Scheme), "requests fail until it is http, https, grpc or grpcs")
+	}
+	if policy.Balancer == upstream.LeastLatency {
+		lacks(source.Warning, "the balancer "+string(policy.Balancer), "it uses round robin")
+	}
+	if policy.Active != nil {
+		lacks(source.Warning, "active health checks", "it relies on the pods' readiness and on passive checks")
+	}
+	checkVariable := func(name string) string {
+		if variableNamed(name) == nil {
+			lacks(source.Warning, "the variable "+name, "it takes it to be empty")
+		}
+		return ""
+	}
+	switch policy.Hash.On {
+	case upstream.HashConsumer:
+		lacks(source.Warning, "a hash on the consumer", "it uses round robin")
+	case upstream.HashVariable:
+		checkVariable(policy.Hash.Key)
+	case upstream.HashVariables:
+		os.Expand(policy.Hash.Key, checkVariable)
+	case upstream.HashHeader, upstream.HashCookie:
+	}
+}

@@ -1,0 +1,83 @@
+package proxy
+
+import (
+	"maps"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+const (
+	forwardedFor   = "X-Forwarded-For"
+	forwardedHost  = "X-Forwarded-Host"
+	forwardedProto = "X-Forwarded-Proto"
+)
+
+// identifyClient runs before the lookup, so that a forged header picks no route.
+func (x *exchange) identifyClient() {
+	r := x.request
+	x.client, _ = netip.ParseAddrPort(r.RemoteAddr)
+	address := x.client.Addr().Unmap().WithZone("")
+	x.trusted = slices.ContainsFunc(x.proxy.trusted, func(p netip.Prefix) bool { return p.Contains(address) })
+	if x.trusted {
+		if proto := r.Header.Get(forwardedProto); x.scope.Scheme == "" && (proto == "http" || proto == "https") {
+			x.scope.Scheme = proto
+		}
+		return
+	}
+	for name := range r.Header {
+		if describesClient(name) {
+			x.request = r.WithContext(r.Context())
+			x.request.Header = maps.Clone(r.Header)
+			maps.DeleteFunc(x.request.Header, func(name string, _ []string) bool { return describesClient(name) })
+			return
+		}
+	}
+}
+
+// describesClient takes underscores for hyphens, as CGI and its heirs do.
+func describesClient(name string) bool {
+	if name == "" || name[0] != 'X' && name[0] != 'F' {
+		return false
+	}
+	name = strings.ReplaceAll(name, "_", "-")
+	return hasPrefixFold(name, "X-Forwarded-") || strings.EqualFold(name, "X-Real-Ip") || name == "Forwarded"
+}
+
+func (x *exchange) scheme() string {
+	switch {
+	case x.scope.Scheme != "":
+		return x.scope.Scheme
+	case x.request.TLS != nil:
+		return "https"
+	}
+	return "http"
+}
+
+func (x *exchange) setForwarded(h http.Header) {
+	x.forwarded = [...]string{x.clientAddress(), x.request.Host, x.scheme()}
+	if x.trusted {
+		in := x.request.Header
+		if earlier := in[forwardedFor]; len(earlier) > 0 {
+			x.forwarded[0] = strings.Join(earlier, ", ") + ", " + x.forwarded[0]
+		}
+		for i, name := range [...]string{forwardedHost, forwardedProto} {
+			if value := in.Get(name); value != "" {
+				x.forwarded[i+1] = value
+			}
+		}
+		if values, ok := in["Forwarded"]; ok {
+			h["Forwarded"] = slices.Clone(values)
+		}
+	}
+	h[forwardedFor], h[forwardedHost], h[forwardedProto] = x.forwarded[0:1:1], x.forwarded[1:2:2], x.forwarded[2:3:3]
+}
+
+func (x *exchange) clientAddress() string {
+	if !x.client.IsValid() {
+		return "unknown"
+	}
+	remote := x.request.RemoteAddr
+	return strings.Trim(remote[:strings.LastIndexByte(remote, ':')], "[]")
+}

@@ -1,0 +1,76 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// A slow mirror must cost neither the request's time nor the proxy's memory.
+const (
+	maxMirrors    = 512
+	mirrorTimeout = 10 * time.Second
+)
+
+// mirror sends a copy of out once its body has been read. Whatever goes wrong
+// drops only the copy.
+func (x *exchange) mirror(out *http.Request, m *source.Mirror) {
+	p := x.proxy
+	_, upgrade := out.Header["Upgrade"]
+	if upgrade || m.Denominator <= 0 || rand.Int32N(m.Denominator) >= m.Numerator || out.ContentLength > int64(p.bodyBuffer) {
+		return
+	}
+	backend, err := p.backendOf(x.route, &m.Target)
+	if err != nil {
+		return
+	}
+	pool := p.poolOf(backend)
+	transport, err := p.transportFor(pool, x.route, out)
+	if err != nil {
+		return
+	}
+	select {
+	case p.mirrors <- struct{}{}:
+	default:
+		p.logger.Debug("dropped a mirrored request: too many are in flight", "backend", backend.BackendID)
+		return
+	}
+	// Not the request's context, which ends first and belongs to its handler.
+	duplicate := out.Clone(context.Background())
+	if _, ok := duplicate.Header["User-Agent"]; !ok {
+		duplicate.Header.Set("User-Agent", "") // or net/http would add its own
+	}
+	pool.address(duplicate, pool.pick(x, nil), &m.Target, x.hostSet)
+	x.body.record()
+	go func(body *tape) {
+		defer func() { <-p.mirrors }()
+		if err := sendCopy(transport, duplicate, body); err != nil {
+			p.logger.Debug("a mirrored request failed", "backend", backend.BackendID, "error", err)
+		}
+	}(x.body)
+}
+
+func sendCopy(transport *http.Transport, r *http.Request, body *tape) error {
+	data, ok := body.whole()
+	if !ok {
+		return io.ErrShortBuffer
+	}
+	if r.ContentLength = int64(len(data)); len(data) > 0 {
+		r.Body = io.NopCloser(bytes.NewReader(data))
+	}
+	r.TransferEncoding = nil
+	ctx, cancel := context.WithTimeout(r.Context(), mirrorTimeout)
+	defer cancel()
+	res, err := transport.RoundTrip(r.WithContext(ctx))
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	_, err = io.Copy(io.Discard, res.Body)
+	return err
+}

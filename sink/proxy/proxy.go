@@ -1,0 +1,117 @@
+// Package proxy forwards HTTP requests by the routes of a [memory.Table].
+//
+// A [Proxy] reads the table for each request and keeps nothing for a route, so
+// a change is live as soon as the table has it. It dials only addresses from the
+// feed, and forwards the path that it matched. A [Server] adds limits and
+// draining, and a [Locator] can hold a request until its target has an endpoint.
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A Proxy is an [http.Handler] that serves the routes of a table. It is safe
+// for concurrent use, and must be made by [New].
+type Proxy struct {
+	table             *memory.Table
+	locator           Locator
+	logger            *slog.Logger
+	dial              func(ctx context.Context, network, address string) (net.Conn, error)
+	clientCertificate func(*source.IngressValues) (*tls.Certificate, error)
+	trusted           []netip.Prefix
+	externalNames     bool
+	bodyBuffer        int
+
+	http1, h2c *http.Transport
+	pools      pools
+	mirrors    chan struct{} // a place for each copy in flight
+	errorLog   *log.Logger
+	warnings   rate.Sometimes
+}
+
+// An Option configures a [Proxy].
+type Option func(*Proxy)
+
+// WithLogger sets where failures of backends are logged, at most one a second
+// and all the others at debug level. The default is [slog.Default].
+func WithLogger(logger *slog.Logger) Option { return func(p *Proxy) { p.logger = logger } }
+
+// WithDialer replaces the function that connects to endpoints.
+func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
+	return func(p *Proxy) { p.dial = dial }
+}
+
+// WithLocator has l find the backends of targets, in place of the table.
+func WithLocator(l Locator) Option { return func(p *Proxy) { p.locator = l } }
+
+// WithTrustedProxies names the clients whose Forwarded, X-Forwarded-* and
+// X-Real-Ip headers are believed and passed on. By default none is.
+func WithTrustedProxies(networks ...netip.Prefix) Option {
+	return func(p *Proxy) { p.trusted = append(p.trusted, networks...) }
+}
+
+// WithExternalNames follows Services of type ExternalName. Whoever can create
+// one can then reach whatever the proxy can.
+func WithExternalNames() Option { return func(p *Proxy) { p.externalNames = true } }
+
+// WithClientCertificate sets the certificate that backends with TLS are shown.
+// The function is called for each request to one, and must give the same answer
+// for all routes of a Gateway. A nil certificate is none; an error fails the request.
+func WithClientCertificate(of func(route *source.IngressValues) (*tls.Certificate, error)) Option {
+	return func(p *Proxy) { p.clientCertificate = of }
+}
+
+// WithBodyBuffer sets how many bytes of a request's body are kept for retries
+// and mirrors. A request with more gets neither. The default is 64 KiB.
+func WithBodyBuffer(bytes int) Option { return func(p *Proxy) { p.bodyBuffer = bytes } }
+
+// New returns a proxy for the routes of table, which the caller adds to a feed.
+func New(table *memory.Table, opts ...Option) *Proxy {
+	p := &Proxy{
+		table:      table,
+		logger:     slog.Default(),
+		dial:       new(net.Dialer).DialContext,
+		bodyBuffer: 64 << 10,
+		mirrors:    make(chan struct{}, maxMirrors),
+		warnings:   rate.Sometimes{Interval: time.Second},
+	}
+	for _, opt := range opts {
+		opt(p)
+	}
+	p.http1, p.h2c = p.newTransport(nil, false), p.newTransport(nil, true)
+	p.errorLog = slog.NewLogLogger(p.logger.Handler(), slog.LevelDebug)
+	return p
+}
+
+// ServeHTTP serves a request from all entries of the table.
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.ServeIn(memory.Scope{}, w, r) }
+
+// ServeIn serves a request from the entries of a scope. The scope's scheme and
+// port, where set, are those that redirects start from.
+func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Request) {
+	x := &exchange{proxy: p, writer: w, request: r, scope: scope}
+	if err := x.serve(); err != nil {
+		x.refuse(w, r, err)
+	}
+}
+
+// CloseIdleConnections closes the connections to backends that no request uses.
+func (p *Proxy) CloseIdleConnections() {
+	p.http1.CloseIdleConnections()
+	p.h2c.CloseIdleConnections()
+	for _, pool := range p.pools.byID.Range {
+		pool.(*poolSlot).current.Load().secure.closeIdle()
+	}
+}
