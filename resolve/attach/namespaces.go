@@ -59,9 +59,16 @@ func (n *namespaceRule) admits(o *resolve.Object, namespace string) bool {
 	}
 	assumed := false
 	for i := range n.selector {
-		if !found && n.selector[i].Key() != corev1.LabelMetadataName && namespaces.Assumed(o) {
+		switch {
+		case found || n.selector[i].Key() == corev1.LabelMetadataName:
+			if !n.selector[i].Matches(set) {
+				return false
+			}
+		case namespaces.Assumed(o):
 			assumed = true
-		} else if !n.selector[i].Matches(set) {
+		default:
+			// Unknown labels are not absent ones, or NotIn would let in a
+			// namespace that is terminating or whose event is still on its way.
 			return false
 		}
 	}

@@ -7,6 +7,8 @@ package certificates
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -17,6 +19,8 @@ import (
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
+
+const tlsField = "spec.tls"
 
 var secrets = resolve.NewInput(kinds.Metadata(kinds.Secret), func(*metav1.PartialObjectMetadata) (struct{}, bool) {
 	return struct{}{}, true
@@ -50,12 +54,19 @@ func check(o *resolve.Object) error {
 	if len(o.Routes) == 0 {
 		return nil
 	}
-	// Every route lists all certificates of its object.
+	// Every route lists all certificates of its object, but for those that the
+	// adapter has rejected. The positions are then no longer the object's.
+	shifted := slices.ContainsFunc(o.Findings, func(f source.Finding) bool {
+		return f.Code == source.CodeInvalid && strings.HasPrefix(f.Field, tlsField)
+	})
 	for i, tls := range o.Routes[0].TLS {
 		if tls.Secret == "" {
 			continue // asks for the controller's default certificate
 		}
-		field := fmt.Sprintf("spec.tls[%d].secretName", i)
+		field := tlsField
+		if !shifted {
+			field += fmt.Sprintf("[%d].secretName", i)
+		}
 		if p := find(o, o.Origin.Namespace, tls.Secret, field); p != nil {
 			// Controllers still serve the routes, with a default certificate.
 			o.Findf(source.Warning, p.Code, field, "%s", p.Message).Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)

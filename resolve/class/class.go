@@ -137,9 +137,17 @@ func className(o *resolve.Object) (name, field string) {
 	if len(candidates) == 0 {
 		return "", ""
 	}
-	return slices.MinFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(b.created.Compare(a.created), cmp.Compare(a.name, b.name))
-	}).name, ""
+	return slices.MinFunc(candidates, newestFirst).name, ""
+}
+
+// newestFirst orders default classes as the API server does. An undated one is
+// from a manifest that has yet to be applied, and so the newest.
+func newestFirst(a, b candidate) int {
+	age := b.created.Compare(a.created)
+	if a.created.IsZero() != b.created.IsZero() {
+		age = -age
+	}
+	return cmp.Or(age, cmp.Compare(a.name, b.name))
 }
 
 func exclude(o *resolve.Object, field, why string) {

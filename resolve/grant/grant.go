@@ -20,7 +20,29 @@ import (
 // wakes only the objects whose answer changes.
 var grants = resolve.NewIndex(resolve.NewInput(kinds.ReferenceGrant, permitted), func(keys []string) []string { return keys })
 
+// faults holds what is wrong with the grants that an API server would refuse.
+var faults = resolve.NewInput(kinds.ReferenceGrant, faultOf)
+
+// maxEntries is the CRD's limit for from and to. Files bypass it, and the number
+// of keys is the product of the two.
+const maxEntries = 16
+
+func faultOf(g *gatewayv1.ReferenceGrant) (source.Finding, bool) {
+	field, entries := "spec.from", len(g.Spec.From)
+	if entries > 0 && entries <= maxEntries {
+		field, entries = "spec.to", len(g.Spec.To)
+	}
+	if entries > 0 && entries <= maxEntries {
+		return source.Finding{}, false
+	}
+	return source.Finding{Severity: source.Error, Code: source.CodeInvalid, Field: field,
+		Message: fmt.Sprintf("with %d entries the grant permits nothing; list from 1 to %d", entries, maxEntries)}, true
+}
+
 func permitted(g *gatewayv1.ReferenceGrant) ([]string, bool) {
+	if _, faulty := faultOf(g); faulty {
+		return nil, false
+	}
 	var keys []string
 	for _, f := range g.Spec.From {
 		from := source.Ref{Group: string(f.Group), Kind: string(f.Kind), Namespace: string(f.Namespace)}
@@ -70,12 +92,17 @@ func New(...Option) resolve.Resolver {
 	return resolve.New(resolve.Description{
 		Name:     "grant",
 		Stage:    resolve.StageCheck,
-		Inputs:   []resolve.Dependency{grants},
-		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet},
+		Inputs:   []resolve.Dependency{grants, faults},
+		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet, kinds.ReferenceGrant},
 	}, enforce)
 }
 
 func enforce(o *resolve.Object) error {
+	if o.Is(kinds.ReferenceGrant) {
+		if fault, ok := faults.Get(o, o.Origin.Namespace, o.Origin.Name); ok {
+			o.Findings = append(o.Findings, fault)
+		}
+	}
 	if selection.Excluded(o) {
 		return nil
 	}
