@@ -1,0 +1,139 @@
+// Package finalizer keeps an object in its cluster for as long as a remote sink
+// may have its routes.
+//
+// An object's routes are held back from remote sinks until it bears the
+// finalizer. The finalizer is removed once the object has no routes to serve and
+// every remote sink has dropped them. The object itself is all the state there
+// is, so this holds across restarts and changes of leader.
+package finalizer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/validate"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+// prefix is a stored format. Objects that bear an old name are never released.
+const prefix = "routefeed/routes-v1."
+
+// maxOwner keeps the part after the slash within the limit of 63 characters.
+const maxOwner = 50
+
+// An Option configures a [Finalizer].
+type Option func(*Finalizer)
+
+// WithOwner sets the last part of the finalizer's name, in place of "default":
+// a DNS label of at most 50 characters. Feeds that see the same objects need
+// different owners, or each releases those that only the other serves.
+func WithOwner(owner string) Option { return func(f *Finalizer) { f.owner = owner } }
+
+// WithKinds sets the kinds that get the finalizer, in place of Ingresses alone.
+// The routes of other kinds go to remote sinks without one.
+func WithKinds(resources ...source.Resource) Option {
+	return func(f *Finalizer) { f.resources = slices.Clone(resources) }
+}
+
+// WithSource names the source that reads the cluster, in a feed that has several
+// clusters. Objects from files never get a finalizer.
+func WithSource(name string) Option { return func(f *Finalizer) { f.source = name } }
+
+// Uninstall removes the finalizer from every object at once, and holds nothing
+// back. Run it before taking the plugin out of a feed.
+func Uninstall() Option { return func(f *Finalizer) { f.uninstall = true } }
+
+// A Finalizer is both a resolver and a leader-only sink. Add it to a feed as a
+// sink.
+type Finalizer struct {
+	owner, source string
+	resources     []source.Resource
+	uninstall     bool
+
+	name   string
+	fact   source.Attachment[edit]
+	client *kubewrite.Client
+	kinds  map[source.Kind]*watched
+}
+
+// New returns a finalizer for the cluster of config. It contacts nothing.
+func New(config *rest.Config, opts ...Option) (*Finalizer, error) {
+	f := &Finalizer{client: kubewrite.New(config, "routefeed-finalizer"), kinds: map[source.Kind]*watched{}}
+	for _, opt := range opts {
+		opt(f)
+	}
+	f.owner = cmp.Or(f.owner, "default")
+	if err := validate.Label(f.owner); err != nil {
+		return nil, fmt.Errorf("owner: %w", err)
+	}
+	if len(f.owner) > maxOwner {
+		return nil, fmt.Errorf("owner: %q is longer than %d characters", f.owner, maxOwner)
+	}
+	f.name = prefix + f.owner
+	f.fact = source.NewAttachment[edit](f.id())
+	if len(f.resources) == 0 {
+		f.resources = []source.Resource{kinds.Ingress}
+	}
+	for _, r := range f.resources {
+		f.kinds[r.Kind] = watch(r, f.name)
+	}
+	return f, nil
+}
+
+// Name returns the finalizer as it appears in an object's metadata.
+func (f *Finalizer) Name() string { return f.name }
+
+// Needs implements [sink.Needer].
+func (f *Finalizer) Needs() sink.Needs {
+	needs := sink.Needs{Items: []source.ItemType{sink.ReportItem}, Deliveries: true, LeaderOnly: true}
+	for _, r := range f.resources {
+		needs.Permissions = append(needs.Permissions, source.Permission{Group: r.Kind.Group, Resource: r.Plural, Verbs: []string{"patch"}})
+	}
+	return needs
+}
+
+// Apply implements [sink.Sink].
+func (f *Finalizer) Apply(ctx context.Context, b *sink.Batch) error {
+	return f.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
+		e, due := f.due(c.New)
+		if done, wasDue := f.due(c.Old); !due || wasDue && done.ResourceVersion == e.ResourceVersion {
+			return nil
+		}
+		return f.write(ctx, c.Origin, e)
+	})
+}
+
+// due returns the edit in a report, if it is time to make it.
+func (f *Finalizer) due(item source.Item) (edit, bool) {
+	report, ok := item.(*sink.Report)
+	if !ok {
+		return edit{}, false
+	}
+	e, ok := f.fact.Get(report.Facts)
+	waiting := slices.ContainsFunc(report.Deliveries, func(d sink.Delivery) bool { return d.Remote && d.State != sink.Taken })
+	return e, ok && (e.Add || f.uninstall || !waiting)
+}
+
+// write makes the edit only on the version of the object that it was decided
+// for. Any later version brings a decision of its own.
+func (f *Finalizer) write(ctx context.Context, origin *source.Origin, e edit) error {
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": e.ResourceVersion, "finalizers": e.Finalizers}})
+	if err != nil {
+		return err
+	}
+	_, err = f.client.Patch(ctx, f.kinds[origin.GroupKind()].resource, origin.Namespace, origin.Name, types.MergePatchType, patch)
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package finalizer
+
+import (
+	"slices"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+// stage follows all that may take routes out of service or hold them.
+const stage = resolve.StageFinish + 100
+
+// An edit is the change that an object's finalizers need. It is a fact on the
+// object's report, and there is none at rest.
+type edit struct {
+	Add             bool     `json:"add"`
+	ResourceVersion string   `json:"resourceVersion"`
+	Finalizers      []string `json:"finalizers"` // afterwards
+}
+
+// watched is the view of one kind, with its terminating and unselected objects.
+type watched struct {
+	resource source.Resource
+	marked   *resolve.Input[bool]
+	// versions are read only for an edit, so a write to the status of an object
+	// at rest wakes nobody.
+	versions *resolve.Input[version]
+}
+
+type version struct {
+	resourceVersion string
+	finalizers      []string
+}
+
+func watch(r source.Resource, name string) *watched {
+	r = kinds.WithInactive(r)
+	return &watched{
+		resource: r,
+		marked: resolve.NewInput(r, func(obj source.Object) (bool, bool) {
+			return slices.Contains(obj.GetFinalizers(), name), true
+		}),
+		versions: resolve.NewInput(r, func(obj source.Object) (version, bool) {
+			return version{obj.GetResourceVersion(), obj.GetFinalizers()}, true
+		}),
+	}
+}
+
+// id tells apart the finalizers of a feed with several clusters.
+func (f *Finalizer) id() string {
+	if f.source == "" {
+		return "finalizer"
+	}
+	return "finalizer/" + f.source
+}
+
+// Describe implements [resolve.Resolver].
+func (f *Finalizer) Describe() resolve.Description {
+	d := resolve.Description{Name: f.id(), Stage: stage}
+	for _, r := range f.resources {
+		w := f.kinds[r.Kind]
+		d.Inputs, d.Subjects = append(d.Inputs, w.marked, w.versions), append(d.Subjects, w.resource)
+	}
+	return d
+}
+
+// Resolve implements [resolve.Resolver].
+func (f *Finalizer) Resolve(o *resolve.Object) error {
+	w := f.kinds[o.Origin.GroupKind()]
+	if w == nil || o.Origin.File != "" || f.source != "" && o.Origin.Source != f.source {
+		return nil
+	}
+	marked, _ := w.marked.Get(o, o.Origin.Namespace, o.Origin.Name)
+	// Remote sinks keep the earlier routes of an object that another resolver holds.
+	wanted := !f.uninstall && (marked && o.Hold || slices.ContainsFunc(o.Routes, isAttached))
+	if marked == wanted {
+		return nil
+	}
+	v, _ := w.versions.Get(o, o.Origin.Namespace, o.Origin.Name)
+	e := edit{Add: wanted, ResourceVersion: v.resourceVersion}
+	e.Finalizers = slices.DeleteFunc(slices.Clone(v.finalizers), func(name string) bool { return name == f.name })
+	if wanted {
+		o.Hold, e.Finalizers = true, append(e.Finalizers, f.name)
+	}
+	f.fact.Set(&o.Facts, e)
+	return nil
+}
+
+func isAttached(route source.IngressValues) bool { return route.Unattached == "" }
