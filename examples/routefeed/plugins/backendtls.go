@@ -1,0 +1,14 @@
+package plugins
+
+import (
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/backendtls"
+)
+
+func init() { builtIn = append(builtIn, registerBackendTLS) }
+
+func registerBackendTLS(r *routefeed.Registry) error {
+	return routefeed.RegisterResolver(r, "backendtls", "Attaches BackendTLSPolicy objects to backends; reads ConfigMaps.",
+		func(*routefeed.Env, struct{}) (resolve.Resolver, error) { return backendtls.New(), nil })
+}
