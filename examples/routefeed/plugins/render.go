@@ -1,0 +1,50 @@
+package plugins
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/render"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/custom"
+	"github.com/routefeed/routefeed/source/kube"
+)
+
+func init() { builtIn = append(builtIn, registerRender) }
+
+type renderConfig struct {
+	Cluster
+	Resources []customResource `json:"resources" doc:"the kinds whose objects get an Ingress; each needs an adapter"`
+	Preset    string           `json:"preset" doc:"milvus, which adds that kind"`
+	Owner     string           `json:"owner" doc:"the name in the mark on its Ingresses; by default \"default\""`
+}
+
+func registerRender(r *routefeed.Registry) error {
+	return routefeed.RegisterSink(r, "render", "Keeps an Ingress in the cluster for each object of some kinds.", buildRender)
+}
+
+func buildRender(env *routefeed.Env, c renderConfig) (sink.Sink, error) {
+	var errs *multierror.Error
+	var resources []source.Resource
+	for i, given := range c.Resources {
+		resource, err := given.resource(fmt.Sprintf("resources[%d]", i))
+		resources, errs = append(resources, resource), multierror.Append(errs, err)
+	}
+	if c.Preset == "milvus" {
+		resources = append(resources, custom.MilvusKind)
+	} else if c.Preset != "" {
+		errs = multierror.Append(errs, fmt.Errorf("preset: %q is unknown; use milvus", c.Preset))
+	}
+	cluster, err := routefeed.SourceOf[*kube.Source](env, c.Cluster.Cluster)
+	if err != nil {
+		errs = multierror.Append(errs, fmt.Errorf("cluster: %w", err))
+	}
+	if err := errs.ErrorOrNil(); err != nil {
+		return nil, err
+	}
+	return render.New(cluster.Config(), resources,
+		render.WithOwner(c.Owner), render.WithSource(c.Cluster.Cluster), render.WithNamespaces(cluster.Namespaces()...))
+}

@@ -1,0 +1,144 @@
+// Package labeler labels Namespaces. A mapping object in a namespace names a
+// cluster-wide resource, and a value of that resource becomes the Namespace's
+// label, until the last mapping goes.
+//
+// Of several mappings the oldest that has a value wins, and then the first by
+// name. A label that somebody else has set is never changed or removed.
+package labeler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-multierror"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/pick"
+	"github.com/routefeed/routefeed/internal/validate"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
+)
+
+// A Rule says which objects give a Namespace which label. Its expressions are
+// those of package source/custom, such as "{.spec.accessLabel}".
+type Rule struct {
+	// Mapping is a namespaced kind, and Resource a cluster-scoped one.
+	Mapping, Resource source.Resource
+	// Reference gives the name of a mapping's resource. The default is the
+	// mapping's own name.
+	Reference string
+	// Label is the label's key.
+	Label string
+	// Value gives the label's value from the resource.
+	Value string
+}
+
+// Kyma returns the rule by which an EnvironmentMapping gives its Namespace the
+// accessLabel of the RemoteEnvironment of the same name.
+func Kyma() Rule {
+	resource := func(kind, plural string) source.Resource {
+		return source.Resource{Kind: source.Kind{Group: "applicationconnector.kyma-project.io", Kind: kind}, Plural: plural, Versions: []string{"v1alpha1"}}
+	}
+	return Rule{
+		Mapping:  resource("EnvironmentMapping", "environmentmappings"),
+		Resource: resource("RemoteEnvironment", "remoteenvironments"),
+		Label:    "accessLabel",
+		Value:    "{.spec.accessLabel}",
+	}
+}
+
+// An Option configures a [Labeler].
+type Option func(*Labeler)
+
+// WithOwner sets the name in the labeler's mark in place of "default": a DNS
+// label of up to 40 characters. Each labeler of a cluster needs its own, or they
+// remove each other's labels.
+func WithOwner(owner string) Option { return func(l *Labeler) { l.owner = owner } }
+
+// WithSource names the source that reads the cluster, in a feed that has several
+// clusters. Objects from files never label anything.
+func WithSource(name string) Option { return func(l *Labeler) { l.source = name } }
+
+// WithNamespaces confines the labeler, and the rights that it needs, to these
+// namespaces. No names means all.
+func WithNamespaces(names ...string) Option {
+	return func(l *Labeler) { l.only = append(l.only, names...) }
+}
+
+// A Labeler is both a resolver and a leader-only sink. Add it to a feed as a sink.
+type Labeler struct {
+	owner, source    string
+	only             []string
+	rule             Rule
+	reference, value pick.Expr
+
+	client      *kubewrite.Client
+	mappings    *resolve.Input[mapping]
+	byNamespace *resolve.Index[mapping]
+	values      *resolve.Input[reading]
+	namespaces  *resolve.Input[namespace]
+}
+
+// New returns a labeler for the cluster of config. It contacts nothing. The error
+// is a *multierror.Error with every mistake, each starting with its field.
+func New(config *rest.Config, rule Rule, opts ...Option) (*Labeler, error) {
+	rule.Mapping, rule.Resource = kubewrite.Raw(rule.Mapping), kubewrite.Raw(rule.Resource)
+	rule.Resource.ClusterScoped = true
+	l := &Labeler{rule: rule, client: kubewrite.New(config, "routefeed-labeler")}
+	for _, opt := range opts {
+		opt(l)
+	}
+	var errs *multierror.Error
+	check := func(field string, err error) {
+		if err != nil {
+			errs = multierror.Append(errs, fmt.Errorf("%s: %w", field, err))
+		}
+	}
+	l.owner = cmp.Or(l.owner, "default")
+	check("owner", validate.Owner(l.owner))
+	if problems := validation.IsQualifiedName(rule.Label); len(problems) > 0 {
+		check("label", fmt.Errorf("%q: %s", rule.Label, strings.Join(problems, "; ")))
+	}
+	if rule.Mapping.ClusterScoped || rule.Mapping.Kind == rule.Resource.Kind {
+		check("mapping", errors.New("it must be a namespaced kind, other than the resource's"))
+	}
+	var err error
+	l.reference, err = pick.Parse(cmp.Or(rule.Reference, "{.metadata.name}"))
+	check("reference", err)
+	if l.value, err = pick.Parse(rule.Value); err == nil && l.value.IsZero() {
+		err = errors.New("an expression such as {.spec.accessLabel} is required")
+	}
+	check("value", err)
+	if errs != nil {
+		return nil, errs
+	}
+	l.mappings = resolve.NewInput(rule.Mapping, l.trimMapping)
+	l.byNamespace = resolve.NewIndex(l.mappings, func(m mapping) []string { return []string{m.namespace} })
+	l.values = resolve.NewInput(rule.Resource, l.trimResource)
+	l.namespaces = resolve.NewInput(namespaceKind, l.trimNamespace)
+	return l, nil
+}
+
+var namespaceKind = kinds.Metadata(kinds.Namespace)
+
+// Needs implements [sink.Needer].
+func (l *Labeler) Needs() sink.Needs {
+	mappings, resources := l.rule.Mapping, l.rule.Resource
+	rights := []source.Permission{{Group: resources.Kind.Group, Resource: resources.Plural, Verbs: []string{"get"}}}
+	namespaces := l.only
+	if len(namespaces) == 0 {
+		namespaces = []string{""}
+	}
+	for _, name := range namespaces {
+		rights = append(rights,
+			source.Permission{Group: mappings.Kind.Group, Resource: mappings.Plural, Verbs: []string{"get"}, Namespace: name},
+			source.Permission{Resource: namespaceKind.Plural, Verbs: []string{"patch"}, Name: name})
+	}
+	return sink.Needs{Items: []source.ItemType{editItem}, LeaderOnly: true, Permissions: rights}
+}
