@@ -1,0 +1,104 @@
+// Activator serves Nuclio-style functions, and wakes those that are scaled to zero.
+//
+// The labels of an Ingress name a function and perhaps its canary. The function
+// "hello" is the Deployment nuclio-hello, behind port 8080 of the Service of the
+// same name.
+//
+//	kubectl apply -f examples/activator/functions.yaml
+//	go run ./examples/activator -listen localhost:8080
+//	curl -H 'Host: hello.example.com' localhost:8080
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/resolve/labels"
+	"github.com/routefeed/routefeed/sink/activator"
+	"github.com/routefeed/routefeed/sink/activator/scale"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/source/kube"
+	"github.com/routefeed/routefeed/source/kube/kubeconfig"
+)
+
+const port = 8080
+
+var (
+	template = activator.Template{Service: "nuclio-{name}", Port: port, Workload: "nuclio-{name}"}
+	picks    = map[string]activator.Pick{"weight": activator.ByWeight, "primary": activator.Primary, "canary": activator.Canary}
+)
+
+type settings struct{ listen, kubeconfig, namespace, pick, ownService string }
+
+func main() {
+	var s settings
+	flag.StringVar(&s.listen, "listen", ":8080", "the `address` to serve on")
+	flag.StringVar(&s.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default as for kubectl)")
+	flag.StringVar(&s.namespace, "namespace", "default", "the `namespace` of the functions")
+	flag.StringVar(&s.pick, "pick", "weight", "which of a canary pair gets a request: weight, primary or canary")
+	flag.StringVar(&s.ownService, "own-service", "", "the `name` of a Service whose port 8080 leads to all replicas of this program")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the draining
+	if err := run(ctx, s, func(a net.Addr) { log.Println("listening on", a) }); err != nil && ctx.Err() == nil {
+		log.Fatal(strings.TrimSpace(err.Error()))
+	}
+}
+
+func run(ctx context.Context, s settings, listening func(net.Addr)) error {
+	pick, ok := picks[s.pick]
+	if !ok {
+		return fmt.Errorf("-pick: %q is unknown; use weight, primary or canary", s.pick)
+	}
+	config, err := kubeconfig.Load(s.kubeconfig, "")
+	if err != nil {
+		return err
+	}
+	scaler, err := scale.New(config)
+	if err != nil {
+		return err
+	}
+	table := memory.New()
+	feed, err := routefeed.New(
+		routefeed.From(kube.New(config, kube.WithNamespaces(s.namespace), kube.WithSelector("nuclio.io/class"))),
+		routefeed.Without("httproute", "grpcroute", "attach", "grant", "class"),
+		routefeed.Resolve(labels.Nuclio()),
+		routefeed.To(table),
+	)
+	if err != nil {
+		return err
+	}
+
+	// The feed outlives the signal: held requests need it while the server drains.
+	feeding, stopFeed := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopFeed()
+	started := context.AfterFunc(ctx, stopFeed)
+	if err := feed.Start(feeding); err != nil {
+		return err
+	}
+	started()
+
+	listener, err := net.Listen("tcp", s.listen)
+	if err != nil {
+		return err
+	}
+	listening(listener.Addr())
+	holder := activator.New(table, scaler,
+		activator.WithMapper(template.Map),
+		activator.WithPick(pick),
+		activator.WithProbePaths("/__internal/health"),
+		activator.WithOwnService(s.namespace, s.ownService, port),
+	)
+	server := proxy.Server{Handler: proxy.New(table, proxy.WithLocator(holder))}
+	return server.Serve(ctx, listener)
+}
