@@ -65,7 +65,7 @@ func New(opts ...Option) resolve.Resolver {
 		opt(r)
 	}
 	inputs := []resolve.Dependency{
-		controllers, namespaces, gatewaySpecs, setSpecs, setsByGateway, hosts, acceptedSets, gatewayParents, setParents,
+		controllers, selection.Namespaces, gatewaySpecs, setSpecs, setsByGateway, hosts, acceptedSets, gatewayParents, setParents,
 	}
 	if !r.shareHostnames {
 		inputs = append(inputs, grpcByParent, httpClaims, grpcClaims)

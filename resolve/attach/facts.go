@@ -87,6 +87,8 @@ type Listener struct {
 
 	from         namespaceRule
 	certificates []reference
+	// malformed is true if an API server would have refused the listener.
+	malformed bool
 }
 
 // A Parent says how one parentRef of a route has fared. Neither field is nil.

@@ -55,6 +55,8 @@ func trimListeners(listeners []gatewayv1.Listener) []listenerSpec {
 	return specs
 }
 
+func listenerField(i int) string { return fmt.Sprintf("spec.listeners[%d]", i) }
+
 // addListeners works out the state of an object's listeners, and reports on them.
 func (r *resolver) addListeners(o *resolve.Object, g *Gateway, specs []listenerSpec, lost conflicts) {
 	if len(specs) == 0 {
@@ -62,11 +64,12 @@ func (r *resolver) addListeners(o *resolve.Object, g *Gateway, specs []listenerS
 	}
 	g.Listeners = make([]Listener, len(specs))
 	for i := range specs {
-		spec, l, field := &specs[i], &g.Listeners[i], fmt.Sprintf("spec.listeners[%d]", i)
+		spec, l, field := &specs[i], &g.Listeners[i], listenerField(i)
 		*l = Listener{
 			Name: string(spec.Name), Protocol: spec.protocol(), Port: spec.Port, Hostname: spec.hostname,
 			Accepted:   holds(gatewayv1.ListenerReasonAccepted, ""),
 			Conflicted: fails(gatewayv1.ListenerReasonNoConflicts, ""),
+			malformed:  spec.invalid != "",
 		}
 		refuse := func(severity source.Severity, code source.Code, c Condition) {
 			l.Accepted = c

@@ -4,22 +4,13 @@ import (
 	"errors"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/resolve/internal/selection"
 )
-
-var namespaces = resolve.NewInput(kinds.Metadata(kinds.Namespace), func(ns *metav1.PartialObjectMetadata) (labels.Labels, bool) {
-	// The API server adds the name label, which manifests lack.
-	return source.NewLabels(labels.Merge(ns.Labels, nameLabel(ns.Name))), true
-})
-
-func nameLabel(namespace string) labels.Set { return labels.Set{corev1.LabelMetadataName: namespace} }
 
 // A namespaceRule says where routes or ListenerSets may come from. The zero
 // value admits none.
@@ -53,29 +44,7 @@ func (n *namespaceRule) admits(o *resolve.Object, namespace string) bool {
 	if n.from != gatewayv1.NamespacesFromSelector {
 		return n.from == gatewayv1.NamespacesFromAll || n.from == gatewayv1.NamespacesFromSame && namespace == n.own
 	}
-	set, found := namespaces.Get(o, "", namespace)
-	if !found {
-		set = nameLabel(namespace)
-	}
-	assumed := false
-	for i := range n.selector {
-		switch {
-		case found || n.selector[i].Key() == corev1.LabelMetadataName:
-			if !n.selector[i].Matches(set) {
-				return false
-			}
-		case namespaces.Assumed(o):
-			assumed = true
-		default:
-			// Unknown labels are not absent ones, or NotIn would let in a
-			// namespace that is terminating or whose event is still on its way.
-			return false
-		}
-	}
-	if assumed {
-		o.Findf(source.Note, source.CodeAssumed, "", "Namespace %q is assumed to match %s; add it to the files to check it", namespace, n.selector)
-	}
-	return true
+	return selection.NamespaceMatches(o, namespace, n.selector)
 }
 
 // String describes the namespaces, to follow "from".

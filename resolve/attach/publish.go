@@ -48,7 +48,7 @@ func (g *Gateway) publish(o *resolve.Object) {
 
 // entryOf finds a listener's entry among the items of its object.
 func entryOf(items []source.Item, l *Listener) (*source.Entry, int) {
-	if l.Accepted.Reason == string(gatewayv1.ListenerReasonUnsupportedValue) {
+	if l.malformed {
 		return nil, 0 // its name may be another listener's
 	}
 	for i, item := range items {

@@ -60,8 +60,8 @@ const (
 // [GatewayFact] is brought up to date. The caller's stage must come after
 // StageAttach.
 func CheckReferences(o *resolve.Object, check func(Reference) *source.Problem) {
-	old, ok := GatewayFact.Get(o.Facts)
-	if !ok || old.Excluded {
+	g, ok := editable(o)
+	if !ok {
 		return
 	}
 	changed := false
@@ -78,8 +78,6 @@ func CheckReferences(o *resolve.Object, check func(Reference) *source.Problem) {
 		}
 		return refs
 	}
-	g := *old
-	g.Listeners = slices.Clone(g.Listeners)
 	for i := range g.Listeners {
 		g.Listeners[i].certificates = checked(g.Listeners[i].certificates)
 	}

@@ -79,6 +79,8 @@ func TestTargets(t *testing.T) {
 			}
 			assert.Nil(t, target.Invalid)
 			assert.Equal(t, test.want, fmt.Sprint(target.Type, " ", target.Port))
+			_, found := f.Table.Backend(f.Match("http://a.test/").Backend(&target))
+			assert.Equal(t, !test.assume, found, "the target leads to its backend")
 		})
 	}
 }

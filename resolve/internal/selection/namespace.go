@@ -28,9 +28,16 @@ func NamespaceMatches(o *resolve.Object, namespace string, selector labels.Requi
 	}
 	assumed := false
 	for i := range selector {
-		if !found && selector[i].Key() != corev1.LabelMetadataName && Namespaces.Assumed(o) {
+		switch {
+		case found || selector[i].Key() == corev1.LabelMetadataName:
+			if !selector[i].Matches(set) {
+				return false
+			}
+		case Namespaces.Assumed(o):
 			assumed = true
-		} else if !selector[i].Matches(set) {
+		default:
+			// Unknown labels are not absent ones, or NotIn would let in a
+			// namespace that is terminating or whose event is still on its way.
 			return false
 		}
 	}
