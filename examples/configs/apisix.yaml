@@ -1,0 +1,19 @@
+# Keeps an APISIX upstream for each Service port in the namespace shop, with the
+# settings of its ApisixUpstream, and reports on those in their status:
+#
+#   kubectl apply -f examples/crds/apisixupstream.yaml
+#   APISIX_ADMIN_KEY=... routefeed run --config examples/configs/apisix.yaml
+version: 1
+sources:
+  - type: kube
+resolvers:
+  - type: upstream-policy
+    config:
+      subsets: true
+sinks:
+  - type: apisix
+    config:
+      url: http://127.0.0.1:9180
+      keyEnv: APISIX_ADMIN_KEY
+      namespaces: [shop]
+  - type: policy-status

@@ -1,0 +1,21 @@
+package plugins
+
+import (
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/policystatus"
+)
+
+func init() { builtIn = append(builtIn, registerPolicyStatus) }
+
+func registerPolicyStatus(r *routefeed.Registry) error {
+	return routefeed.RegisterSink(r, "policy-status", "Writes the condition and the Events of ApisixUpstream objects.", buildPolicyStatus)
+}
+
+func buildPolicyStatus(env *routefeed.Env, c Cluster) (sink.Sink, error) {
+	config, err := c.RESTConfig(env)
+	if err != nil {
+		return nil, err
+	}
+	return policystatus.New(config, policystatus.WithSource(c.Cluster)), nil
+}

@@ -1,0 +1,127 @@
+package apisix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+)
+
+var errExternal = errors.New("the upstream has no nodes, since hosts outside the cluster are off; turn on externalNames in the sink")
+
+// A keeper is the mode that keeps one upstream for each backend.
+type keeper struct {
+	*Sink
+	mu sync.Mutex
+	// stored is what APISIX had at the last list, with the writes since. It lacks
+	// an upstream whose last write may or may not have arrived.
+	stored map[string]*upstreamDoc
+}
+
+func (k *keeper) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []job, err error) {
+	if b.Complete || k.stored == nil {
+		if k.stored, err = api.list(ctx); err != nil {
+			return nil, err
+		}
+	}
+	wanted := map[string]bool{}
+	for change, backend := range sink.Items[*source.Backend](b) {
+		if !k.selects(subject(change)) {
+			continue
+		}
+		id := k.ID(subject(change).BackendID)
+		stored := k.stored[id]
+		wanted[id] = true
+		switch {
+		case backend != nil:
+			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.put(ctx, api, id, stored, backend) }})
+		case stored == nil || k.owns(stored):
+			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.prune(ctx, api, id, stored) }})
+		}
+	}
+	if !b.Complete {
+		return jobs, nil
+	}
+	for id, stored := range k.stored {
+		if !wanted[id] && k.owns(stored) && covers(b, stored) {
+			jobs = append(jobs, job{nil, func(ctx context.Context) error { return k.prune(ctx, api, id, stored) }})
+		}
+	}
+	return jobs, nil
+}
+
+func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstreamDoc, b *source.Backend) error {
+	if stored != nil && !k.owns(stored) {
+		return sink.Permanent(fmt.Errorf("the upstream %s exists without this sink's mark; delete it, or give the sink another owner", id))
+	}
+	policy := upstream.Of(b)
+	doc := &upstreamDoc{Name: conventionalName(b.BackendID), Labels: k.mark(b.BackendID), Nodes: endpointNodes(b), settings: settingsOf(policy)}
+	if k.externalNames {
+		doc.Nodes = append(doc.Nodes, externalNodes(b, policy)...)
+	}
+	var err error
+	if !reflect.DeepEqual(stored, doc) {
+		err = k.write(ctx, api, id, doc)
+	}
+	if sink.IsPermanent(err) && stored != nil {
+		// Pods come and go while a policy is refused: they join the last one taken.
+		if err := k.setNodes(ctx, api, id, stored, doc.Nodes); err != nil && !sink.IsPermanent(err) {
+			return err
+		}
+	}
+	_, hasPolicy := upstream.Attachment.Get(b.Attachments)
+	if err == nil && hasPolicy && !k.externalNames && len(externalNodes(b, policy)) > 0 {
+		return sink.Permanent(errExternal)
+	}
+	return err
+}
+
+// prune deletes an upstream. One that a route still uses loses its nodes
+// meanwhile, since other pods will get their addresses.
+func (k *keeper) prune(ctx context.Context, api *session, id string, stored *upstreamDoc) error {
+	err := api.delete(ctx, id)
+	if !errors.Is(err, errInUse) {
+		k.remember(id, nil)
+	} else if stored != nil {
+		if err := k.setNodes(ctx, api, id, stored, nil); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (k *keeper) setNodes(ctx context.Context, api *session, id string, stored *upstreamDoc, nodes nodeList) error {
+	if slices.Equal(stored.Nodes, nodes) {
+		return nil
+	}
+	doc := *stored
+	doc.Nodes = nodes
+	return k.write(ctx, api, id, &doc)
+}
+
+func (k *keeper) write(ctx context.Context, api *session, id string, doc *upstreamDoc) error {
+	err := api.write(ctx, http.MethodPut, id, doc)
+	if err == nil {
+		k.remember(id, doc)
+	} else if !sink.IsPermanent(err) {
+		k.remember(id, nil)
+	}
+	return err
+}
+
+func (k *keeper) remember(id string, doc *upstreamDoc) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if doc == nil {
+		delete(k.stored, id)
+	} else {
+		k.stored[id] = doc
+	}
+}

@@ -1,0 +1,184 @@
+package apisix
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A tuner is the mode that sets the policy of others' upstreams. It sends
+// patches, so that it cannot undo a change of nodes that their owner makes at
+// the same moment, nor bring back an upstream that was just deleted.
+type tuner struct {
+	*Sink
+	mu sync.Mutex
+	// tried has the backends whose upstreams may bear the mark, with nil until
+	// the outcome is known. It lets a change of endpoints pass without a request.
+	tried map[source.BackendID]*outcome
+}
+
+type outcome struct {
+	policy  upstream.Policy
+	refusal error
+}
+
+func (t *tuner) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []job, err error) {
+	due := t.due(b)
+	if len(due) == 0 && !b.Complete {
+		return nil, nil
+	}
+	stored, err := api.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string][]string{}
+	for _, id := range slices.Sorted(maps.Keys(stored)) {
+		if stored[id].Labels[scopeLabel] != wholeScope { // which has its policy from its own sink
+			byName[stored[id].Name] = append(byName[stored[id].Name], id)
+		}
+	}
+	wanted := map[string]bool{}
+	for _, change := range due {
+		backend := subject(change).BackendID
+		ids := byName[conventionalName(backend)]
+		policy, ok := policyIn(change)
+		if !ok {
+			jobs = append(jobs, job{change, func(ctx context.Context) error { return t.release(ctx, api, backend, ids, stored) }})
+			continue
+		}
+		docs, refusal := t.claim(backend, ids, stored, wanted)
+		jobs = append(jobs, job{change, func(ctx context.Context) error { return t.tune(ctx, api, backend, policy, docs, refusal) }})
+	}
+	if !b.Complete {
+		return jobs, nil
+	}
+	for id, doc := range stored {
+		if !wanted[id] && t.owns(doc) && covers(b, doc) {
+			jobs = append(jobs, job{nil, func(ctx context.Context) error { return t.restore(ctx, api, id, doc) }})
+		}
+	}
+	return jobs, nil
+}
+
+// claim returns those of the upstreams that the backend may tune, and adds them
+// to wanted. Names hold neither owner nor source, so the first mark decides.
+func (t *tuner) claim(backend source.BackendID, ids []string, stored map[string]*upstreamDoc, wanted map[string]bool) (docs map[string]*upstreamDoc, refusal error) {
+	docs = map[string]*upstreamDoc{}
+	for _, id := range ids {
+		if doc := stored[id]; !wanted[id] && (doc.Labels[versionLabel] == "" || t.owns(doc) && isFrom(doc, backend.Source)) {
+			docs[id], wanted[id] = doc, true
+		} else {
+			refusal = sink.Permanent(fmt.Errorf("the upstream %s has its policy from another owner or source; see its labels", id))
+		}
+	}
+	return docs, refusal
+}
+
+func policyIn(c *sink.Change) (upstream.Policy, bool) {
+	if c.New == nil {
+		return upstream.Policy{}, false
+	}
+	return upstream.Attachment.Get(subject(c).Attachments)
+}
+
+// due returns the changes that set, alter or end a policy, ordered by key.
+func (t *tuner) due(b *sink.Batch) (due []*sink.Change) {
+	if b.Complete || t.tried == nil {
+		t.tried = map[source.BackendID]*outcome{}
+	}
+	for change := range sink.Items[*source.Backend](b) {
+		backend := subject(change)
+		if !t.selects(backend) {
+			continue
+		}
+		policy, hasPolicy := policyIn(change)
+		switch last, known := t.tried[backend.BackendID]; {
+		case hasPolicy && last != nil && reflect.DeepEqual(last.policy, policy):
+			b.Fail(change.Key, last.refusal)
+		case hasPolicy || known:
+			t.tried[backend.BackendID] = nil
+			due = append(due, change)
+		}
+	}
+	slices.SortFunc(due, func(a, b *sink.Change) int { return strings.Compare(a.Key.ID, b.Key.ID) })
+	return due
+}
+
+func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID, policy upstream.Policy, docs map[string]*upstreamDoc, refusal error) error {
+	for _, id := range slices.Sorted(maps.Keys(docs)) {
+		labels := map[string]string{}
+		maps.Copy(labels, docs[id].Labels)
+		maps.Copy(labels, t.mark(backend))
+		err := patch(ctx, api, id, docs[id], labels, settingsOf(policy))
+		if err != nil && !sink.IsPermanent(err) {
+			return err
+		}
+		refusal = cmp.Or(refusal, err)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tried[backend] = &outcome{policy, refusal}
+	return refusal
+}
+
+func (t *tuner) release(ctx context.Context, api *session, backend source.BackendID, ids []string, stored map[string]*upstreamDoc) error {
+	for _, id := range ids {
+		if doc := stored[id]; t.owns(doc) && isFrom(doc, backend.Source) {
+			if err := t.restore(ctx, api, id, doc); err != nil {
+				return err
+			}
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.tried, backend)
+	return nil
+}
+
+// restore puts the defaults back, and takes the mark off.
+func (t *tuner) restore(ctx context.Context, api *session, id string, doc *upstreamDoc) error {
+	labels := maps.Clone(doc.Labels)
+	for key := range t.mark(source.BackendID{}) {
+		delete(labels, key)
+	}
+	return patch(ctx, api, id, doc, labels, settingsOf(upstream.Policy{}))
+}
+
+// patch sends what differs, if anything does.
+func patch(ctx context.Context, api *session, id string, stored *upstreamDoc, labels map[string]string, s settings) error {
+	// The labels are never left out, so that a patch removes only those it names.
+	type patchable struct {
+		Labels map[string]string `json:"labels"`
+		settings
+	}
+	have, want := patchable{stored.Labels, stored.settings}, patchable{labels, s}
+	if reflect.DeepEqual(have, want) {
+		return nil
+	}
+	before, err := json.Marshal(have)
+	if err != nil {
+		return err
+	}
+	after, err := json.Marshal(want)
+	if err != nil {
+		return err
+	}
+	difference, err := jsonpatch.CreateMergePatch(before, after)
+	if err != nil {
+		return err
+	}
+	return api.write(ctx, http.MethodPatch, id, json.RawMessage(difference))
+}

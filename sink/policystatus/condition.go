@@ -1,0 +1,121 @@
+package policystatus
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+)
+
+// These words are those of APISIX's own controller, which users' scripts wait for.
+const (
+	conditionType = "ResourcesAvailable"
+	reasonSynced  = "ResourcesSynced"
+	reasonAborted = "ResourceSyncAborted"
+)
+
+const maxMessage = 4096
+
+// A condition is ResourcesAvailable without its time.
+type condition struct {
+	Status     metav1.ConditionStatus `json:"status"`
+	Reason     string                 `json:"reason"`
+	Message    string                 `json:"message"`
+	Generation int64                  `json:"observedGeneration"`
+}
+
+var (
+	storedFact       = source.NewAttachment[condition]("policy-status")
+	storedConditions = resolve.NewInput(upstream.Resource, func(obj *unstructured.Unstructured) (c condition, ok bool) {
+		list, i := conditionsOf(obj)
+		if i < 0 {
+			return c, false
+		}
+		fields := list[i].(map[string]any)
+		status, _ := fields["status"].(string)
+		c.Status = metav1.ConditionStatus(status)
+		c.Reason, _ = fields["reason"].(string)
+		c.Message, _ = fields["message"].(string)
+		c.Generation, _ = fields["observedGeneration"].(int64)
+		return c, true
+	})
+)
+
+// conditionsOf returns all conditions, and the index of ours or -1.
+func conditionsOf(obj *unstructured.Unstructured) ([]any, int) {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", "conditions")
+	list, _ := value.([]any)
+	return list, slices.IndexFunc(list, func(c any) bool {
+		fields, _ := c.(map[string]any)
+		return fields["type"] == conditionType
+	})
+}
+
+// setOn keeps the other conditions. It leaves a newer generation alone, whose
+// own report is on its way.
+func (c condition) setOn(obj source.Object) error {
+	policy, err := source.As[*unstructured.Unstructured](obj)
+	if err != nil || policy.GetGeneration() != c.Generation {
+		return err
+	}
+	list, i := conditionsOf(policy)
+	if i < 0 {
+		list, i = append(list, map[string]any{"type": conditionType}), len(list)
+	}
+	fields := list[i].(map[string]any)
+	if fields["status"] != string(c.Status) {
+		fields["lastTransitionTime"] = time.Now().UTC().Format(time.RFC3339)
+	}
+	fields["status"], fields["reason"], fields["message"], fields["observedGeneration"] = string(c.Status), c.Reason, c.Message, c.Generation
+	return unstructured.SetNestedSlice(policy.Object, list, "status", "conditions")
+}
+
+// judge returns the condition that a policy should have. It is not settled while
+// a sink is still at work and nothing has failed: the old condition then stays,
+// so that a pod's restart writes nothing.
+func judge(policy, service *sink.Report) (c condition, settled bool) {
+	var failures, warnings []string
+	for _, f := range policy.Findings {
+		text := source.Finding{Field: f.Field, Message: f.Message}.String()
+		switch {
+		case f.Code == source.CodeRefused: // it is among the deliveries
+		case f.Severity == source.Error:
+			failures = append(failures, text)
+		case f.Severity == source.Warning:
+			warnings = append(warnings, text)
+		}
+	}
+	carrier := service
+	if carrier == nil {
+		carrier = policy // one with external nodes has its own backend
+	}
+	var busy bool
+	for _, d := range carrier.Deliveries {
+		switch {
+		case !slices.Contains(d.Items, source.BackendItem):
+		case d.Error != "":
+			failures = append(failures, "sink "+d.Sink+": "+d.Error)
+		case d.State != sink.Taken:
+			busy = true
+		}
+	}
+	c = condition{metav1.ConditionTrue, reasonSynced, "the policy is in effect", policy.Origin.Generation}
+	if len(failures) > 0 {
+		c.Status, c.Reason, c.Message = metav1.ConditionFalse, reasonAborted, strings.Join(failures, "\n")
+	}
+	for _, text := range warnings {
+		c.Message += "\nwarning: " + text
+	}
+	c.Message = kubewrite.Truncate(c.Message, maxMessage)
+	// An error in the spec need not wait for the sinks, unless it is on record.
+	stored, _ := storedFact.Get(policy.Facts)
+	return c, !busy || len(failures) > 0 && (stored.Status != c.Status || stored.Generation != c.Generation)
+}
