@@ -21,6 +21,7 @@ import (
 type entryList struct {
 	controller     string
 	name, refField string
+	limit          int
 	owned          conditionTypes
 }
 
@@ -122,7 +123,8 @@ func (u *entriesUpdate) applyTo(obj source.Object) error {
 			missing = slices.Delete(missing, i, i+1)
 		}
 	}
-	for _, e := range missing {
+	room := max(l.limit-len(merged), 0) // others may have filled the list
+	for _, e := range missing[:min(len(missing), room)] {
 		if err := add(e, nil); err != nil {
 			return err
 		}

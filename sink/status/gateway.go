@@ -9,6 +9,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/kubewrite"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink"
@@ -16,25 +17,11 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// ProgrammingFact is set on a Gateway by a resolver of the program that
-// implements it, in any stage. It holds for the Gateway's ListenerSets too.
-var ProgrammingFact = source.NewAttachment[Programming]("programming")
-
-// Programming is what only a Gateway's implementation knows about it.
-type Programming struct {
-	// Addresses are the IP addresses or DNS names that the Gateway is reached at.
-	Addresses []string `json:"addresses,omitempty"`
-	// Reason, if set, is why the Gateway is not programmed, such as
-	// "AddressNotUsable". Message explains it.
-	Reason  string `json:"reason,omitempty"`
-	Message string `json:"message,omitempty"`
-}
-
 // maxAddresses is the most that a Gateway's status may list.
 const maxAddresses = 16
 
-var programmings = resolve.NewResolvedInput(kinds.Gateway, func(d *source.Draft) (Programming, bool) {
-	return ProgrammingFact.Get(d.Facts)
+var programmings = resolve.NewResolvedInput(kinds.Gateway, func(d *source.Draft) (attach.Programming, bool) {
+	return attach.ProgrammingFact.Get(d.Facts)
 })
 
 // gateways reports on Gateways and ListenerSets.
@@ -51,10 +38,11 @@ func (s *Sink) addGateways() {
 		index := resolve.NewIndex(resolve.NewResolvedInput(r, listenersOf), func(keys []string) []string { return keys })
 		k.attached, s.description.Inputs = append(k.attached, index), append(s.description.Inputs, index)
 	}
-	s.description.Subjects = []source.Resource{kinds.GatewayClass, kinds.Gateway, kinds.ListenerSet}
+	s.description.Subjects = []source.Resource{kinds.GatewayClass, kinds.Gateway, kinds.ListenerSet, kinds.BackendTLSPolicy}
 	s.write(kinds.GatewayClass, kinds.GatewayClass, classes{&s.settings})
 	s.write(kinds.Gateway, kinds.Gateway, k)
 	s.write(kinds.ListenerSet, kinds.ListenerSet, k)
+	s.write(kinds.BackendTLSPolicy, kubewrite.Raw(kinds.BackendTLSPolicy), newPolicies(s.controller))
 }
 
 // listenersOf returns a key for each listener that has accepted the route.
@@ -102,7 +90,7 @@ func (k gateways) want(r *sink.Report, seen *observation) (update, bool) {
 	isSet, generation := r.Origin.GroupKind() == kinds.ListenerSet.Kind, r.Origin.Generation
 	p := seen.gateway
 	if !isSet {
-		p, _ = ProgrammingFact.Get(r.Facts)
+		p, _ = attach.ProgrammingFact.Get(r.Facts)
 	}
 	running, settled := k.delivered(r)
 	switch {

@@ -75,7 +75,7 @@ func WithIngressService(namespace, name string) Option {
 
 // WithGateways also writes the status of GatewayClasses, Gateways, ListenerSets
 // and BackendTLSPolicies. It is for the program that implements the Gateways,
-// which gives their addresses in [ProgrammingFact]. The features, such as
+// which gives their addresses in attach.ProgrammingFact. The features, such as
 // "HTTPRoute", become the classes' supportedFeatures.
 func WithGateways(features ...string) Option {
 	return func(s *settings) { s.gateways, s.features = true, append(s.features, features...) }

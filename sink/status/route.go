@@ -13,10 +13,16 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-var routeConditions = conditionTypes{accepted, resolvedRefs, string(gatewayv1.RouteConditionPartiallyInvalid)}
+// maxParents is the most that a route's status may list.
+const maxParents = 32
 
 // routes reports on one kind of Gateway API route.
 type routes struct{ entryList }
+
+func newRoutes(controller string) routes {
+	owned := conditionTypes{accepted, resolvedRefs, string(gatewayv1.RouteConditionPartiallyInvalid)}
+	return routes{entryList{controller, "parents", "parentRef", maxParents, owned}}
+}
 
 func (routes) observe(o *resolve.Object, seen *observation) { seen.routeless = len(o.Routes) == 0 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/kubewrite"
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -95,7 +96,7 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 		s.needs.Permissions = append(s.needs.Permissions, kubewrite.EventPermission())
 	}
 	for _, r := range s.routes {
-		s.write(r, kubewrite.Raw(r), routes{entryList{controller, "parents", "parentRef", routeConditions}})
+		s.write(r, kubewrite.Raw(r), newRoutes(controller))
 	}
 	s.addIngresses()
 	if s.gateways {
@@ -139,7 +140,7 @@ type observation struct {
 	// attached counts the routes of each listener.
 	attached map[string]int32
 	// gateway is the state of a ListenerSet's Gateway.
-	gateway Programming
+	gateway attach.Programming
 	// ingress is nil unless an Ingress is of this controller.
 	ingress *ingressUpdate
 }
