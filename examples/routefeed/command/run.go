@@ -11,7 +11,7 @@ import (
 )
 
 func newRunCommand(a *app) *cobra.Command {
-	var file string
+	var file, adminAddress string
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "run --config FILE",
@@ -19,6 +19,7 @@ func newRunCommand(a *app) *cobra.Command {
 		Long: `Run the sources, adapters, resolvers and sinks that a config file names, until
 SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 		Example: `  routefeed run --config routefeed.yaml
+  routefeed run --config routefeed.yaml --admin :9090
   routefeed run --config routefeed.yaml --dry-run`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -40,10 +41,16 @@ SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 				a.stdout.Line(file, ": ", term.Green.Of("ok"))
 				return nil
 			}
+			stopAdmin, err := a.serveAdmin(adminAddress, feed.Status)
+			if err != nil {
+				return err
+			}
+			defer stopAdmin()
 			return untilStopped(cmd.Context(), feed.Run(cmd.Context()))
 		},
 	}
 	addConfigFlag(cmd, &file, "the config `FILE`")
+	addAdminFlag(cmd, &adminAddress)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only check the config, which takes no credentials")
 	return cmd
 }
