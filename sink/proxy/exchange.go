@@ -142,15 +142,8 @@ func (p *Proxy) backendOf(route *source.IngressValues, t *source.Target) (*sourc
 	if t.Invalid != nil || t.Type != source.TargetService && !external {
 		return nil, errBadTarget
 	}
-	id := route.Backend(t)
-	if backend, ok := p.table.Backend(id); ok {
+	if backend, ok := p.table.Backend(route.Backend(t)); ok {
 		return backend, nil
-	}
-	if id.Port = 0; external {
-		// A Service that lists no ports has one backend for all.
-		if backend, ok := p.table.Backend(id); ok {
-			return backend, nil
-		}
 	}
 	return nil, errNoEndpoint
 }
