@@ -14,6 +14,10 @@ resolvers:
   - type: group
 sinks:
   - type: print
+  - type: status
+    config:
+      controller: ingress.k8s.aws/alb
+      routes: false
   # Beside a remote sink, this keeps an Ingress until that has dropped its routes.
   - type: finalizer
     config:
