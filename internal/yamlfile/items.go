@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Items cuts the list under the top-level key "items" out of a document, so
-// that a huge Kubernetes List never has to be one tree. The envelope is the
-// document with that list empty. There are no items if the document has no such
-// list, or if they cannot be parsed apart, as when they use anchors.
+// Items cuts the list under the top-level key "items" out of a document, or
+// the elements out of a JSON array, so that a huge list never has to be one tree.
+// The envelope is the document with that list empty. There are no items if there
+// is no such list, or if they cannot be parsed apart, as when they use anchors.
 func (p Part) Items() (envelope Part, items []Part) {
 	var start, end int
 	filler := ""

@@ -37,15 +37,15 @@ func startsLikeJSON(text []byte) bool {
 	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
 }
 
-// jsonItems returns the elements of the array "items", and where they lie.
+// jsonItems returns the elements of p if it is an array, or else of its array
+// "items", and where they lie.
 func (p Part) jsonItems() (items []Part, start, end int) {
 	r := newJSONReader(p)
-	if !r.next(json.Delim('{')) {
-		return nil, 0, 0
-	}
-	for !r.next("items") {
-		if _, ok := r.value(); !ok {
-			return nil, 0, 0
+	if p.text[0] == '{' && r.next(json.Delim('{')) {
+		for !r.next("items") {
+			if _, ok := r.value(); !ok {
+				return nil, 0, 0
+			}
 		}
 	}
 	if !r.next(json.Delim('[')) {
@@ -58,6 +58,9 @@ func (p Part) jsonItems() (items []Part, start, end int) {
 			return nil, 0, 0
 		}
 		items, end = append(items, item), r.offset()
+		if len(items) > MaxValues {
+			return nil, 0, 0 // Parse refuses the whole
+		}
 	}
 	return items, start, end
 }

@@ -28,7 +28,7 @@ const (
 // Split cuts a file into its documents without parsing them. The parts may
 // refer to data. The error is an [*Error].
 func Split(name string, data []byte) ([]Part, error) {
-	if err := CheckSize(name, int64(len(data))); err != nil {
+	if err := checkSize(name, int64(len(data))); err != nil {
 		return nil, err
 	}
 	text, err := toUTF8(name, data)
@@ -71,8 +71,14 @@ func (p Part) Size() int { return len(p.text) }
 // Parse returns the part's top node, or nil if the part is empty. Each call
 // returns a new tree. The error is an [*Error].
 func (p Part) Parse() (*yaml.Node, error) {
-	if len(p.text) > MaxDocumentSize {
+	switch {
+	case len(p.text) > MaxDocumentSize:
 		return nil, p.errorAt(1, fmt.Sprintf("the document is larger than the limit of %d MiB; split it with ---", MaxDocumentSize>>20))
+	case len(p.text) > MaxValues && estimateValues(p.text) > MaxValues:
+		return nil, p.errorAt(1, fmt.Sprintf("the document holds more than the limit of %d values; split it with ---", MaxValues))
+	case bytes.HasPrefix(p.text, []byte("//")) || bytes.HasPrefix(p.text, []byte("/*")):
+		// YAML would take the comment and the JSON below it for one string.
+		return nil, p.errorAt(1, "neither JSON nor YAML has comments of this form; remove it, or start it with #")
 	}
 	var node *yaml.Node
 	var err error
@@ -91,6 +97,15 @@ func (p Part) Parse() (*yaml.Node, error) {
 		return nil, err
 	}
 	return node, nil
+}
+
+// estimateValues counts the marks that can start a value, since the parser
+// cannot be stopped once it builds too large a tree.
+func estimateValues(text []byte) (count int) {
+	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		count += bytes.Count(text, []byte(mark))
+	}
+	return count
 }
 
 var errTrailing = errors.New("this does not belong to the document above; indent it like the rest, or put --- before it")

@@ -61,6 +61,12 @@ func (p Part) explain(err error) error {
 	if bytes.Contains(lines[line-1], []byte("{{")) {
 		return p.errorAt(line, message+"; "+templateHint)
 	}
+	// A key without its space joins the next line, which is where the parser fails.
+	for at := max(line-1, 1); at <= line; at++ {
+		if bytes.Contains(lines[at-1], []byte(":\u00a0")) {
+			return p.errorAt(at, message+"; put a plain space after the colon, not a non-breaking one")
+		}
+	}
 	for _, hint := range hints {
 		if hint.line.Match(lines[line-1]) {
 			return p.errorAt(line, message+"; "+hint.text)

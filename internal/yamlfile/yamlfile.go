@@ -7,8 +7,7 @@
 package yamlfile
 
 import (
-	"fmt"
-	"io"
+	"errors"
 	"strconv"
 
 	"github.com/hashicorp/go-multierror"
@@ -21,14 +20,18 @@ const (
 	MaxFileSize = 1 << 30
 	// MaxDocumentSize is the size of the largest [Part] that is parsed.
 	MaxDocumentSize = 32 << 20
+	// MaxValues is about how many values a Part may spell out, and how many its
+	// aliases may add. Each takes some 200 bytes while the Part is parsed.
+	MaxValues = 2_000_000
+	// MaxErrors is how many broken documents end the reading of a file.
+	MaxErrors = 50
 	// MaxDepth is how deeply lists and mappings may nest.
 	MaxDepth = 200
 
 	// Aliases may add aliasBase values to a document, and aliasFactor more for
-	// each value that it spells out, but never more than aliasMax.
-	aliasBase   = 20_000
-	aliasFactor = 50
-	aliasMax    = 5_000_000
+	// each value that it spells out. kubectl draws its line at the same ratio.
+	aliasBase   = 1000
+	aliasFactor = 100
 )
 
 // An Error says why a file, or a document in it, cannot be parsed.
@@ -48,7 +51,8 @@ func (e *Error) Error() string {
 }
 
 // Documents returns the top node of each document in a file, leaving out empty
-// ones. The error holds an [*Error] for each document that does not parse.
+// ones. The error holds an [*Error] for each document that does not parse, up
+// to [MaxErrors].
 func Documents(name string, data []byte) ([]*yaml.Node, error) {
 	parts, err := Split(name, data)
 	if err != nil {
@@ -58,7 +62,9 @@ func Documents(name string, data []byte) ([]*yaml.Node, error) {
 	var errs []error
 	for _, part := range parts {
 		if node, err := part.Parse(); err != nil {
-			errs = append(errs, err)
+			if errs = append(errs, err); len(errs) == MaxErrors {
+				break
+			}
 		} else if node != nil {
 			nodes = append(nodes, node)
 		}
@@ -71,35 +77,10 @@ func Documents(name string, data []byte) ([]*yaml.Node, error) {
 
 // Join returns an error that prints errs one to a line, or nil if there are none.
 func Join(errs []error) error {
-	const shown = 50
 	all := &multierror.Error{Errors: errs, ErrorFormat: func(errs []error) string {
-		text := errs[0].Error()
-		for _, err := range errs[1:min(len(errs), shown)] {
-			text += "\n" + err.Error()
-		}
-		if len(errs) > shown {
-			text += fmt.Sprintf("\nand %d more errors", len(errs)-shown)
-		}
-		return text
+		return errors.Join(errs...).Error()
 	}}
 	return all.ErrorOrNil()
-}
-
-// ReadAll reads r to its end, but refuses to go past [MaxFileSize].
-func ReadAll(name string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	return data, CheckSize(name, int64(len(data)))
-}
-
-// CheckSize returns an [*Error] if size is above [MaxFileSize].
-func CheckSize(name string, size int64) error {
-	if size > MaxFileSize {
-		return &Error{File: name, Message: fmt.Sprintf("the file is larger than the limit of %d GiB; split it", MaxFileSize>>30)}
-	}
-	return nil
 }
 
 // Field returns the value of a key, or nil if node is nil or no mapping, or the

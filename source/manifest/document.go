@@ -95,6 +95,9 @@ func (r *reader) envelopeItems(envelope yamlfile.Part, count int) (header, bool)
 	if err != nil {
 		return header{}, true // the envelope fails again as a piece, which reports it
 	}
+	if node.Kind == yaml.SequenceNode {
+		return header{}, true
+	}
 	return r.items(headerOf(node, header{}))
 }
 
@@ -143,6 +146,8 @@ func (r *reader) visit(d *document, node *yaml.Node, inherited header) {
 		r.noObject(d, node, h)
 	case r.byKind[kind] != nil:
 		r.identify(d, object{node: node, header: h, version: version, watch: r.byKind[kind]})
+	case h.apiVersion == "v1" && items != nil:
+		d.invalidf(node, "there is no kind %q in \"v1\", so its items are not read; did you mean kind: List?", h.kind)
 	default:
 		if meant := r.nearMiss(kind, version); meant != nil {
 			d.invalidf(node, "there is no kind %q in %q; did you mean kind: %s with apiVersion: %s?",

@@ -170,9 +170,6 @@ func hasManifestExtension(name string) bool {
 
 func (f file) read(ctx context.Context) ([]byte, error) {
 	if f.once == nil {
-		if err := yamlfile.CheckSize(f.name, f.stamp.size); err != nil {
-			return nil, err
-		}
 		return readFile(f.stamp.tree, f.path)
 	}
 	done := make(chan struct{})

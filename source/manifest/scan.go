@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -74,7 +75,8 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 		}
 		s.advance(Load{Total: int64(len(data)) - f.stamp.size})
 		rest := len(data) // what is not in a piece counts with the last batch
-		for len(pieces) > 0 && ctx.Err() == nil {
+		var broken atomic.Int64
+		for len(pieces) > 0 && ctx.Err() == nil && broken.Load() < yamlfile.MaxErrors {
 			count, size := nextBatch(pieces)
 			if size = min(size, rest); count == len(pieces) {
 				size = rest
@@ -83,6 +85,7 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 			pieces, rest, batches[i] = pieces[count:], rest-size, append(batches[i], result)
 			group.Go(func() error {
 				*result = s.parse(batch)
+				broken.Add(int64(len(result.errs)))
 				s.advance(Load{Objects: len(result.definitions), Done: int64(size)})
 				return nil
 			})
@@ -108,7 +111,7 @@ func nextBatch(pieces []piece) (count, size int) {
 func (s *scan) parse(pieces []piece) content {
 	var c content
 	var events []source.Event
-	for i := range pieces {
+	for i := 0; i < len(pieces) && len(c.errs) < yamlfile.MaxErrors; i++ {
 		d := s.reader.read(&pieces[i])
 		if d.err != nil {
 			s.failed.Store(true)
@@ -162,5 +165,6 @@ func concat(batches []*content) content {
 			}
 		}
 	}
+	all.errs = all.errs[:min(len(all.errs), yamlfile.MaxErrors)]
 	return all
 }

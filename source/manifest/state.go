@@ -151,9 +151,13 @@ func duplicateFinding(used *definition, others []*definition) *source.Finding {
 		where += fmt.Sprintf(" and %d more places", len(others)-named)
 	}
 	f := &source.Finding{Code: CodeDuplicate, Severity: source.Note, Line: used.line, Message: "is defined twice or more; an equal copy is at " + where}
-	if slices.ContainsFunc(others, func(d *definition) bool { return d.content != used.content }) {
+	switch {
+	case slices.ContainsFunc(others, func(d *definition) bool { return d.content != used.content }):
 		f.Severity = source.Warning
 		f.Message = "is defined twice or more, and this last definition replaces that at " + where + "; remove or rename one"
+	case used.watch.Routes:
+		// Files often repeat a Namespace on purpose, but not a route.
+		f.Severity, f.Message = source.Warning, f.Message+"; remove one"
 	}
 	return f
 }

@@ -164,7 +164,7 @@ func (f *follower) compare(found *listing) map[string]bool {
 
 // subscribe asks for notifications from the listing's folders and no others. It
 // reports whether one is new, in which a file could have appeared unnoticed.
-func (f *follower) subscribe(found *listing) (added bool) {
+func (f *follower) subscribe(found *listing) bool {
 	missing := maps.Clone(found.folders)
 	for _, folder := range f.notifier.WatchList() {
 		if !found.folders[folder] {
@@ -173,16 +173,12 @@ func (f *follower) subscribe(found *listing) (added bool) {
 		delete(missing, folder)
 	}
 	for folder := range missing {
-		switch err := f.notifier.Add(folder); {
-		case err == nil:
-			// A folder that is mounted twice is listed under one name only.
-			added = added || slices.Contains(f.notifier.WatchList(), folder)
-		case !errors.Is(err, fs.ErrNotExist) && !f.warned:
+		if err := f.notifier.Add(folder); err != nil && !errors.Is(err, fs.ErrNotExist) && !f.warned {
 			f.warned = true
 			f.logger.Warn("cannot be notified of changes, so some will show late", "folder", folder, "delay", f.timing.poll, "error", err)
 		}
 	}
-	return added
+	return slices.ContainsFunc(f.notifier.WatchList(), func(folder string) bool { return missing[folder] })
 }
 
 func troubleOf(found *listing) string { return fmt.Sprint(found.unknown, found.findings) }
