@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ const configVersion = 1
 // Load reads a config file and builds its plugins; see [Registry.Parse]. Unless
 // env.Dir is set, paths in the file start from the file's folder.
 func (r *Registry) Load(file string, env Env, only ...Role) ([]Option, error) {
-	data, err := os.ReadFile(file) //nolint:gosec // the caller names its own config
+	data, err := yamlfile.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("read config: %w", err)
 	}
@@ -90,6 +89,8 @@ type (
 	}
 )
 
+func (p *configPlugin) plugin() *configPlugin { return p }
+
 // A loader turns one config into options, and goes on after each mistake.
 type loader struct {
 	registry *Registry
@@ -109,6 +110,12 @@ func (l *loader) load(root *yaml.Node) {
 	var file configFile
 	problems := yamlfile.Decode(root, &file)
 	switch version := yamlfile.Field(root, "version"); {
+	case root.Kind != yaml.MappingNode:
+		l.errorf(root.Line, "a config is a mapping that starts with \"version: %d\"", configVersion)
+		return
+	case version == nil && yamlfile.Field(root, "apiVersion") != nil:
+		l.errorf(root.Line, "this is a Kubernetes object, whereas a config starts with \"version: %d\"", configVersion)
+		return
 	case version == nil:
 		l.errorf(root.Line, "version is missing; add \"version: %d\"", configVersion)
 	case file.Version != configVersion:
@@ -117,7 +124,7 @@ func (l *loader) load(root *yaml.Node) {
 		return
 	}
 	l.report("", problems)
-	if len(file.Sources) == 0 && l.builds(RoleSource) {
+	if sources := yamlfile.Field(root, "sources"); l.builds(RoleSource) && (sources == nil || sources.Kind == yaml.SequenceNode && len(file.Sources) == 0) {
 		l.errorf(root.Line, "sources: there must be at least one")
 	}
 	for _, list := range []struct {
@@ -142,8 +149,7 @@ func (l *loader) load(root *yaml.Node) {
 
 func (l *loader) addSource(field string, node *yaml.Node) {
 	var entry configSource
-	l.report(field, yamlfile.Decode(node, &entry))
-	built, ok := l.build(RoleSource, field, node, &entry.configPlugin).(source.Source)
+	built, ok := l.build(RoleSource, field, node, &entry).(source.Source)
 	if !ok {
 		l.sourceFailed = l.builds(RoleSource)
 		return
@@ -158,7 +164,6 @@ func (l *loader) addSource(field string, node *yaml.Node) {
 
 func (l *loader) addAdapter(field string, node *yaml.Node) {
 	var entry configPlugin
-	l.report(field, yamlfile.Decode(node, &entry))
 	if built, ok := l.build(RoleAdapter, field, node, &entry).(source.Adapter); ok {
 		l.take(field, node, "an adapter for "+built.Resource().Kind.String(), "remove one")
 		l.options = append(l.options, Adapt(built))
@@ -167,7 +172,6 @@ func (l *loader) addAdapter(field string, node *yaml.Node) {
 
 func (l *loader) addResolver(field string, node *yaml.Node) {
 	var entry configPlugin
-	l.report(field, yamlfile.Decode(node, &entry))
 	if built, ok := l.build(RoleResolver, field, node, &entry).(resolve.Resolver); ok {
 		l.take(field, node, "the resolver "+built.Describe().Name, "remove one")
 		l.options = append(l.options, Resolve(built))
@@ -176,8 +180,8 @@ func (l *loader) addResolver(field string, node *yaml.Node) {
 
 func (l *loader) addWithout(field string, node *yaml.Node) {
 	name := node.Value
-	if !slices.Contains(standardPlugins(), name) {
-		l.errorf(node.Line, "%s: %q is no standard plugin; those are %s", field, name, strings.Join(standardPlugins(), ", "))
+	if !slices.Contains(standardNames(), name) {
+		l.errorf(node.Line, "%s: %q is no standard plugin; those are %s", field, name, strings.Join(standardNames(), ", "))
 		return
 	}
 	if line, ok := l.taken["type "+name]; ok {
@@ -190,8 +194,7 @@ func (l *loader) addWithout(field string, node *yaml.Node) {
 
 func (l *loader) addSink(field string, node *yaml.Node) {
 	var entry configSink
-	l.report(field, yamlfile.Decode(node, &entry))
-	built, ok := l.build(RoleSink, field, node, &entry.configPlugin).(sink.Sink)
+	built, ok := l.build(RoleSink, field, node, &entry).(sink.Sink)
 	options := []SinkOption{Named(entry.Name)}
 	if entry.Filter != nil {
 		filter, err := itemfilter.New(*entry.Filter)
@@ -205,24 +208,33 @@ func (l *loader) addSink(field string, node *yaml.Node) {
 
 func (l *loader) addElector(field string, node *yaml.Node) {
 	var entry configPlugin
-	l.report(field, yamlfile.Decode(node, &entry))
 	if built, ok := l.build(RoleElector, field, node, &entry).(sink.Elector); ok {
 		l.options = append(l.options, WithElector(built))
 	}
 }
 
-// build fills in the entry's name and returns its plugin, or nil after a mistake
-// and for a role that is not to be built.
-func (l *loader) build(role Role, field string, node *yaml.Node, entry *configPlugin) any {
-	if entry.Type == "" {
+// build decodes an entry, fills in its name and returns its plugin. That is nil
+// after a mistake, and for a role that is not to be built.
+func (l *loader) build(role Role, field string, node *yaml.Node, into interface{ plugin() *configPlugin }) any {
+	if node.Kind != yaml.MappingNode {
+		l.errorf(node.Line, "%s: must be a mapping, such as %q", field, "type: "+cmp.Or(node.Value, "NAME"))
+		return nil
+	}
+	problems, entry := yamlfile.Decode(node, into), into.plugin()
+	f, err := l.registry.find(role, entry.Type)
+	for i, p := range problems {
+		if p.Unknown && slices.ContainsFunc(f.Keys, func(key ConfigKey) bool { return key.Name == p.Field }) {
+			problems[i].Message = "unknown field; move it under config"
+		}
+	}
+	if l.report(field, problems); entry.Type == "" {
 		l.errorf(node.Line, "%s: type is missing", field)
 		return nil
 	}
 	entry.Name = cmp.Or(entry.Name, entry.Type)
 	unique := l.take(field, node, fmt.Sprintf("the %s name %q", role, entry.Name), "give each a name of its own")
-	f, err := l.registry.find(role, entry.Type)
 	if err != nil {
-		l.errorf(yamlfile.Field(node, "type").Line, "%s: %v", field, err)
+		l.errorf(cmp.Or(yamlfile.Field(node, "type"), node).Line, "%s: %v", field, err)
 		return nil
 	}
 	if f.Standard {

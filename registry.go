@@ -183,7 +183,7 @@ func register[C, P any](r *Registry, role Role, name, summary string, build func
 		return fmt.Errorf("register %s %q: its config must be a struct, not %v", role, name, configType)
 	}
 	plugin := Plugin{Role: role, Name: name, Summary: summary,
-		Standard: (role == RoleAdapter || role == RoleResolver) && slices.Contains(standardPlugins(), name)}
+		Standard: (role == RoleAdapter || role == RoleResolver) && slices.Contains(standardNames(), name)}
 	for _, key := range configkeys.Of(configType) {
 		plugin.Keys = append(plugin.Keys, ConfigKey(key))
 	}
@@ -253,17 +253,4 @@ func (r *Registry) find(role Role, name string) (factory, error) {
 	}
 	slices.Sort(known)
 	return factory{}, fmt.Errorf("unknown %s type %q; this program has %s", role, name, cmp.Or(strings.Join(known, ", "), "none"))
-}
-
-// standardPlugins returns the names that [Without] takes.
-func standardPlugins() (names []string) {
-	var s settings
-	s.addStandard()
-	for _, a := range s.Adapters {
-		names = append(names, strings.ToLower(a.Resource().Kind.Kind))
-	}
-	for _, r := range s.Resolvers {
-		names = append(names, r.Describe().Name)
-	}
-	return names
 }
