@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -152,7 +153,11 @@ func arguments(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return usageError(cmd, fmt.Errorf("%s is missing", names[len(args)]))
 		case len(args) > len(names):
-			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
+			err := fmt.Errorf("unexpected argument %q", args[len(names)])
+			if cmd.Flags().Lookup("filename") != nil && slices.ContainsFunc(args, exists) {
+				return withHint(err, "put -f before each file or folder")
+			}
+			return usageError(cmd, err)
 		}
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -107,6 +108,8 @@ func (in *input) check(m mode) error {
 	switch {
 	case slices.Contains(in.files, ""):
 		return errors.New("-f: the path is empty")
+	case slices.ContainsFunc(in.files, hasScheme.MatchString):
+		return withHint(errors.New("-f reads no URLs"), "pipe it in: curl -fsSL URL | routefeed ... -f -")
 	case len(in.files) > 0 && cluster:
 		return errors.New("-f reads files instead of a cluster: drop --kubeconfig and --context")
 	case in.config != "" && (len(in.kinds) > 0 || in.ingressOnly):
@@ -130,7 +133,7 @@ func (in *input) fileSource(m mode) source.Source {
 	}
 	for i, path := range in.files {
 		if path != stdinPath {
-			options = append(options, manifest.Paths(path))
+			options = append(options, manifest.Paths(splitPaths(path)...))
 		} else if slices.Index(in.files, stdinPath) == i {
 			options = append(options, manifest.Reader("<stdin>", in.app.stdin))
 		}
@@ -142,6 +145,19 @@ func (in *input) fileSource(m mode) source.Source {
 		options = append(options, manifest.Watch())
 	}
 	return manifest.New(options...)
+}
+
+// splitPaths reads a.yaml,b.yaml as kubectl does, unless a file has that name.
+func splitPaths(value string) []string {
+	if exists(value) {
+		return []string{value}
+	}
+	return strings.Split(value, ",")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func (in *input) selectedNamespaces() []string {
