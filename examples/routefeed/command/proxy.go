@@ -34,8 +34,9 @@ type proxyCommand struct {
 
 func newProxyCommand(a *app) *cobra.Command {
 	c := &proxyCommand{app: a}
+	var gateways *gatewayMode
 	cmd := &cobra.Command{
-		Use:   "proxy --listen ADDR",
+		Use:   "proxy (--listen ADDR | --controller-name NAME --address IP_OR_CIDR)",
 		Short: "Forward HTTP requests by the routes",
 		Long: `Forward HTTP requests by the routes of a cluster or of files, and follow changes.
 
@@ -43,22 +44,32 @@ With --listen it serves every route on one address, in plain HTTP, from the
 moment that it knows them all. It writes nothing to the cluster. With -f the
 endpoints come from the EndpointSlices in the files.
 
-SIGINT and SIGTERM close the port and let the requests in flight finish.`,
+With --controller-name it implements the GatewayClasses and IngressClasses that
+have this controller name: it opens their ports on --address, terminates TLS
+with their Secrets and, unless it reads files, writes their status.
+
+SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
 		Example: `  routefeed proxy --listen :8080 --admin :9090
-  routefeed proxy --listen localhost:8080 -f manifests/`,
+  routefeed proxy --listen localhost:8080 -f manifests/
+  routefeed proxy --controller-name example.com/routefeed --address 10.80.0.0/24`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := c.check(); err != nil {
 				return usageError(cmd, err)
 			}
-			if c.listen == "" {
-				return usageError(cmd, errors.New("--listen is missing"))
+			switch err := gateways.check(cmd); {
+			case err != nil:
+				return usageError(cmd, err)
+			case gateways.controller != "":
+				return untilStopped(cmd.Context(), gateways.serve(cmd.Context()))
+			case c.listen == "":
+				return usageError(cmd, errors.New("--listen is missing; to implement Gateways, give --controller-name instead"))
 			}
 			return untilStopped(cmd.Context(), c.serveOnOneAddress(cmd.Context()))
 		},
 	}
-	c.in = a.addInput(cmd)
+	c.in, gateways = a.addInput(cmd), c.addGatewayMode(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.listen, "listen", "", "serve every route on `ADDR`, such as :8080")
 	flags.StringSliceVar(&c.trustedProxies, "trusted-proxies", nil, "believe the forwarded headers of these clients (`IP_OR_CIDR`,...; default none)")

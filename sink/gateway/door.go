@@ -1,0 +1,126 @@
+package gateway
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"slices"
+
+	"github.com/routefeed/routefeed/sink/memory"
+)
+
+// A door is a listener, ready for requests.
+type door struct {
+	*listener
+	scope memory.Scope
+	// tls is nil without TLS, and for a listener that is not usable.
+	tls *tls.Config
+}
+
+func (k *socket) newDoor(l *listener) *door {
+	// The table picks among a Gateway's listeners on a port just as choose does.
+	d := &door{listener: l, scope: memory.Scope{
+		Ingresses: l.forIngresses(), Source: l.gateway.Source, Namespace: l.gateway.Namespace, Gateway: l.gateway.Name,
+		Scheme: "http", Port: int32(l.address.Port()),
+	}}
+	if l.secure {
+		d.scope.Scheme = "https"
+	}
+	if !l.secure || !l.usable() {
+		return d
+	}
+	d.tls = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	if l.forIngresses() {
+		d.tls.GetCertificate = k.server.ingressCertificate
+	}
+	for _, pair := range l.pairs {
+		d.tls.Certificates = append(d.tls.Certificates, *pair.certificate)
+	}
+	if l.clientCAs != nil {
+		d.tls.ClientAuth, d.tls.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+		if l.allowInsecure {
+			d.tls.ClientAuth = tls.RequestClientCert
+		}
+		for _, ca := range l.clientCAs {
+			d.tls.ClientCAs.AddCert(ca)
+		}
+		// A port's listeners share their tickets, but not their CAs.
+		d.tls.SessionTicketsDisabled = true
+	}
+	return d
+}
+
+func (s *Server) ingressCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	pair := s.hostKeys.find(hostOf(hello.ServerName), false)
+	if pair == nil {
+		pair = s.hostKeys.fallback()
+	}
+	if pair == nil {
+		return nil, nil // the client learns that the name is unknown
+	}
+	return pair.certificate, nil
+}
+
+// choose returns the door for a host, or nil.
+func (k *socket) choose(host string) *door {
+	if d := k.gateways.find(host, true); d != nil {
+		return d
+	}
+	anyHost, ingresses := k.gateways.fallback(), k.ingresses.Load()
+	if anyHost == nil || ingresses != nil && k.secure && k.server.hostKeys.find(host, false) != nil {
+		return ingresses
+	}
+	return anyHost
+}
+
+// configFor returns nil for an unknown name. The port's own config has no
+// certificate, so the handshake then fails with the alert for that.
+func (k *socket) configFor(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	if d := k.choose(hostOf(hello.ServerName)); d != nil {
+		return d.tls, nil
+	}
+	return nil, nil
+}
+
+// ServeHTTP checks each request against the listeners as they are now, because a
+// connection outlasts the settings that it was made under.
+func (k *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	host := hostOf(r.Host)
+	d := k.choose(host)
+	switch {
+	case d == nil:
+		http.Error(w, "no listener serves this host", http.StatusNotFound)
+	case !k.secure:
+		scope := d.scope
+		// Without TLS nothing tells the hosts of Ingresses from all others.
+		scope.Ingresses = d.hostname == "" && k.ingresses.Load() != nil
+		k.server.proxy.ServeIn(scope, w, r)
+	case !k.leadsTo(hostOf(r.TLS.ServerName), host, d):
+		http.Error(w, "this connection is for another host", http.StatusMisdirectedRequest)
+	case !d.admits(r.TLS):
+		w.Header().Set("Connection", "close")
+		http.Error(w, "the listener's TLS settings have changed; connect again", http.StatusMisdirectedRequest)
+	default:
+		k.server.proxy.ServeIn(d.scope, w, r)
+	}
+}
+
+// leadsTo reports whether a connection's server name picks the same listener as
+// the request's host, whose door is d. It may be at a newer version of it.
+func (k *socket) leadsTo(serverName, host string, d *door) bool {
+	if serverName == host {
+		return true
+	}
+	other := k.choose(serverName)
+	return other != nil && other.gateway == d.gateway && other.hostname == d.hostname
+}
+
+// admits reports whether the connection's handshake would still succeed.
+func (d *door) admits(state *tls.ConnectionState) bool {
+	if d.clientCAs == nil || d.allowInsecure {
+		return d.usable()
+	}
+	return d.usable() && slices.ContainsFunc(state.VerifiedChains, func(chain []*x509.Certificate) bool {
+		return slices.ContainsFunc(d.clientCAs, chain[len(chain)-1].Equal)
+	})
+}

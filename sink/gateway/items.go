@@ -1,0 +1,59 @@
+package gateway
+
+import (
+	"crypto/x509"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// These items carry keys from the resolver to the sink. They have no exported
+// field, so another sink that asked for them could read nothing.
+const (
+	listenerItem source.ItemType = "socket"
+	hostKeyItem  source.ItemType = "certificate"
+	ownKeyItem   source.ItemType = "client-certificate"
+)
+
+// A listener is a Gateway's listener on one address, or the one for Ingresses.
+type listener struct {
+	socketID
+	// gateway is zero for Ingresses.
+	gateway  source.Ref
+	hostname string
+	pairs    []*keyPair
+	// clientCAs is nil unless clients are asked for a certificate.
+	clientCAs     []*x509.Certificate
+	allowInsecure bool
+}
+
+func (*listener) ItemType() source.ItemType { return listenerItem }
+
+func (l *listener) ItemID() string {
+	if l.forIngresses() {
+		return source.JoinID(l.address.String())
+	}
+	return source.JoinID(l.address.String(), l.hostname)
+}
+
+func (l *listener) forIngresses() bool { return l.gateway == source.Ref{} }
+
+// usable is false for a listener that only keeps others from its hostname.
+func (l *listener) usable() bool { return !l.secure || l.forIngresses() || len(l.pairs) > 0 }
+
+// A hostKey is the certificate for a host of Ingresses. The oldest one wins.
+type hostKey struct {
+	host string
+	pair *keyPair
+}
+
+func (*hostKey) ItemType() source.ItemType { return hostKeyItem }
+func (k *hostKey) ItemID() string          { return "for " + k.host }
+
+// An ownKey is the certificate that a Gateway shows to backends.
+type ownKey struct {
+	gateway source.Ref
+	pair    *keyPair
+}
+
+func (*ownKey) ItemType() source.ItemType { return ownKeyItem }
+func (k *ownKey) ItemID() string          { return k.gateway.ID() }

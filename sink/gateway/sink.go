@@ -1,0 +1,133 @@
+package gateway
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+
+	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+)
+
+// Needs implements [sink.Needer].
+func (s *Server) Needs() sink.Needs {
+	return sink.Needs{Items: append(s.table.Needs().Items, listenerItem, hostKeyItem, ownKeyItem)}
+}
+
+// Apply implements [sink.Sink]. When it returns, the batch's ports are open or
+// closed, and others are as they were. A port that cannot be opened fails its
+// own listeners alone, and is tried again.
+func (s *Server) Apply(ctx context.Context, b *sink.Batch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := errors.Join(ctx.Err(), s.table.Apply(ctx, b)); err != nil {
+		return err
+	}
+	touched := map[*socket]bool{}
+	listed := map[source.Key]bool{}
+	for _, c := range b.Changes {
+		if t := c.Key.Type; t == listenerItem || t == hostKeyItem || t == ownKeyItem {
+			s.replace(c.Key, c.New, touched)
+			listed[c.Key] = true
+		}
+	}
+	if b.Complete {
+		for key := range s.taken {
+			if !listed[key] {
+				s.replace(key, nil, touched)
+			}
+		}
+	}
+
+	// Closing comes first, since a port may change its protocol.
+	for k := range touched {
+		if k.usable == 0 {
+			k.close()
+		}
+		if k.listeners == 0 {
+			delete(s.sockets, k.socketID)
+		}
+	}
+	failed := map[socketID]error{}
+	for k := range touched {
+		if k.usable > 0 && k.stop == nil {
+			failed[k.socketID] = s.open(ctx, k, b.Logger)
+		}
+	}
+	for c, l := range sink.Items[*listener](b) {
+		if l != nil && l.usable() {
+			b.Fail(c.Key, failed[l.socketID])
+		}
+	}
+	return nil
+}
+
+// replace puts item in the place of what the key had, without a gap. A nil item
+// removes that.
+func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]bool) {
+	old := s.taken[key]
+	if s.taken[key] = item; item == nil {
+		delete(s.taken, key)
+	}
+	switch item := item.(type) {
+	case *listener:
+		k := s.socket(item.socketID)
+		k.put(item)
+		touched[k] = true
+	case *hostKey:
+		s.hostKeys.set(item.host, item.pair)
+	case *ownKey:
+		s.ownKeys.Store(item.gateway, item.pair)
+	}
+	switch old := old.(type) {
+	case *listener:
+		k := s.socket(old.socketID)
+		successor, _ := item.(*listener)
+		k.remove(old, successor != nil && successor.socketID == old.socketID)
+		touched[k] = true
+	case *hostKey:
+		if item == nil {
+			s.hostKeys.delete(old.host)
+		}
+	case *ownKey:
+		if item == nil {
+			s.ownKeys.Delete(old.gateway)
+		}
+	}
+}
+
+// Run implements [sink.Runner]. It returns when ctx has ended and all ports are drained.
+func (s *Server) Run(ctx context.Context, c *sink.Control) error {
+	for ctx.Err() == nil {
+		select {
+		case <-s.broken:
+			c.Resync()
+		case <-ctx.Done():
+		}
+	}
+	s.mu.Lock() // after this, Apply opens nothing
+	clear(s.sockets)
+	s.mu.Unlock()
+	s.serving.Wait()
+	s.proxy.CloseIdleConnections()
+	return nil
+}
+
+var errNoOwnKey = errors.New("the Gateway's client certificate is not usable")
+
+// clientCertificate fails rather than connect without one that the Gateway asks for.
+func (s *Server) clientCertificate(route *source.IngressValues) (*tls.Certificate, error) {
+	if route.Entry == nil || route.Entry.Listener == nil {
+		return nil, nil
+	}
+	l := route.Entry.Listener
+	if _, wanted := attach.BackendCertificate.Get(l.Attachments); !wanted {
+		return nil, nil
+	}
+	pair, ok := s.ownKeys.Load(l.Gateway)
+	if !ok {
+		return nil, errNoOwnKey
+	}
+	return pair.(*keyPair).certificate, nil
+}

@@ -1,0 +1,149 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/routefeed/routefeed/sink/proxy"
+)
+
+type socketID struct {
+	address netip.AddrPort
+	secure  bool
+}
+
+// A socket is one port of one address, with all its listeners.
+type socket struct {
+	socketID
+	server *Server
+
+	gateways  hostMap[door]
+	ingresses atomic.Pointer[door]
+
+	// The fields below are under the server's lock.
+	listeners, usable int
+	// latest names, for the log, whose listener was put last.
+	latest string
+	// stop is nil while the port is closed.
+	stop func()
+}
+
+func (s *Server) socket(id socketID) *socket {
+	k := s.sockets[id]
+	if k == nil {
+		k = &socket{socketID: id, server: s}
+		s.sockets[id] = k
+	}
+	return k
+}
+
+func (k *socket) put(l *listener) {
+	k.count(l, +1)
+	if d := k.newDoor(l); l.forIngresses() {
+		k.ingresses.Store(d)
+		k.latest = "Ingresses"
+	} else {
+		k.gateways.set(l.hostname, d)
+		k.latest = l.gateway.String()
+	}
+}
+
+// remove leaves the door alone if a put has just replaced it.
+func (k *socket) remove(l *listener, replaced bool) {
+	k.count(l, -1)
+	switch {
+	case replaced:
+	case l.forIngresses():
+		k.ingresses.Store(nil)
+	default:
+		k.gateways.delete(l.hostname)
+	}
+}
+
+func (k *socket) count(l *listener, delta int) {
+	if k.listeners += delta; l.usable() {
+		k.usable += delta
+	}
+}
+
+// close returns once the port is free. Its requests drain in the background.
+func (k *socket) close() {
+	if k.stop != nil {
+		k.stop()
+		k.stop = nil
+	}
+}
+
+// open serves the socket until it is closed or ctx ends.
+func (s *Server) open(ctx context.Context, k *socket, logger *slog.Logger) error {
+	tcp, err := net.Listen("tcp", k.address.String())
+	if err != nil {
+		return advise(err)
+	}
+	logger = cmp.Or(logger, slog.Default())
+	server := &proxy.Server{Handler: k, DrainTimeout: s.drainTimeout, Logger: logger}
+	if k.secure {
+		server.TLSConfig = &tls.Config{GetConfigForClient: k.configFor}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	freed, free := context.WithCancel(context.Background())
+	k.stop = func() {
+		cancel()
+		<-freed.Done()
+		logger.Info("no longer listening", "address", k.address.String())
+	}
+	logger.Info("listening", "address", k.address.String(), "tls", k.secure, "for", k.latest)
+	s.serving.Go(func() {
+		defer cancel()
+		if err := server.Serve(ctx, watchedListener{tcp, free}); err != nil {
+			logger.Error("a port has failed; opening it again", "error", err)
+			s.reopen(ctx, k)
+		}
+	})
+	return nil
+}
+
+// reopen has the next complete batch open a socket that has stopped by itself.
+func (s *Server) reopen(serving context.Context, k *socket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if serving.Err() != nil {
+		return // closed meanwhile
+	}
+	k.stop = nil
+	select {
+	case s.broken <- struct{}{}:
+	default:
+	}
+}
+
+// A watchedListener tells when it has been closed.
+type watchedListener struct {
+	net.Listener
+	closed func()
+}
+
+func (l watchedListener) Close() error {
+	defer l.closed()
+	return l.Listener.Close()
+}
+
+func advise(err error) error {
+	switch {
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return fmt.Errorf("%w; give the address to this machine, as with 'ip route add local RANGE dev lo'", err)
+	case errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("%w; use a port above 1023, or give the program CAP_NET_BIND_SERVICE", err)
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%w; free the port or use another", err)
+	}
+	return err
+}
