@@ -82,6 +82,9 @@ func (x *Index[T]) List(o *Object, key string) []T {
 	return values
 }
 
+// Len returns the number of values under key, without the cost of listing them.
+func (x *Index[T]) Len(o *Object, key string) int { return o.reader.Len(&x.s, key) }
+
 // Has reports whether any value is under key. Unlike List, it runs the
 // resolvers again only when that answer changes.
 func (x *Index[T]) Has(o *Object, key string) bool { return o.reader.Has(&x.s, key) }

@@ -51,7 +51,7 @@ type Draft struct {
 	// Findings may hold duplicates, which the feed removes.
 	Findings []Finding
 	// Binding says which entries the routes ask for. Without one they are
-	// served as they are.
+	// served as they are. Objects may share it: replace it to change it.
 	Binding *Binding
 	// Facts describe the object as a whole, for later resolvers and for reports.
 	Facts Attachments

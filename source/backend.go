@@ -32,7 +32,8 @@ type Backend struct {
 	AppProtocol string `json:"appProtocol,omitempty"`
 	// ClusterIPs is empty for a headless or an ExternalName Service.
 	ClusterIPs []netip.Addr `json:"clusterIPs,omitempty"`
-	// ExternalName is the host that an ExternalName Service points to.
+	// ExternalName is the host that an ExternalName Service points to. If the
+	// Service lists no ports, its one backend has port 0 and stands for all.
 	ExternalName string `json:"externalName,omitempty"`
 	// Endpoints are ordered by address, without duplicates. A dual-stack pod
 	// has one for each family.

@@ -1,38 +1,47 @@
 package source
 
 import (
+	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Labels is an immutable set of labels or annotations, in a fraction of a
 // map's memory. The zero value is empty. A Kubernetes label selector can match
 // it directly.
-type Labels struct{ pairs []labelPair }
-
-type labelPair struct{ key, value string }
+type Labels struct {
+	_ [0]func() // == would compare addresses
+	// packed has the keys and values in turn, each after its length.
+	packed *string
+}
 
 // NewLabels returns a copy of m.
 func NewLabels(m map[string]string) Labels {
 	if len(m) == 0 {
 		return Labels{}
 	}
-	pairs := make([]labelPair, 0, len(m))
-	for key, value := range m {
-		pairs = append(pairs, labelPair{key, value})
+	packed := make([]byte, 0, 256)
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		for _, text := range [...]string{key, m[key]} {
+			packed = append(binary.AppendUvarint(packed, uint64(len(text))), text...)
+		}
 	}
-	slices.SortFunc(pairs, func(a, b labelPair) int { return strings.Compare(a.key, b.key) })
-	return Labels{pairs}
+	return Labels{packed: new(string(packed))}
+}
+
+func unpack(packed string) (text, rest string) {
+	length, width := binary.Uvarint([]byte(packed[:min(len(packed), binary.MaxVarintLen64)]))
+	return packed[width:][:length], packed[width:][length:]
 }
 
 // Lookup returns the value of key, and whether it is set.
 func (l Labels) Lookup(key string) (string, bool) {
-	for _, pair := range l.pairs {
-		if pair.key == key {
-			return pair.value, true
+	for k, value := range l.All() {
+		if k == key {
+			return value, true
 		}
 	}
 	return "", false
@@ -53,13 +62,19 @@ func (l Labels) Has(key string) bool {
 // All yields the keys and values, ordered by key.
 func (l Labels) All() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for _, pair := range l.pairs {
-			if !yield(pair.key, pair.value) {
+		for rest := orZero(l.packed); rest != ""; {
+			var key, value string
+			key, rest = unpack(rest)
+			value, rest = unpack(rest)
+			if !yield(key, value) {
 				return
 			}
 		}
 	}
 }
+
+// String returns the set as a map is printed.
+func (l Labels) String() string { return fmt.Sprint(maps.Collect(l.All())) }
 
 // MarshalJSON encodes the set as an object.
 func (l Labels) MarshalJSON() ([]byte, error) { return json.Marshal(maps.Collect(l.All())) }

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -23,23 +21,6 @@ type inputValue struct {
 	value   any
 	present bool
 }
-
-// A base is what the resolvers start from.
-type base struct {
-	draft    source.Draft
-	lines    fieldLines
-	mode     mode
-	adaptErr *string // why the adapter failed
-}
-
-// A mode says which resolvers run on an object.
-type mode uint8
-
-const (
-	finished mode = iota // none: it is relayed, or has only findings
-	active
-	inactive
-)
 
 func (s *sourceState) prepare(ev *source.Event) *arrival {
 	if ev.Op == source.OpRelay {
@@ -153,28 +134,4 @@ func (s *sourceState) originOf(k *kindPlan, ev *source.Event) *source.Origin {
 	}
 	origin.Labels, origin.Annotations = source.NewLabels(obj.GetLabels()), source.NewLabels(annotations)
 	return origin
-}
-
-// fieldLines are ordered by field.
-type fieldLines []source.FieldLine
-
-func newFieldLines(lines []source.FieldLine) fieldLines {
-	if len(lines) == 0 {
-		return nil
-	}
-	lines = slices.Clone(lines)
-	slices.SortFunc(lines, func(a, b source.FieldLine) int { return cmp.Compare(a.Field, b.Field) })
-	return lines
-}
-
-// lineOf returns the line of a field, else of its nearest parent that has one.
-func (b *base) lineOf(field string) int {
-	for len(b.lines) > 0 && field != "" {
-		i, ok := slices.BinarySearchFunc(b.lines, field, func(l source.FieldLine, field string) int { return cmp.Compare(l.Field, field) })
-		if ok {
-			return b.lines[i].Line
-		}
-		field = field[:max(strings.LastIndexAny(field, ".["), 0)]
-	}
-	return b.draft.Origin.Line
 }

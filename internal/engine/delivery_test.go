@@ -64,3 +64,16 @@ func TestDeliveryWaitsUntilTheSourceIsCovered(t *testing.T) {
 	src.Send(source.Health(nil))
 	eventually(t, taken.Load, "the delivery")
 }
+
+func TestWriterHearsOfAValueThatComesBack(t *testing.T) {
+	src, writer := feedtest.NewSource(putIngress("a", "web", "a.test")), newProbe(sink.Needs{Remote: true})
+	busy := make(chan struct{})
+	writer.behave(func(context.Context, *sink.Batch) error { <-busy; return nil })
+	feedtest.Run(t, noServices, routefeed.From(src), routefeed.To(writer))
+	eventually(t, func() bool { return len(writer.seen()) == 1 }, "the first batch")
+
+	src.Send(putIngress("a", "other", "a.test"))
+	src.Send(putIngress("a", "web", "a.test"))
+	close(busy)
+	eventually(t, func() bool { return writer.Count() == 2 }, "the repeat")
+}

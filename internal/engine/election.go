@@ -19,14 +19,15 @@ type claim struct {
 	repeat int32
 }
 
-// A slot stands for a key. It is a keyed hash of 128 bits, too long to collide,
+// A slot stands for a key. It is a keyed hash of 96 bits, too long to collide,
 // and spares keeping the text of every ID.
-type slot [2]uint64
+type slot [3]uint32
 
 var slotSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
 func slotOf(key source.Key) slot {
-	return slot{maphash.Comparable(slotSeeds[0], key), maphash.Comparable(slotSeeds[1], key)}
+	long, short := maphash.Comparable(slotSeeds[0], key), maphash.Comparable(slotSeeds[1], key)
+	return slot{uint32(long), uint32(long >> 32), uint32(short)}
 }
 
 // stands reports whether the claim takes part in the election.

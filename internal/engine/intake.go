@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"reflect"
 	"time"
 
 	"github.com/routefeed/routefeed/internal/track"
@@ -65,22 +64,13 @@ func (sh *shelf) put(name track.Name, a *arrival) {
 		sh.objects[name] = nil
 		sh.retire(o)
 	case o == nil:
-		o = &object{shelf: sh, base: a.base}
+		o = &object{shelf: sh}
 		sh.objects[name] = o
-		o.Wake()
+		fallthrough
 	case !o.hasBase(&a.base):
-		o.base, o.routesInClaims = a.base, 0
+		o.setBase(&a.base)
 		o.Wake()
 	}
-}
-
-func (o *object) hasBase(b *base) bool {
-	if o.draft.Origin.Generation != b.draft.Origin.Generation {
-		return false
-	}
-	own := o.base
-	own.draft.Routes = o.adaptedRoutes()
-	return reflect.DeepEqual(&own, b)
 }
 
 func (sh *shelf) remove(name track.Name) {

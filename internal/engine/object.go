@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/routefeed/routefeed/internal/track"
@@ -15,18 +14,19 @@ import (
 // An object is the engine's unit of work.
 type object struct {
 	shelf *shelf
-	base
-	subscriptions track.Subscriptions
+	// The base is kept in parts; see base.go.
+	origin  *source.Origin
+	binding *source.Binding
+	rest    *base
 
-	claims   []*claim
-	findings []source.Finding // from the source, the adapter and the resolvers
-	facts    source.Attachments
+	subscriptions track.Subscriptions
+	claims        []*claim
+	findings      []source.Finding // from the source, the adapter and the resolvers
+	facts         source.Attachments
 	// report is what has been logged, counted and sent. It is nil if no sink
 	// wants reports and there are no findings.
 	report *sink.Report
 
-	// Mostly the resolvers add nothing to the routes but an entry. The adapter's
-	// copy is then not kept, and routesInClaims says how many it had.
 	routesInClaims              int32
 	queued, touched, held, gone bool
 }
@@ -80,7 +80,9 @@ func (s *sourceState) drain() {
 			switch o.queued = false; {
 			case o.gone:
 			case round >= maxRounds && queue == &s.urgent:
-				s.engine.publish(o, o.fallback(errUnsettled))
+				b := o.base()
+				s.engine.publish(o, o.fallback(&b, errUnsettled))
+				o.keep(&b)
 			default:
 				s.resolve(o)
 			}
@@ -91,46 +93,43 @@ func (s *sourceState) drain() {
 func (s *sourceState) resolve(o *object) {
 	s.engine.counts.resolved++
 	o.subscriptions.Clear()
-	o.draft.Routes, o.routesInClaims = o.adaptedRoutes(), 0
+	b := o.base()
 	var result *outcome
 	step := "the adapter"
 	err := guard(s.logger, func() (err error) {
-		result, err = o.runResolvers(&step)
+		result, err = o.runResolvers(&b, &step)
 		return err
 	})
 	if err != nil {
-		s.engine.publish(o, o.fallback(fmt.Errorf("%s failed: %w", step, err)))
-		return
+		result = o.fallback(&b, fmt.Errorf("%s failed: %w", step, err))
 	}
 	s.engine.publish(o, result)
-	if o.claimsHoldRoutes() {
-		o.draft.Routes, o.routesInClaims = nil, int32(len(o.draft.Routes))
-	}
+	o.keep(&b)
 }
 
 // runResolvers keeps the name of the step that it is at in step, for a failure.
-func (o *object) runResolvers(step *string) (*outcome, error) {
-	if o.adaptErr != nil {
-		return nil, errors.New(*o.adaptErr)
+func (o *object) runResolvers(b *base, step *string) (*outcome, error) {
+	if b.adaptErr != nil {
+		return nil, errors.New(*b.adaptErr)
 	}
-	work := &resolve.Object{Draft: o.draft, Inactive: o.mode == inactive}
+	work := &resolve.Object{Draft: b.draft, Inactive: b.mode == inactive}
 	work.Routes, work.Items, work.Findings = cloneRoutes(work.Routes), slices.Clone(work.Items), slices.Clone(work.Findings)
 	track.Bind(work, &track.Reader{Store: o.shelf.source.store, Subscriber: o})
 	k := o.shelf.plan
-	for _, r := range [...][]*resolver{active: k.resolvers, inactive: k.inactiveResolvers}[o.mode] {
+	for _, r := range [...][]*resolver{active: k.resolvers, inactive: k.inactiveResolvers}[b.mode] {
 		*step, work.Logger = r.title, r.logger
 		if err := r.Resolve(work); err != nil {
 			return nil, err
 		}
 	}
 	*step = "reading the plugins' results"
-	return o.outcomeOf(work), nil
+	return o.outcomeOf(b, work), nil
 }
 
-func (o *object) outcomeOf(work *resolve.Object) *outcome {
-	work.Origin = o.draft.Origin
+func (o *object) outcomeOf(b *base, work *resolve.Object) *outcome {
+	work.Origin = o.origin
 	o.takeRoutesFromItems(&work.Draft)
-	o.finishRoutes(&work.Draft)
+	b.finishRoutes(&work.Draft)
 	result := &outcome{
 		offers:   make([]offer, 0, len(work.Routes)+len(work.Items)),
 		findings: work.Findings, facts: work.Facts, hold: work.Hold,
@@ -147,7 +146,7 @@ func (o *object) outcomeOf(work *resolve.Object) *outcome {
 	}
 	for _, spec := range o.shelf.plan.fromResolved {
 		var v inputValue
-		if o.mode == active || o.mode == inactive && spec.Resource.Inactive {
+		if b.mode == active || b.mode == inactive && spec.Resource.Inactive {
 			v.value, v.present = spec.FromResolved(&work.Draft)
 		}
 		result.values = append(result.values, v)
@@ -162,7 +161,7 @@ func (o *object) takeRoutesFromItems(d *source.Draft) {
 	for _, item := range d.Items {
 		if given, ok := item.(*source.IngressValues); ok {
 			route := given.Clone()
-			route.Origin = o.draft.Origin
+			route.Origin = o.origin
 			if err := route.Normalize(); err != nil {
 				d.Findf(source.Error, source.CodeInvalid, route.Field, "%v; the route is dropped until that is corrected", err)
 				continue
@@ -176,10 +175,9 @@ func (o *object) takeRoutesFromItems(d *source.Draft) {
 
 // fallback is the outcome when a plugin has failed. The object keeps what it
 // had won, so that no rival inherits it, but its routes lead nowhere.
-func (o *object) fallback(err error) *outcome {
-	o.draft.Routes, o.routesInClaims = o.adaptedRoutes(), 0
+func (o *object) fallback(b *base, err error) *outcome {
 	problem := &source.Problem{Code: source.CodePluginFailed, Message: err.Error()}
-	d := source.Draft{Findings: slices.Clone(o.draft.Findings)}
+	d := source.Draft{Findings: slices.Clone(b.draft.Findings)}
 	d.Findf(source.Error, source.CodePluginFailed, "", "%v; requests for the routes that this object held fail until it or the plugin is corrected", err)
 	result := &outcome{findings: d.Findings, facts: o.facts, hold: o.held}
 	for _, c := range o.claims {
@@ -198,36 +196,4 @@ func (o *object) fallback(err error) *outcome {
 		result.offers = append(result.offers, offer{item, source.KeyOf(item)})
 	}
 	return result
-}
-
-// claimsHoldRoutes reports whether adaptedRoutes can do without the draft's.
-func (o *object) claimsHoldRoutes() bool {
-	if len(o.draft.Routes) == 0 || len(o.claims) < len(o.draft.Routes) {
-		return false
-	}
-	var bare source.IngressValues
-	for i := range o.draft.Routes {
-		route, ok := o.claims[i].item.(*source.IngressValues)
-		if !ok {
-			return false
-		}
-		bare = *route
-		if bare.Entry = nil; !reflect.DeepEqual(&bare, &o.draft.Routes[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-// adaptedRoutes returns the adapter's routes, from the claims if need be.
-func (o *object) adaptedRoutes() []source.IngressValues {
-	if o.routesInClaims == 0 {
-		return o.draft.Routes
-	}
-	routes := make([]source.IngressValues, o.routesInClaims)
-	for i := range routes {
-		routes[i] = *o.claims[i].item.(*source.IngressValues)
-		routes[i].Entry = nil
-	}
-	return routes
 }

@@ -80,8 +80,9 @@ func (out *outlet) admit(v version) version {
 
 func (out *outlet) mark(key source.Key, before, now version) {
 	if before, now = out.admit(before), out.admit(now); before.item != nil || now.item != nil {
-		// With all claims, an equal item may have a new standing.
-		out.backlog.mark(key, before, now, !out.needs.AllClaims)
+		// A value that has come back round is sent again if it may have a new
+		// standing, or if someone has undone what a writer did about it.
+		out.backlog.mark(key, before, now, out.local() && !out.needs.AllClaims)
 	}
 }
 

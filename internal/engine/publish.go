@@ -19,7 +19,7 @@ func (e *Engine) publish(o *object, result *outcome) {
 		}
 	}
 	o.held = result.hold
-	name := track.Name{Namespace: o.draft.Origin.Namespace, Name: o.draft.Origin.Name}
+	name := track.Name{Namespace: o.origin.Namespace, Name: o.origin.Name}
 	for i, v := range result.values {
 		o.shelf.source.store.Set(o.shelf.plan.fromResolved[i], name, v.value, v.present)
 	}
@@ -46,13 +46,13 @@ func (e *Engine) replaceClaims(o *object, offers []offer) {
 		old := previous[id]
 		delete(previous, id)
 		if old != nil && reflect.DeepEqual(old.item, offer.item) {
-			if old.origin == o.draft.Origin {
+			if old.origin == o.origin {
 				claims[i] = old
 				continue
 			}
 			offer.item = old.item // which tells the sinks nothing new
 		}
-		claims[i] = &claim{item: offer.item, origin: o.draft.Origin, owner: o, slot: id.slot, repeat: id.repeat}
+		claims[i] = &claim{item: offer.item, origin: o.origin, owner: o, slot: id.slot, repeat: id.repeat}
 		e.swap(offer.key, old, claims[i])
 	}
 	for _, old := range previous {

@@ -42,7 +42,7 @@ func (e *Engine) refreshReport(o *object) {
 	e.tellFindings(before, after)
 	for _, out := range e.outlets {
 		if out.follows(sink.ReportItem) {
-			out.mark(source.Key{Type: sink.ReportItem, ID: o.draft.Origin.ID()}, reportVersion(before), reportVersion(after))
+			out.mark(source.Key{Type: sink.ReportItem, ID: o.origin.ID()}, reportVersion(before), reportVersion(after))
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (e *Engine) reportOn(o *object) *sink.Report {
 	if o.gone || o.queued { // queued objects are of a source that is not complete yet
 		return nil
 	}
-	r := sink.Report{Origin: o.draft.Origin, Inactive: o.mode == inactive, Findings: o.findings, Facts: o.facts}
+	r := sink.Report{Origin: o.origin, Inactive: o.isInactive(), Findings: o.findings, Facts: o.facts}
 	var late []source.Finding
 	for _, c := range o.claims {
 		winner := e.election.lostTo(c)
@@ -93,9 +93,9 @@ func (o *object) locate(findings []source.Finding) []source.Finding {
 	seen := make(map[source.Finding]bool, len(findings))
 	located := make([]source.Finding, 0, len(findings))
 	for _, f := range findings {
-		f.Origin = o.draft.Origin.Ref
+		f.Origin = o.origin.Ref
 		if f.File == "" {
-			f.File = o.draft.Origin.File
+			f.File = o.origin.File
 		}
 		if f.Line == 0 {
 			f.Line = o.lineOf(f.Field)

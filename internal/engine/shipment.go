@@ -88,7 +88,7 @@ func (out *outlet) collectAll() *shipment {
 	}
 	for o := range e.objects() {
 		if out.holds(o) {
-			s.batch.Held[o.draft.Origin.Ref], s.held[o], out.unpruned[o] = true, true, true
+			s.batch.Held[o.origin.Ref], s.held[o], out.unpruned[o] = true, true, true
 		}
 		if v := reportVersion(o.report); out.wants(sink.ReportItem) && out.admit(v).item != nil {
 			s.versions = append(s.versions, v)

@@ -56,6 +56,13 @@ func (r *Reader) List(spec *IndexSpec, key string) iter.Seq[any] {
 	}
 }
 
+// Len counts the values under key, and subscribes to them.
+func (r *Reader) Len(spec *IndexSpec, key string) int {
+	b := r.bucket(spec, key)
+	b.contents.subscribe(r.Subscriber)
+	return len(b.members)
+}
+
 // Has reports whether any value is under key, and subscribes to that.
 func (r *Reader) Has(spec *IndexSpec, key string) bool {
 	b := r.bucket(spec, key)

@@ -9,8 +9,8 @@
 package attach
 
 import (
+	"github.com/routefeed/routefeed/internal/intern"
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/resolve/internal/intern"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"

@@ -14,8 +14,8 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/routefeed/routefeed/internal/intern"
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/resolve/internal/intern"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -11,12 +12,22 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// extra is what the table prepares for the few routes that need it.
+// extra is what the table prepares for the routes that need more than a key.
+// Routes with the same needs share one, which so stays in the processor's cache.
 type extra struct {
+	listener       *source.Listener
+	method         string
 	path           *regexp.Regexp
 	headers, query []predicate
 	grpc           []predicate // the service, then the method
 	names          []string    // Get's answer, for a route with several targets
+	err            error       // why the route cannot be matched
+}
+
+// An extraID has all that an extra is made from.
+type extraID struct {
+	listener *source.Listener
+	text     string
 }
 
 type predicate struct {
@@ -31,18 +42,44 @@ func (p *predicate) matches(value string) bool {
 	return p.value == value
 }
 
-func (e *extra) hasConditions() bool {
-	return e != nil && (e.path != nil || len(e.headers)+len(e.query)+len(e.grpc) > 0)
+// extraOf returns nil for a route that needs none.
+func (w *writer) extraOf(route *source.IngressValues) *extra {
+	var parts []string
+	add := func(role string, p source.Predicate) {
+		parts = append(parts, role, p.Name, p.Value, strconv.FormatBool(p.Regexp))
+	}
+	if route.Method != "" {
+		add("method", source.Predicate{Value: route.Method})
+	}
+	if route.PathType == source.PathRegexp {
+		add("path", source.Predicate{Value: route.Path})
+	}
+	for _, p := range route.Headers {
+		add("header", p)
+	}
+	for _, p := range route.Query {
+		add("query", p)
+	}
+	if g := route.GRPC; g != nil {
+		add("grpc", source.Predicate{Name: g.Service, Value: g.Method, Regexp: g.Regexp})
+	}
+	if len(route.Targets) > 1 {
+		add("names", source.Predicate{Value: source.JoinID(route.TargetNames()...)})
+	}
+	id := extraID{listener: listenerOf(route)}
+	if len(parts) > 0 {
+		id.text = source.JoinID(parts...)
+	} else if id.listener == nil {
+		return nil
+	}
+	return w.extras.Get(id, func(extraID) *extra { return compile(route) })
 }
 
-func compile(route *source.IngressValues) (*extra, error) {
-	var (
-		e   extra
-		err error
-	)
+func compile(route *source.IngressValues) *extra {
+	e := &extra{listener: listenerOf(route), method: route.Method}
 	compileOne := func(expr string, isRegexp bool) (re *regexp.Regexp) {
-		if isRegexp && err == nil {
-			re, err = pattern.Compile(expr)
+		if isRegexp && e.err == nil {
+			re, e.err = pattern.Compile(expr)
 		}
 		return re
 	}
@@ -60,23 +97,21 @@ func compile(route *source.IngressValues) (*extra, error) {
 	if len(route.Targets) > 1 {
 		e.names = route.TargetNames()
 	}
-	if err != nil || !e.hasConditions() && e.names == nil {
-		return nil, err
-	}
-	return new(e), nil
+	return e
 }
 
-// unmet returns the first of the node's conditions that the request fails.
-func (s *search) unmet(n *node) Mismatch {
-	e := n.extra
-	if e != nil && e.path != nil && !e.path.MatchString(s.path) {
+// unmet returns the first of the conditions that the request fails.
+func (s *search) unmet(e *extra) Mismatch {
+	if e.listener != nil {
+		if mismatch := s.closedBy(e.listener); mismatch != "" {
+			return mismatch
+		}
+	}
+	if e.path != nil && !e.path.MatchString(s.path) {
 		return MismatchPath
 	}
-	if method := n.route.Method; method != "" && method != s.method {
+	if e.method != "" && e.method != s.method {
 		return MismatchMethod
-	}
-	if e == nil {
-		return ""
 	}
 	if e.grpc != nil && !matchesCall(&e.grpc[0], &e.grpc[1], s.path) {
 		return MismatchPath
@@ -110,26 +145,31 @@ func (s *search) hasHeader(p *predicate) bool {
 
 func hasParameter(query string, p *predicate) bool {
 	wanted := predicate{value: p.name}
+	escaped := strings.IndexByte(query, '%') >= 0 || strings.IndexByte(query, '+') >= 0
 	for query != "" {
 		var pair string
-		pair, query, _ = strings.Cut(query, "&")
-		if name, value, _ := strings.Cut(pair, "="); wanted.matchesEscaped(name) {
+		pair, query = cut(query, '&')
+		if name, value := cut(pair, '='); escaped && wanted.matchesEscaped(name) {
 			return p.matchesEscaped(value)
+		} else if !escaped && name == p.name {
+			return p.matches(value)
 		}
 	}
 	return false
 }
 
-func (p *predicate) matchesEscaped(part string) bool {
-	for i := range len(part) {
-		if part[i] == '%' || part[i] == '+' {
-			buf := scratch.Get().(*buffer)
-			matches := p.matches(buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], part)))
-			scratch.Put(buf)
-			return matches
-		}
+// cut is strings.Cut for a byte, which is quicker on a few bytes of text.
+func cut(s string, separator byte) (before, after string) {
+	if i := strings.IndexByte(s, separator); i >= 0 {
+		return s[:i], s[i+1:]
 	}
-	return p.matches(part)
+	return s, ""
+}
+
+func (p *predicate) matchesEscaped(part string) bool {
+	buf := scratch.Get().(*buffer)
+	defer scratch.Put(buf)
+	return p.matches(buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], part)))
 }
 
 // scratch lends buffers for respelling a part of a request without allocating.

@@ -48,7 +48,7 @@ func (s *search) closedBy(l *source.Listener) Mismatch {
 	if l.Port != s.port && l.Port != 0 && s.portNarrows(l) {
 		return MismatchPort
 	}
-	if s.fenced(listenerFence, l.Hostname, func(e *source.Entry) bool { return e.Listener.Port == l.Port && e.Listener.Gateway == l.Gateway }) {
+	if s.view.hasFences(listenerFence) && s.fenced(listenerFence, l.Hostname, func(e *source.Entry) bool { return e.Listener.Port == l.Port && e.Listener.Gateway == l.Gateway }) {
 		return MismatchListener
 	}
 	return ""
@@ -70,16 +70,15 @@ func (s *search) portNarrows(l *source.Listener) bool {
 }
 
 func (s *search) hostIsOwned(route *source.IngressValues) bool {
-	return s.fenced(ownerFence, route.Host, func(e *source.Entry) bool { return sameEntry(e, route.Entry) })
+	return s.view.hasFences(ownerFence) && s.fenced(ownerFence, route.Host, func(e *source.Entry) bool { return sameEntry(e, route.Entry) })
 }
+
+func (v *view) hasFences(k kind) bool { return v.uses(namedHost, k) || v.uses(wildcardHost, k) }
 
 // fenced reports whether the request's host has a fence that is more specific
 // than the pattern, in an entry that counts.
 func (s *search) fenced(k kind, pattern string, counts func(*source.Entry) bool) bool {
 	v := s.view
-	if !v.uses(namedHost, k) && !v.uses(wildcardHost, k) {
-		return false
-	}
 	if pattern != "" && !hostname.IsWildcard(pattern) {
 		return false
 	}
@@ -90,7 +89,7 @@ func (s *search) fenced(k kind, pattern string, counts func(*source.Entry) bool)
 			continue
 		}
 		for n := v.list(l.hash()); n != nil; n = n.next.Load() {
-			if n.has(&l.key) && n.visibleIn(v.epoch) && (!l.deep || n.route.AnyDepth) && counts(n.route.Entry) {
+			if n.has(&l.key) && n.visibleIn(v.epoch) && (!l.deep || n.anyDepth) && counts(n.route.Entry) {
 				return true
 			}
 		}

@@ -41,7 +41,8 @@ const (
 // follow in order of precedence. It decides as [Table.LookupIn] does.
 func (t *Table) Explain(scope Scope, r *http.Request) []Verdict {
 	var verdicts []Verdict
-	s := search{path: urlpath.Of(r.URL), trace: &verdicts}
+	s := search{trace: &verdicts}
+	s.setPath(urlpath.Of(r.URL))
 	s.read(r)
 	s.narrow(scope)
 	t.run(&s)

@@ -3,18 +3,16 @@ package memory
 import (
 	"math/bits"
 	"math/rand/v2"
+
+	"github.com/routefeed/routefeed/internal/word"
 )
 
 // The table has a hash of its own because it must ignore the letter case of
 // hosts without copying them. It is of the multiply-and-fold family, with
 // secrets drawn anew in each process, so that nobody can plan collisions.
-var secret = [3]uint64{rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1}
+var secret = [...]uint64{rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1}
 
-// caseBits turn eight ASCII letters into lower case. Digits, dots and hyphens
-// have the bit already.
-const caseBits = 0x2020202020202020
-
-func hashHost(host string) uint64 { return hashText(secret[0], host, caseBits) }
+func hashHost(host string) uint64 { return hashText(secret[0], host, word.CaseBits) }
 
 // hashKey returns the tag of a key, which is never 0, from the hash of its host.
 func hashKey(host uint64, k *key) uint32 {
@@ -25,36 +23,26 @@ func (k *key) hash() uint32 { return hashKey(hashHost(k.host), k) }
 
 func hashText(h uint64, s string, fold uint64) uint64 {
 	var a, b uint64
-	switch n := len(s); {
-	case n > 16:
-		for rest := s; len(rest) > 16; rest = rest[16:] {
-			h = mix((word(rest)|fold)^secret[1], (word(rest[8:])|fold)^h)
-		}
-		a, b = word(s[n-16:]), word(s[n-8:])
+	n := len(s)
+	switch {
 	case n >= 8:
-		a, b = word(s), word(s[n-8:])
+		for ; len(s) > 32; s = s[16:] {
+			h = mix((word.Load(s)|fold)^secret[1], (word.Load(s[8:])|fold)^h)
+		}
+		// Four words that overlap cover any length from 8 to 32, without a
+		// branch for the processor to guess wrongly.
+		last := len(s) - 8
+		a, b = word.Load(s), word.Load(s[min(8, last):])
+		h ^= mix((word.Load(s[max(last-8, 0):])|fold)^secret[2], (word.Load(s[last:])|fold)^secret[3])
 	case n >= 4:
-		a, b = halfWord(s), halfWord(s[n-4:])
+		a, b = word.LoadHalf(s), word.LoadHalf(s[n-4:])
 	case n > 0:
 		a = uint64(s[0]) | uint64(s[n/2])<<8 | uint64(s[n-1])<<16
 	}
-	return mix(mix((a|fold)^secret[1], (b|fold)^h), secret[2]^uint64(len(s)))
+	return mix(mix((a|fold)^secret[1], (b|fold)^h), secret[2]^uint64(n))
 }
 
 func mix(a, b uint64) uint64 {
 	hi, lo := bits.Mul64(a, b)
 	return hi ^ lo
-}
-
-// The compiler turns each of these into a single load.
-
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-func halfWord(s string) uint64 {
-	_ = s[3]
-	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
 }

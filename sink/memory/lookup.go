@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 	"unsafe"
 
 	"github.com/routefeed/routefeed/internal/hostname"
@@ -43,12 +42,11 @@ func (t *Table) LookupIn(scope Scope, r *http.Request) (Match, bool) {
 }
 
 func (t *Table) lookup(s *search, u *url.URL) (Match, bool) {
-	if u.RawPath == "" && urlpath.IsPlain(u.Path) {
-		s.path = u.Path
+	if s.setPath(u.Path) && u.RawPath == "" {
 		t.run(s)
 	} else {
 		buf := scratch.Get().(*buffer)
-		s.path = buf.hold(urlpath.AppendOf(buf.bytes[:0], u))
+		s.setPath(buf.hold(urlpath.AppendOf(buf.bytes[:0], u)))
 		t.run(s)
 		scratch.Put(buf)
 	}
@@ -87,6 +85,13 @@ func (s *search) read(r *http.Request) {
 	s.secure = r.TLS != nil || r.RequestURI == "" && (r.URL.Scheme == "https" || r.URL.Scheme == "wss")
 }
 
+// setPath reports whether the path is plain. If not, its normal form must follow.
+func (s *search) setPath(path string) (plain bool) {
+	s.path = path
+	s.slashes, plain = urlpath.Scan(path)
+	return plain
+}
+
 func (s *search) narrow(scope Scope) {
 	s.scope, s.scoped = scope, true
 	if scope.Scheme != "" {
@@ -109,11 +114,10 @@ var (
 // The result is shared and must not be changed.
 func (t *Table) Get(host, path string) ([]string, error) {
 	s := search{authority: host, method: http.MethodGet}
-	s.path, s.query, _ = strings.Cut(path, "?")
-	if !urlpath.IsPlain(s.path) {
+	if path, s.query = cut(path, '?'); !s.setPath(path) {
 		buf := scratch.Get().(*buffer)
 		defer scratch.Put(buf)
-		s.path = buf.hold(urlpath.Append(buf.bytes[:0], s.path))
+		s.setPath(buf.hold(urlpath.Append(buf.bytes[:0], path)))
 	}
 	err := ErrNoRoute
 	for _, secure := range [...]bool{false, true} {

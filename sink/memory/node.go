@@ -3,8 +3,10 @@ package memory
 import (
 	"strings"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/word"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -80,12 +82,11 @@ type node struct {
 	// one, the one that it disappears in.
 	life  atomic.Uint64
 	route *source.IngressValues
-	extra *extra // nil for most routes
+	extra *extra // nil for most routes of Ingresses
 
-	class hostClass
-	kind  kind
-	// open is true if the route has no condition beyond its key and no listener.
-	open bool
+	class    hostClass
+	kind     kind
+	anyDepth bool
 	// hostLen and pathLen divide text. If the key is too long, hostLen is spilled.
 	hostLen, pathLen uint8
 	text             [59]byte
@@ -94,9 +95,7 @@ type node struct {
 const spilled = 0xFF
 
 func newNode(k key, route *source.IngressValues, extra *extra) *node {
-	n := &node{route: route, extra: extra, class: k.class, kind: k.kind, hostLen: spilled}
-	n.open = !extra.hasConditions() && route.Method == "" && (route.Entry == nil || route.Entry.Listener == nil) &&
-		(k.class != wildcardHost || route.AnyDepth)
+	n := &node{route: route, extra: extra, class: k.class, kind: k.kind, anyDepth: route.AnyDepth, hostLen: spilled}
 	if len(k.host)+len(k.path) <= len(n.text) {
 		n.hostLen, n.pathLen = uint8(len(k.host)), uint8(len(k.path))
 		copy(n.text[copy(n.text[:], k.host):], k.path)
@@ -116,20 +115,28 @@ func (n *node) has(k *key) bool {
 	}
 	if n.hostLen == spilled {
 		own := keyOf(n.kind, n.route)
-		return own.path == k.path && (own.host == k.host || equalFold([]byte(own.host), k.host))
+		return own.path == k.path && equalFold(own.host, k.host)
 	}
-	host, path := n.text[:n.hostLen], n.text[n.hostLen:n.hostLen+n.pathLen]
-	return string(path) == k.path && (string(host) == k.host || equalFold(host, k.host))
+	text := unsafe.String(&n.text[0], len(n.text))
+	return text[n.hostLen:n.hostLen+n.pathLen] == k.path && equalFold(text[:n.hostLen], k.host)
 }
 
 // equalFold ignores the case of ASCII letters only. Unicode folding would let
 // the Kelvin sign pass for a "k".
-func equalFold(lower []byte, s string) bool {
+func equalFold(lower, s string) bool {
 	if len(lower) != len(s) {
 		return false
 	}
-	for i, want := range lower {
-		if c := s[i]; c != want && (c-'A' > 'Z'-'A' || c|0x20 != want) {
+	if lower == s {
+		return true
+	}
+	for ; len(s) >= 8; lower, s = lower[8:], s[8:] {
+		if word.Load(lower) != word.Lower(word.Load(s)) {
+			return false
+		}
+	}
+	for i := range len(s) {
+		if uint64(lower[i]) != word.Lower(uint64(s[i])) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"math/bits"
 	"net/http"
 	"strings"
 
@@ -15,6 +16,7 @@ type search struct {
 	scoped bool // false spares the common case a look at scope
 
 	host, path        string
+	slashes           uint64 // has a bit for each in the first 64 bytes of path
 	authority, method string
 	query             string
 	header            http.Header
@@ -86,19 +88,33 @@ func (s *search) walkRules(l *level) bool {
 		v.uses(l.class, regexpPath) && s.probe(l, host, regexpPath, "") {
 		return true
 	}
-	prefix, depths := s.path, v.depths[l.class]
-	if len(prefix) > v.longestPrefix {
-		prefix = prefix[:strings.LastIndexByte(prefix[:v.longestPrefix+1], '/')]
+	return v.uses(l.class, prefixPath) && s.walkPrefixes(l, host)
+}
+
+// walkPrefixes probes for the path's prefixes, the longest first, but only
+// where some route has that length and that number of segments.
+func (s *search) walkPrefixes(l *level, host uint64) bool {
+	v, prefix := s.view, s.path
+	if len(prefix) >= shortPrefix {
+		if len(prefix) > v.longestPrefix {
+			prefix = prefix[:strings.LastIndexByte(prefix[:v.longestPrefix+1], '/')]
+		}
+		for ; len(prefix) >= shortPrefix; prefix = prefix[:strings.LastIndexByte(prefix, '/')] {
+			if s.probe(l, host, prefixPath, prefix) {
+				return true
+			}
+		}
 	}
-	for depth := strings.Count(prefix, "/"); ; depth-- {
-		if depths>>min(depth, maxDepth)&1 != 0 && s.probe(l, host, prefixPath, prefix) {
+	whole := uint64(1) << len(prefix)
+	for ends := (s.slashes&(whole-1) | whole) & v.lengths[l.class]; ends != 0; {
+		end := bits.Len64(ends) - 1
+		before := uint64(1)<<end - 1
+		if v.depths[l.class]>>bits.OnesCount64(s.slashes&before)&1 != 0 && s.probe(l, host, prefixPath, prefix[:end]) {
 			return true
 		}
-		if depth == 0 {
-			return false
-		}
-		prefix = prefix[:strings.LastIndexByte(prefix, '/')]
+		ends &= before
 	}
+	return false
 }
 
 // probe visits the routes under one key, and reports whether the walk is over.
@@ -146,16 +162,11 @@ func (s *search) mismatch(n *node, deep bool) Mismatch {
 	if s.scoped && !s.scope.Includes(n.route) {
 		return MismatchScope
 	}
-	if !n.open {
-		if deep && !n.route.AnyDepth {
-			return MismatchWildcardDepth
-		}
-		if l := listenerOf(n.route); l != nil {
-			if mismatch := s.closedBy(l); mismatch != "" {
-				return mismatch
-			}
-		}
-		if mismatch := s.unmet(n); mismatch != "" {
+	if deep && !n.anyDepth {
+		return MismatchWildcardDepth
+	}
+	if n.extra != nil {
+		if mismatch := s.unmet(n.extra); mismatch != "" {
 			return mismatch
 		}
 	}

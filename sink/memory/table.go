@@ -93,13 +93,17 @@ func (t *Table) dropBackends(b *sink.Batch) {
 func (t *Table) Changed() <-chan struct{} { return t.view.Load().changed }
 
 // Backend returns the endpoints behind a target; see
-// [source.IngressValues.Backend].
+// [source.IngressValues.Backend]. An ExternalName Service that lists no ports
+// has one backend, with port 0, which answers for every port.
 func (t *Table) Backend(id source.BackendID) (*source.Backend, bool) {
-	backend, ok := t.backends.Load(id)
-	if !ok {
-		return nil, false
+	if backend, ok := t.backends.Load(id); ok {
+		return backend.(*source.Backend), true
 	}
-	return backend.(*source.Backend), true
+	id.Port = 0
+	if backend, ok := t.backends.Load(id); ok && backend.(*source.Backend).ExternalName != "" {
+		return backend.(*source.Backend), true
+	}
+	return nil, false
 }
 
 // Backends yields the backends in no particular order.

@@ -202,6 +202,27 @@ func TestLookupsSeeWholeBatches(t *testing.T) {
 	assert.Equal(t, 2, table.Len())
 }
 
+func TestExternalNameWithoutPortsAnswersForAll(t *testing.T) {
+	alias := &source.Backend{BackendID: source.BackendID{Name: "alias"}, ExternalName: "db.example.com"}
+	table := tableOf(t, alias, &source.Backend{BackendID: source.BackendID{Name: "plain"}})
+	found, _ := table.Backend(source.BackendID{Name: "alias", Port: 443})
+	assert.Same(t, alias, found)
+	_, ok := table.Backend(source.BackendID{Name: "plain", Port: 443})
+	assert.False(t, ok)
+}
+
+func TestPrefixesOfEveryLength(t *testing.T) {
+	table, path := memory.New(), ""
+	for i := range 60 {
+		path += "/" + "abcd"[:i%4+1]
+		change(t, table, put(to(source.IngressValues{Host: "a.test", Path: path}, path)))
+		for _, rest := range []string{"", "/", "/x", "/x" + strings.Repeat("/y", 50)} {
+			require.Equal(t, path, reached(table, get("http://a.test"+path+rest)))
+		}
+		require.NotEqual(t, path, reached(table, get("http://a.test"+path+"x")))
+	}
+}
+
 func TestChangedAndCompleteBatch(t *testing.T) {
 	old, kept := &source.Backend{BackendID: source.BackendID{Name: "old"}}, &source.Backend{BackendID: source.BackendID{Name: "kept"}}
 	table := tableOf(t, old, kept, &source.Entry{Class: "old"}, to(source.IngressValues{Host: "old.test"}, "old"))

@@ -22,10 +22,9 @@ type view struct {
 
 // A summary says which keys are in use, so that lookups probe for no others.
 type summary struct {
-	// kinds and depths have a bit for each kind of node and each number of
-	// segments in a prefix. The last depth stands for all deeper ones too.
-	kinds  [hostClasses]uint64
-	depths [hostClasses]uint64
+	// kinds has a bit for each kind of node. For the short prefixes, lengths has
+	// one for each number of bytes, and depths for each number of segments.
+	kinds, lengths, depths [hostClasses]uint64
 	// longestPrefix may be too high. It bounds the work on a hostile path.
 	longestPrefix int
 	ranked        int
@@ -35,7 +34,8 @@ type summary struct {
 	ports    map[portKey]struct{}
 }
 
-const maxDepth = 63
+// shortPrefix is the length below which a prefix has a bit in a word.
+const shortPrefix = 64
 
 // A portKey stands for the listeners on a port: those of one Gateway, or with
 // the zero Ref those of all.
@@ -49,7 +49,8 @@ type portKey struct {
 type census struct {
 	summary
 	byKind   [hostClasses][kinds]int
-	byDepth  [hostClasses][maxDepth + 1]int
+	byLength [hostClasses][shortPrefix]int
+	byDepth  [hostClasses][shortPrefix]int
 	bySuffix [256]int
 	byPort   map[portKey]int
 	// ownPorts is true while no published view shares summary.ports.
@@ -70,9 +71,12 @@ func (c *census) countNode(k key, route *source.IngressValues, delta int) {
 	if n := len(k.host); k.class == wildcardHost && n < len(c.bySuffix) {
 		tally(&c.bySuffix[n], delta, &c.suffixes[n/64], n%64)
 	}
-	if k.kind == prefixPath {
-		depth := min(strings.Count(k.path, "/"), maxDepth)
+	if length := len(k.path); k.kind == prefixPath && length < shortPrefix {
+		depth := strings.Count(k.path, "/")
+		tally(&c.byLength[k.class][length], delta, &c.lengths[k.class], length)
 		tally(&c.byDepth[k.class][depth], delta, &c.depths[k.class], depth)
+	}
+	if k.kind == prefixPath {
 		c.longestPrefix = max(c.longestPrefix, len(k.path))
 	}
 	if k.kind.isFence() {

@@ -1,6 +1,9 @@
 package memory
 
-import "github.com/routefeed/routefeed/source"
+import (
+	"github.com/routefeed/routefeed/internal/intern"
+	"github.com/routefeed/routefeed/source"
+)
 
 // A writer builds the table's next epoch.
 type writer struct {
@@ -8,6 +11,7 @@ type writer struct {
 	census  census
 	entries map[string]*source.Entry
 	fences  map[fenceID]*fence
+	extras  intern.Table[extraID, *extra]
 	// epoch is the one being built. Nobody reads during the first.
 	epoch uint64
 	dead  []*node
@@ -80,9 +84,9 @@ func (w *writer) setRoute(id string, old, route *source.IngressValues) error {
 	if route == nil {
 		return nil
 	}
-	extra, err := compile(route)
-	if err != nil {
-		return err
+	extra := w.extraOf(route)
+	if extra != nil && extra.err != nil {
+		return extra.err
 	}
 	w.add(keyOf(kindOf(route), route), route, extra)
 	w.countOwner(route, +1)

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/routefeed/routefeed/internal/field"
+	"github.com/routefeed/routefeed/internal/intern"
 	"github.com/routefeed/routefeed/internal/urlpath"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
@@ -17,6 +19,9 @@ import (
 // patternCharacters are those of regular expressions and globs, but for the
 // dot, which ordinary paths have too.
 const patternCharacters = `*+?()[]{}|^$\`
+
+// bindings lets the Ingresses of a class share one.
+var bindings intern.Table[string, *source.Binding]
 
 // A converter fills the draft of one Ingress.
 type converter struct {
@@ -27,9 +32,8 @@ type converter struct {
 }
 
 func (c *converter) convert(spec *networkingv1.IngressSpec) {
-	c.d.Binding = &source.Binding{}
+	c.d.Binding = bindings.Get(ptr.Deref(spec.IngressClassName, ""), func(class string) *source.Binding { return &source.Binding{Class: class} })
 	if class := spec.IngressClassName; class != nil {
-		c.d.Binding.Class = *class
 		c.check(field.Spec.Child("ingressClassName"), validate.Name(*class))
 	}
 	if len(spec.Rules) == 0 && spec.DefaultBackend == nil {
