@@ -15,6 +15,7 @@ import (
 type attempt struct {
 	counted *endpoint // whose load includes this attempt
 	limits  *limits   // nil without timeouts
+	tunnel  io.Closer // which the reverse proxy leaves open if it refuses the switch
 }
 
 func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request, e *endpoint) (*http.Response, error) {
@@ -46,6 +47,9 @@ func (a *attempt) end() {
 	if a.limits != nil {
 		a.limits.lift()
 		a.limits.cancel(nil)
+	}
+	if a.tunnel != nil {
+		_ = a.tunnel.Close()
 	}
 	*a = attempt{}
 }

@@ -36,7 +36,6 @@ type exchange struct {
 	hostSet      bool        // by a filter, which comes before the backend's policy
 	deadline     *time.Timer // the route's request timeout
 	attempt      attempt     // the latest
-	switched     bool        // to WebSocket
 }
 
 // serve answers the request, unless it returns an error.
@@ -153,7 +152,8 @@ func (x *exchange) rewrite(pr *httputil.ProxyRequest) {
 	out := pr.Out
 	// Nothing but the query is taken over: an absolute or opaque request target
 	// must not decide where the request goes.
-	*out.URL = url.URL{RawQuery: pr.In.URL.RawQuery, ForceQuery: pr.In.URL.ForceQuery}
+	// HTTP/2 lets a space through, which would split a request line.
+	*out.URL = url.URL{RawQuery: strings.ReplaceAll(pr.In.URL.RawQuery, " ", "%20"), ForceQuery: pr.In.URL.ForceQuery}
 	out.Trailer, out.Body = nil, nil
 	delete(out.Header, "Expect") // the server answers it when the body is first read
 	if upgrade, ok := out.Header["Upgrade"]; ok && !strings.EqualFold(upgrade[0], "websocket") {

@@ -43,9 +43,6 @@ var (
 // refuse answers with err. Its signature is that of a reverse proxy's error handler.
 func (x *exchange) refuse(w http.ResponseWriter, _ *http.Request, err error) {
 	refusal := x.refusalFor(err)
-	if x.switched {
-		return // the connection may be hijacked, and ends with the handler
-	}
 	h := w.Header()
 	x.finishHeader(h)
 	h.Set("X-Content-Type-Options", "nosniff")

@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -97,8 +96,8 @@ func (x *exchange) backOff(ctx context.Context) error {
 // accept prepares the answer that the client gets.
 func (x *exchange) accept(res *http.Response) {
 	x.finishHeader(res.Header)
-	if _, tunnel := res.Body.(io.Writer); tunnel && res.StatusCode == http.StatusSwitchingProtocols {
-		x.switched = true
+	if res.StatusCode == http.StatusSwitchingProtocols {
+		x.attempt.tunnel = res.Body
 		x.attempt.limits.lift()
 		if x.deadline != nil {
 			x.deadline.Stop()

@@ -34,6 +34,8 @@ type Server struct {
 	Logger *slog.Logger
 }
 
+type connKey struct{}
+
 // Serve serves the connections of l until ctx ends. It then closes l, waits
 // for the requests and WebSockets in flight, cuts off those that outlast
 // DrainTimeout, and returns nil. It returns an error if l fails.
@@ -52,6 +54,8 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 			if _, ok := r.Header["Upgrade"]; ok {
 				upgrades.RLock()
 				defer upgrades.RUnlock()
+				conn := r.Context().Value(connKey{}).(net.Conn)
+				defer context.AfterFunc(requests, func() { _ = conn.Close() })()
 			}
 			s.Handler.ServeHTTP(w, r)
 		}),
@@ -61,6 +65,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 		ReadHeaderTimeout: cmp.Or(s.HeaderTimeout, 30*time.Second),
 		IdleTimeout:       cmp.Or(s.IdleTimeout, 10*time.Minute),
 		BaseContext:       func(net.Listener) context.Context { return requests },
+		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug), // any client can cause these
 	}
 	stopped := make(chan error, 1)
