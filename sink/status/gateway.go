@@ -77,7 +77,7 @@ func (k gateways) observe(o *resolve.Object, seen *observation) {
 	seen.attached = make(map[string]int32, len(g.Listeners))
 	for _, l := range g.Listeners {
 		for _, index := range k.attached {
-			seen.attached[l.Name] += int32(len(index.List(o, source.JoinID(o.Origin.Kind, o.Origin.Namespace, o.Origin.Name, l.Name))))
+			seen.attached[l.Name] += int32(index.Len(o, source.JoinID(o.Origin.Kind, o.Origin.Namespace, o.Origin.Name, l.Name)))
 		}
 	}
 }
