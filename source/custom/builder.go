@@ -35,6 +35,8 @@ type templateFields struct{ name, class, labels, annotations string }
 type rule struct {
 	hosts                         []pick.Text
 	path, pathType, service, port pick.Text
+	// unreadable is true if the service or the port is empty because of a finding.
+	unreadable bool
 }
 
 func (b *builder) setTemplate(t Template, at templateFields) {
@@ -71,7 +73,7 @@ func (b *builder) addTLS(secret pick.Text, hosts []pick.Text) {
 func (b *builder) addRule(r rule) {
 	route := source.IngressValues{
 		Path: cmp.Or(r.path.Value, "/"), PathType: cmp.Or(source.PathType(r.pathType.Value), source.PathPrefix),
-		Targets: []source.Target{b.target(r.service, r.port)}, TLS: slices.Clip(b.tls),
+		Targets: []source.Target{b.target(r)}, TLS: slices.Clip(b.tls),
 	}
 	ok := b.check(r.path.Field, named("path", validate.Path(route.Path)))
 	if route.PathType != source.PathExact && route.PathType != source.PathPrefix {
@@ -85,12 +87,14 @@ func (b *builder) addRule(r rule) {
 	}
 }
 
-func (b *builder) target(service, port pick.Text) source.Target {
-	t := source.ServiceTarget(b.namespace, service.Value, 0)
-	t.Field = service.Field
-	serviceErr, portErr := named("Service", validate.Label(service.Value)), setPort(&t, port.Value)
-	b.check(service.Field, serviceErr)
-	b.check(port.Field, portErr)
+func (b *builder) target(r rule) source.Target {
+	t := source.ServiceTarget(b.namespace, r.service.Value, 0)
+	t.Field = r.service.Field
+	serviceErr, portErr := named("Service", validate.Label(t.Name)), setPort(&t, r.port.Value)
+	if !r.unreadable {
+		b.check(r.service.Field, serviceErr)
+		b.check(r.port.Field, portErr)
+	}
 	if err := cmp.Or(serviceErr, portErr); err != nil {
 		t.Invalid = &source.Problem{Code: source.CodeInvalid, Message: err.Error()}
 	}

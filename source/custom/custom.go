@@ -80,6 +80,10 @@ func newAdapter[O source.Object](r source.Resource, opts []Option, read func(O, 
 		opt(&s)
 	}
 	return source.NewAdapter(r, func(obj O, d *source.Draft) error {
+		if obj.GetNamespace() == "" {
+			d.Findf(source.Error, source.CodeUnsupported, "", "only a namespaced kind can have routes, since they lead to the Services beside it")
+			return nil
+		}
 		read(obj, &builder{settings: s, d: d, namespace: obj.GetNamespace()})
 		return nil
 	})
@@ -96,6 +100,6 @@ func (b *builder) addSpec(spec *Spec) {
 	}
 	for _, r := range spec.Rules {
 		at := func(value string) pick.Text { return pick.Text{Value: value, Field: cmp.Or(r.Field, "spec")} }
-		b.addRule(rule{[]pick.Text{at(r.Host)}, at(r.Path), at(string(r.PathType)), at(r.Service), at(r.Port)})
+		b.addRule(rule{hosts: []pick.Text{at(r.Host)}, path: at(r.Path), pathType: at(string(r.PathType)), service: at(r.Service), port: at(r.Port)})
 	}
 }

@@ -163,8 +163,10 @@ func (r *reader) addRule(l ruleLayout) {
 	if l.hosts.IsZero() {
 		hosts = []pick.Text{{Field: r.field()}}
 	}
-	found := rule{hosts, r.text(l.path), r.text(l.pathType), r.text(l.service), r.text(l.port)}
-	switch {
+	found := rule{hosts: hosts, path: r.text(l.path), pathType: r.text(l.pathType)}
+	backend := &reader{b: r.b, at: r.at}
+	found.service, found.port = backend.text(l.service), backend.text(l.port)
+	switch found.unreadable = backend.failed; {
 	case r.failed:
 	case len(hosts) == 0: // which must not come to mean any host
 		r.b.d.Findf(source.Warning, source.CodeInvalid, r.field(), "there is no host, so nothing is routed; add one")
