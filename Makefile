@@ -3,8 +3,9 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path './.*' -not -path '*/testdata/*' | sort))
 GOLANGCI_LINT_VERSION := 2.15.0
+ENSURE := sh internal/scripts/ensure-programs
 
-.PHONY: demo build test vet lint
+.PHONY: demo build test e2e conformance bench soak vet lint
 
 # The main job on the example manifests. It needs no cluster.
 demo:
@@ -19,8 +20,32 @@ build:
 # Narrow it with, say: make test PACKAGES=./source/kube TESTFLAGS='-run CRD -v'
 PACKAGES ?= ./...
 test:
-	sh internal/scripts/ensure-programs kube-apiserver etcd
+	$(ENSURE) kube-apiserver etcd
 	go test -race $(TESTFLAGS) $(PACKAGES)
+
+# The tests that need a browser, a network namespace or further servers.
+e2e:
+	$(ENSURE) kube-apiserver etcd valkey-server prometheus kustomize
+	go test -C internal/lab -race -count=1 $(TESTFLAGS) ./e2e/...
+
+# The upstream Gateway API suite, against the built command.
+REPORT ?= bin/conformance.yaml
+conformance:
+	$(ENSURE) kube-apiserver etcd kube-controller-manager
+	mkdir -p $(dir $(REPORT))
+	go test -C internal/lab -count=1 -timeout 20m $(TESTFLAGS) ./conformance -args -report=$(abspath $(REPORT))
+
+# Narrow it with, say: make bench BENCH=table BENCHFLAGS='-routes 10000 lookup'
+BENCH ?= table tools valkey proxy
+bench:
+	$(if $(filter valkey,$(BENCH)),$(ENSURE) valkey-server)
+	$(if $(filter proxy,$(BENCH)),$(ENSURE) kube-apiserver etcd traefik)
+	for name in $(BENCH); do go run -C internal/lab ./bench/$$name $(BENCHFLAGS) || exit; done
+
+# Ten minutes of churn under traffic. Shorten it with SOAKFLAGS='-duration 1m'.
+soak:
+	$(ENSURE) kube-apiserver etcd
+	go run -C internal/lab ./soak $(SOAKFLAGS)
 
 vet:
 	for module in $(MODULES); do (cd $$module && go vet ./...) || exit; done

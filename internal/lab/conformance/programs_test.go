@@ -1,0 +1,69 @@
+package conformance
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// programsVariable carries the folder of the built programs into the namespace.
+const programsVariable = "ROUTEFEED_CONFORMANCE_PROGRAMS"
+
+func program(name string) string { return filepath.Join(os.Getenv(programsVariable), name) }
+
+// buildPrograms builds the command in its own module, as users do, and the
+// suite's backend in this one.
+func buildPrograms() {
+	if os.Getenv(programsVariable) != "" {
+		return
+	}
+	dir, err := os.MkdirTemp("", "conformance-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Setenv(programsVariable, dir)
+	for _, p := range []struct{ module, pkg string }{
+		{"../../..", "./examples/routefeed"},
+		{"..", "sigs.k8s.io/gateway-api/conformance/echo-basic"},
+	} {
+		if out, err := exec.Command("go", "build", "-C", p.module, "-o", dir, p.pkg).CombinedOutput(); err != nil {
+			removePrograms()
+			log.Fatalf("build %s: %v\n%s", p.pkg, err, out)
+		}
+	}
+}
+
+func removePrograms() { os.RemoveAll(os.Getenv(programsVariable)) }
+
+func commandVersion(t *testing.T) string {
+	info, err := buildinfo.ReadFile(program("routefeed"))
+	require.NoError(t, err)
+	return info.Main.Version
+}
+
+// startCommand runs routefeed until the test ends, when SIGTERM must end it well.
+func startCommand(t *testing.T, args ...string) {
+	var output bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), program("routefeed"), args...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Minute
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Wait() // reports the ended context
+		assert.True(t, cmd.ProcessState.Success(), "routefeed: %s", cmd.ProcessState)
+		assert.NotRegexp(t, `PRIVATE KEY|panic`, output.String())
+		if t.Failed() {
+			t.Logf("the output of routefeed:\n%s", &output)
+		}
+	})
+}
