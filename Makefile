@@ -2,7 +2,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path './.*' -not -path '*/testdata/*' | sort))
-GOLANGCI_LINT_VERSION := 2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 ENSURE := sh internal/scripts/ensure-programs
 
 .PHONY: demo build test e2e conformance bench soak vet lint

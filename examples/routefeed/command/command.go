@@ -29,6 +29,7 @@ var subcommands = []func(*app) *cobra.Command{
 	newRoutesCommand,
 	newMatchCommand,
 	newRunCommand,
+	newProxyCommand,
 	newPluginsCommand,
 }
 

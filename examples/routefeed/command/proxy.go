@@ -20,8 +20,6 @@ import (
 	"github.com/routefeed/routefeed/sink/proxy"
 )
 
-func init() { subcommands = append(subcommands, newProxyCommand) }
-
 // A proxyCommand holds the flags that all modes of the proxy share.
 type proxyCommand struct {
 	*app

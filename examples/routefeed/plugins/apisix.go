@@ -16,8 +16,6 @@ import (
 	"github.com/routefeed/routefeed/sink/apisix"
 )
 
-func init() { builtIn = append(builtIn, registerAPISIX) }
-
 type apisixConfig struct {
 	URL           string         `json:"url" doc:"the address of the Admin API, such as http://apisix-admin:9180"`
 	KeyFile       string         `json:"keyFile" doc:"the file that holds the admin key"`

@@ -6,8 +6,6 @@ import (
 	"github.com/routefeed/routefeed/resolve/backendtls"
 )
 
-func init() { builtIn = append(builtIn, registerBackendTLS) }
-
 func registerBackendTLS(r *routefeed.Registry) error {
 	return routefeed.RegisterResolver(r, "backendtls", "Attaches BackendTLSPolicy objects to backends; reads ConfigMaps.",
 		func(*routefeed.Env, struct{}) (resolve.Resolver, error) { return backendtls.New(), nil })

@@ -12,8 +12,6 @@ import (
 	"github.com/routefeed/routefeed/source/custom"
 )
 
-func init() { builtIn = append(builtIn, registerCustom, registerMilvus) }
-
 type customConfig struct {
 	Resource customResource `json:"resource" doc:"the namespaced kind to read (required)"`
 	custom.Paths

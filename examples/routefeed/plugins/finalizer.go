@@ -10,8 +10,6 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-func init() { builtIn = append(builtIn, registerFinalizer) }
-
 type finalizerConfig struct {
 	Cluster
 	Owner     string   `json:"owner" doc:"the last part of the finalizer's name, which feeds that see the same objects must not share; by default \"default\""`

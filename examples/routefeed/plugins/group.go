@@ -8,8 +8,6 @@ import (
 	"github.com/routefeed/routefeed/resolve/group"
 )
 
-func init() { builtIn = append(builtIn, registerGroup) }
-
 type groupConfig struct {
 	Classes       []string `json:"classes" doc:"group only the Ingresses of these classes; by default all"`
 	Controllers   []string `json:"controllers" doc:"group only, or also, those of classes with these controller names"`

@@ -13,8 +13,6 @@ import (
 	"github.com/routefeed/routefeed/source/kube"
 )
 
-func init() { builtIn = append(builtIn, registerLabeler) }
-
 type labelerConfig struct {
 	Cluster
 	Preset    string         `json:"preset" doc:"kyma, whose values the next five keys override"`

@@ -10,8 +10,6 @@ import (
 	"github.com/routefeed/routefeed/sink/leader"
 )
 
-func init() { builtIn = append(builtIn, registerLease) }
-
 type leaseConfig struct {
 	Cluster
 	Namespace string        `json:"namespace" doc:"the namespace of the Lease; required"`

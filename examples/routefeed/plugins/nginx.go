@@ -6,8 +6,6 @@ import (
 	"github.com/routefeed/routefeed/resolve/nginx"
 )
 
-func init() { builtIn = append(builtIn, registerNginx) }
-
 type nginxConfig struct {
 	Classes            []string `json:"classes" doc:"read only the Ingresses of these classes this way; by default all"`
 	Controllers        []string `json:"controllers" doc:"read only, or also, those of classes with these controller names"`

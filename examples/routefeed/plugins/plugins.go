@@ -11,6 +11,8 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerIngress,
 	registerHTTPRoute,
 	registerGRPCRoute,
+	registerCustom,
+	registerMilvus,
 
 	registerClass,
 	registerAttach,
@@ -19,8 +21,21 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerCertificates,
 	registerAddresses,
 	registerLabels,
+	registerBackendTLS,
+	registerGroup,
+	registerNginx,
+	registerUpstreamPolicy,
 
 	registerPrint,
+	registerProxy,
+	registerStatus,
+	registerPolicyStatus,
+	registerFinalizer,
+	registerAPISIX,
+	registerRender,
+	registerLabeler,
+
+	registerLease,
 }
 
 // Registry returns a new registry with all built-in plugins. The caller may add

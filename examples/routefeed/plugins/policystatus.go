@@ -6,8 +6,6 @@ import (
 	"github.com/routefeed/routefeed/sink/policystatus"
 )
 
-func init() { builtIn = append(builtIn, registerPolicyStatus) }
-
 func registerPolicyStatus(r *routefeed.Registry) error {
 	return routefeed.RegisterSink(r, "policy-status", "Writes the condition and the Events of ApisixUpstream objects.", buildPolicyStatus)
 }

@@ -17,8 +17,6 @@ import (
 	"github.com/routefeed/routefeed/sink/proxy"
 )
 
-func init() { builtIn = append(builtIn, registerProxy) }
-
 type proxyConfig struct {
 	Listen         string        `json:"listen" doc:"the address to serve on in plain HTTP, such as :8080"`
 	TrustedProxies []string      `json:"trustedProxies" doc:"the ranges, such as 10.0.0.0/8, of the clients whose forwarded headers are believed; by default none"`

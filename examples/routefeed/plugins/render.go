@@ -13,8 +13,6 @@ import (
 	"github.com/routefeed/routefeed/source/kube"
 )
 
-func init() { builtIn = append(builtIn, registerRender) }
-
 type renderConfig struct {
 	Cluster
 	Resources []customResource `json:"resources" doc:"the kinds whose objects get an Ingress; each needs an adapter"`

@@ -10,8 +10,6 @@ import (
 	"github.com/routefeed/routefeed/sink/status"
 )
 
-func init() { builtIn = append(builtIn, registerStatus) }
-
 type statusConfig struct {
 	Cluster
 	Controller string `json:"controller" doc:"the controller name to speak for, as in example.com/gateway; required"`

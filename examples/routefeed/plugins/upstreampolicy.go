@@ -9,8 +9,6 @@ import (
 	"github.com/routefeed/routefeed/resolve/upstream"
 )
 
-func init() { builtIn = append(builtIn, registerUpstreamPolicy) }
-
 type upstreamPolicyConfig struct {
 	Subsets bool   `json:"subsets" doc:"turn subsets on, which takes a watch on the metadata of Pods"`
 	Class   string `json:"class" doc:"leave alone the policies whose ingressClassName names another class; by default none"`
