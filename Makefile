@@ -2,10 +2,9 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path './.*' -not -path '*/testdata/*' | sort))
-GOLANGCI_LINT_VERSION := 2.12.2
 ENSURE := sh internal/scripts/ensure-programs
 
-.PHONY: demo build test e2e conformance bench soak vet lint
+.PHONY: demo build test e2e conformance bench soak vet lint apidiff
 
 # The main job on the example manifests. It needs no cluster.
 demo:
@@ -51,5 +50,10 @@ vet:
 	for module in $(MODULES); do (cd $$module && go vet ./...) || exit; done
 
 lint:
-	linter=$$(sh internal/scripts/ensure-linter $(GOLANGCI_LINT_VERSION)) && \
-	for module in $(MODULES); do (cd $$module && "$$linter" run ./...) || exit; done
+	$(ENSURE) golangci-lint
+	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
+
+# Fails on a change that would break a program written against the last release.
+RELEASE ?= HEAD
+apidiff:
+	sh internal/scripts/apidiff $(RELEASE)

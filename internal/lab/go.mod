@@ -195,4 +195,7 @@ require (
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
 )
 
-tool sigs.k8s.io/gateway-api/conformance/echo-basic
+tool (
+	golang.org/x/exp/cmd/apidiff
+	sigs.k8s.io/gateway-api/conformance/echo-basic
+)
