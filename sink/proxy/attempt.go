@@ -28,7 +28,13 @@ func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request
 	if total := x.route.Timeouts.Backend; total > 0 || policy.Timeouts != (upstream.Timeouts{}) {
 		a.limits, out = limit(out, total, policy.Timeouts)
 	}
-	res, err := transport.RoundTrip(out)
+	var res *http.Response
+	var err error
+	if (a.limits != nil || x.deadline != nil) && !x.body.consumed() {
+		res, err = roundTripApart(transport, out)
+	} else {
+		res, err = transport.RoundTrip(out)
+	}
 	if err != nil && out.Context().Err() != nil {
 		err = context.Cause(out.Context())
 	}
@@ -38,6 +44,32 @@ func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request
 		e.observe(policy, res, err)
 	}
 	return res, err
+}
+
+// roundTripApart returns as soon as the request's context ends. The transport
+// does not while it waits for more of the body from a client that has stalled.
+func roundTripApart(transport *http.Transport, out *http.Request) (*http.Response, error) {
+	type outcome struct {
+		res *http.Response
+		err error
+	}
+	done, ended := make(chan outcome), out.Context().Done()
+	go func() {
+		res, err := transport.RoundTrip(out)
+		select {
+		case done <- outcome{res, err}:
+		case <-ended:
+			if err == nil {
+				_ = res.Body.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return o.res, o.err
+	case <-ended:
+		return nil, context.Cause(out.Context())
+	}
 }
 
 func (a *attempt) end() {

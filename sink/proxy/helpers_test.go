@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -235,6 +236,7 @@ func (r *rig) raw(text string) (answer, *http.Response) {
 	conn, err := net.Dial("tcp", r.address)
 	require.NoError(r.t, err)
 	defer conn.Close()
+	require.NoError(r.t, conn.SetDeadline(time.Now().Add(feedtest.Patience)))
 	_, err = io.WriteString(conn, text)
 	require.NoError(r.t, err)
 	res, err := http.ReadResponse(bufio.NewReader(conn), nil)

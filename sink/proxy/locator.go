@@ -8,7 +8,7 @@ import (
 )
 
 // A Locator finds the backend for a request that is about to be forwarded.
-// Redirects, CORS preflights and mirrored copies never reach it.
+// Redirects and CORS preflights never reach it.
 type Locator interface {
 	// Locate may block until ctx ends. It is also asked about a target whose
 	// Service is missing, and one of type [source.TargetName]. A nil backend
@@ -29,6 +29,9 @@ type Call struct {
 	Path   string
 	Route  *source.IngressValues
 	Target *source.Target
+	// Mirror is set if Target is a mirror's. A copy never waits, so the context
+	// has ended already, and an error drops just the copy.
+	Mirror bool
 
 	body *tape
 }

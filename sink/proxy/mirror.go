@@ -25,7 +25,7 @@ func (x *exchange) mirror(out *http.Request, m *source.Mirror) {
 	if upgrade || m.Denominator <= 0 || rand.Int32N(m.Denominator) >= m.Numerator || out.ContentLength > int64(p.bodyBuffer) {
 		return
 	}
-	backend, err := p.backendOf(x.route, &m.Target)
+	backend, err := x.locateMirror(&m.Target)
 	if err != nil {
 		return
 	}
@@ -53,6 +53,18 @@ func (x *exchange) mirror(out *http.Request, m *source.Mirror) {
 			p.logger.Debug("a mirrored request failed", "backend", backend.BackendID, "error", err)
 		}
 	}(x.body)
+}
+
+func (x *exchange) locateMirror(t *source.Target) (*source.Backend, error) {
+	if l := x.proxy.locator; l != nil && (t.Invalid == nil || t.Invalid.Code == source.CodeMissingBackend) {
+		ended, cancel := context.WithCancel(x.request.Context())
+		cancel()
+		backend, err := l.Locate(ended, Call{Request: x.request, Path: x.path, Route: x.route, Target: t, Mirror: true})
+		if backend != nil || err != nil {
+			return backend, err
+		}
+	}
+	return x.proxy.backendOf(x.route, t)
 }
 
 func sendCopy(transport *http.Transport, r *http.Request, body *tape) error {

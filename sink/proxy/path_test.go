@@ -85,7 +85,7 @@ var pathCases = map[string]int{
 	"/public/a.b/..c/.d": 200, "/x/../public/%61": 200, "/public/a%2Fb": 200, "/public/%252e%252e/x": 200, "/public?a b": 200, "/group/x": 200,
 	"/public/../secret": 404, "/public/%2e%2E/secret": 404, "/public%2Fx": 404,
 	"/public/..%2Fsecret": 400, `/public/..\secret`: 400, "/public/a%5c%2e%2e%5c..": 400, "/public/..;/secret": 400,
-	"/prefix/..%2fsecret": 400, "/group../secret": 400, "/swap%2F": 400,
+	"/prefix/..%2fsecret": 400, "/group../secret": 400, "/swap%2F/": 400,
 }
 
 func TestPathsThatHideDotSegmentsAreRefused(t *testing.T) {

@@ -129,13 +129,15 @@ func TestGRPC(t *testing.T) {
 	}
 }
 
-func TestAnUnreadBodyIsNeverTakenForTheNextRequest(t *testing.T) {
+func TestAClientThatStallsInItsBodyIsTimedOutAndDropped(t *testing.T) {
 	r := newRig(t)
 	r.service("web", r.pod(hang))
-	r.route(toWeb + ", timeouts: {request: 20ms}")
-	a, res := r.raw("POST / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 100\r\n\r\nonly a part")
-	assert.Equal(t, 504, a.status)
-	assert.True(t, res.Close)
+	for _, rule := range []string{"timeouts: {request: 20ms}", "timeouts: {backendRequest: 20ms}", "timeouts: {backendRequest: 20ms}, retry: {attempts: 2}"} {
+		r.route(toWeb + ", " + rule)
+		a, res := r.raw("POST / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 100\r\n\r\nonly a part")
+		assert.Equal(t, 504, a.status, rule)
+		assert.True(t, res.Close, "or the rest of the body would be taken for the next request")
+	}
 }
 
 func TestAMalformedBodyIsTheClientsFault(t *testing.T) {
