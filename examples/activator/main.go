@@ -2,7 +2,7 @@
 //
 // The labels of an Ingress name a function and perhaps its canary. The function
 // "hello" is the Deployment nuclio-hello, behind port 8080 of the Service of the
-// same name.
+// same name. In a Pod, the program needs the rights in role.yaml.
 //
 //	kubectl apply -f examples/activator/functions.yaml
 //	go run ./examples/activator -listen localhost:8080
@@ -17,7 +17,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/routefeed/routefeed"
@@ -51,11 +50,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the draining
 	if err := run(ctx, s, func(a net.Addr) { log.Println("listening on", a) }); err != nil && ctx.Err() == nil {
-		log.Fatal(strings.TrimSpace(err.Error()))
+		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, s settings, listening func(net.Addr)) error {
+func run(ctx context.Context, s settings, listening func(net.Addr), opts ...proxy.Option) error {
 	pick, ok := picks[s.pick]
 	if !ok {
 		return fmt.Errorf("-pick: %q is unknown; use weight, primary or canary", s.pick)
@@ -70,7 +69,7 @@ func run(ctx context.Context, s settings, listening func(net.Addr)) error {
 	}
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(kube.New(config, kube.WithNamespaces(s.namespace), kube.WithSelector("nuclio.io/class"))),
+		routefeed.From(kube.New(config, kube.WithNamespaces(s.namespace), kube.WithReferenceNamespaces(s.namespace), kube.WithSelector("nuclio.io/class"))),
 		routefeed.Without("httproute", "grpcroute", "attach", "grant", "class"),
 		routefeed.Resolve(labels.Nuclio()),
 		routefeed.To(table),
@@ -99,6 +98,6 @@ func run(ctx context.Context, s settings, listening func(net.Addr)) error {
 		activator.WithProbePaths("/__internal/health"),
 		activator.WithOwnService(s.namespace, s.ownService, port),
 	)
-	server := proxy.Server{Handler: proxy.New(table, proxy.WithLocator(holder))}
+	server := proxy.Server{Handler: proxy.New(table, append(opts, proxy.WithLocator(holder))...)}
 	return server.Serve(ctx, listener)
 }

@@ -6,7 +6,7 @@
 //	handler := proxy.New(table, proxy.WithLocator(activator.New(table, scaler)))
 //
 // So filters, timeouts and retries work as ever, and what the proxy answers by
-// itself, such as a redirect, wakes nothing.
+// itself, such as a redirect, wakes nothing. Neither does a mirrored copy.
 package activator
 
 import (
@@ -122,7 +122,11 @@ var (
 // Locate implements [proxy.Locator]. If the target has no ready endpoint, it
 // wakes all of the route's targets that have none, and waits for that one.
 func (a *Activator) Locate(ctx context.Context, call proxy.Call) (*source.Backend, error) {
-	to, ok := a.mapper(call.Route, a.pick.among(call.Route.Targets, call.Target))
+	target := call.Target
+	if !call.Mirror {
+		target = a.pick.among(call.Route.Targets, target)
+	}
+	to, ok := a.mapper(call.Route, target)
 	if !ok {
 		return nil, nil
 	}
@@ -130,7 +134,7 @@ func (a *Activator) Locate(ctx context.Context, call proxy.Call) (*source.Backen
 	if backend := a.awake(to, local); backend != nil {
 		return backend, nil
 	}
-	if slices.Contains(a.probes, call.Path) {
+	if call.Mirror || slices.Contains(a.probes, call.Path) {
 		return nil, errAsleep
 	}
 	if !a.admit(to) {
