@@ -1,9 +1,6 @@
 package command
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/source"
 )
@@ -26,15 +23,4 @@ func (a *app) printFinding(f source.Finding) {
 	if a.shows(f) {
 		a.stderr.Line(findingLine(f))
 	}
-}
-
-// compareFindings orders findings as a reader meets them: by place, then object.
-func compareFindings(a, b source.Finding) int {
-	return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), compareRefs(a.Origin, b.Origin),
-		strings.Compare(a.Field, b.Field), cmp.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
-}
-
-func compareRefs(a, b source.Ref) int {
-	return cmp.Or(strings.Compare(a.Source, b.Source), strings.Compare(a.Namespace, b.Namespace),
-		strings.Compare(a.Name, b.Name), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Group, b.Group))
 }

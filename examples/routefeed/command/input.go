@@ -14,7 +14,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/resolve/certificates"
+	"github.com/routefeed/routefeed/resolve/nginx"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kube"
 	"github.com/routefeed/routefeed/source/kube/kubeconfig"
@@ -22,6 +24,12 @@ import (
 )
 
 const stdinPath = "-"
+
+// The values of --dialect.
+const (
+	dialectNone  = "none"
+	dialectNginx = "nginx"
+)
 
 // An input is what the flags say to read: files, a cluster, or the sources of a
 // config. A subcommand calls load for one look at it, start to follow it, or
@@ -37,6 +45,7 @@ type input struct {
 	selector            string
 	kinds               []string
 	ingressOnly         bool
+	dialect             *choice
 	// strict must be set by whatever serves traffic.
 	strict bool
 
@@ -58,6 +67,7 @@ func (a *app) addInput(cmd *cobra.Command) *input {
 	flags.StringSliceVar(&in.kinds, "kinds", nil, "only these kinds of route (`KIND`,...; default "+strings.Join(a.defaultKinds(), ",")+")")
 	flags.BoolVar(&in.ingressOnly, "ingress-only", false, "read Ingresses and nothing that they refer to, which takes the fewest rights")
 	flags.BoolVar(&in.strict, "strict", false, "assume nothing about the kinds that the files do not hold")
+	in.dialect = addChoice(cmd, "dialect", "", "read Ingresses and their annotations as this controller does", dialectNone, dialectNginx)
 	flags.BoolP("recursive", "R", true, "folders are always read with their subfolders")
 	flags.Lookup("recursive").Hidden = true // accepted for kubectl's sake
 
@@ -74,6 +84,15 @@ func (in *input) options(m mode) ([]routefeed.Option, error) {
 	if err := in.check(m); err != nil {
 		return nil, err
 	}
+	options, err := in.readers(m)
+	if err == nil && in.dialect.value == dialectNginx {
+		options = append(options, routefeed.Resolve(nginx.New()))
+	}
+	return options, err
+}
+
+// readers is options without the dialect.
+func (in *input) readers(m mode) ([]routefeed.Option, error) {
 	var options []routefeed.Option
 	var err error
 	switch {
@@ -108,7 +127,7 @@ func (in *input) check(m mode) error {
 	switch {
 	case slices.Contains(in.files, ""):
 		return errors.New("-f: the path is empty")
-	case slices.ContainsFunc(in.files, hasScheme.MatchString):
+	case slices.ContainsFunc(in.files, request.HasScheme):
 		return withHint(errors.New("-f reads no URLs"), "pipe it in: curl -fsSL URL | routefeed ... -f -")
 	case len(in.files) > 0 && cluster:
 		return errors.New("-f reads files instead of a cluster: drop --kubeconfig and --context")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -25,7 +26,7 @@ type inventory struct {
 	entries []*source.Entry
 	// reports has one for each object, ordered by source, namespace and name.
 	reports []*sink.Report
-	// findings are those of all reports, in the order of compareFindings.
+	// findings are those of all reports, in the order of describe.CompareFindings.
 	findings []source.Finding
 	// sources counts the feed's sources.
 	sources int
@@ -136,8 +137,8 @@ func (all *inventory) Apply(_ context.Context, b *sink.Batch) error {
 		}
 	}
 	slices.SortFunc(all.claims, func(a, b claim) int { return compareRoutes(a.route, b.route) })
-	slices.SortFunc(all.reports, func(a, b *sink.Report) int { return compareRefs(a.Origin.Ref, b.Origin.Ref) })
-	slices.SortFunc(all.findings, compareFindings)
+	slices.SortFunc(all.reports, func(a, b *sink.Report) int { return describe.CompareRefs(a.Origin.Ref, b.Origin.Ref) })
+	slices.SortFunc(all.findings, describe.CompareFindings)
 	return nil
 }
 

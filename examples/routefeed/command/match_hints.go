@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/hostname"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -27,7 +28,7 @@ func (c *matchCommand) whyNot(all *inventory, scope memory.Scope, r *http.Reques
 		}
 	}
 	for _, verdict := range all.table.Explain(scope, r) {
-		add(fmt.Sprintf("%s has %s, but %s", verdict.Route.Origin, verdict.Route, describeMismatch(verdict)))
+		add(fmt.Sprintf("%s has %s, but %s", verdict.Route.Origin, verdict.Route, describe.Mismatch(verdict)))
 	}
 	for _, claim := range all.claimsOn(r) {
 		if route := claim.route; route.Unattached != "" {
@@ -43,33 +44,6 @@ func (c *matchCommand) whyNot(all *inventory, scope memory.Scope, r *http.Reques
 		return []string{"the paths of " + hostOf(r) + " are " + some(sortedSet(paths))}
 	}
 	return []string{"no route has the host " + hostOf(r) + "; the hosts are " + some(all.hostsLike(hostOf(r)))}
-}
-
-// describeMismatch completes the sentence "the object has this route, but".
-func describeMismatch(v memory.Verdict) string {
-	route := v.Route
-	switch v.Mismatch {
-	case memory.MismatchScope:
-		if entry := route.Entry.String(); entry != "" {
-			return "through " + entry
-		}
-		return "without a class"
-	case memory.MismatchWildcardDepth:
-		return "that wildcard covers only one label"
-	case memory.MismatchScheme, memory.MismatchPort:
-		return "through " + entryDetails(route.Entry).String()
-	case memory.MismatchListener:
-		return "a listener with a more specific hostname than " + route.Entry.String() + " takes the request"
-	case memory.MismatchMethod, memory.MismatchHeader, memory.MismatchQuery:
-		return "it needs " + describeConditions(route)
-	case memory.MismatchHostOwned:
-		return "a more specific host takes the request"
-	case memory.MismatchPath:
-		if route.GRPC != nil {
-			return "it needs " + describeConditions(route)
-		}
-	}
-	return "the " + string(v.Mismatch) + " does not match"
 }
 
 func hostOf(r *http.Request) string {
@@ -91,7 +65,7 @@ func (all *inventory) claimsOn(r *http.Request) []claim {
 
 // hostsLike returns all hosts, first those that share most of host's two ends.
 func (all *inventory) hostsLike(host string) []string {
-	hosts := all.distinct(describeHost)
+	hosts := all.distinct(describe.Host)
 	shared := func(other string) int {
 		shorter := min(len(host), len(other))
 		front, back := 0, 0

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/source"
 )
@@ -28,9 +29,9 @@ func (a *app) printAnswer(r *http.Request, result answer) error {
 		}
 	}
 	section("Origin", term.Join(", ", term.Plain.Of(route.Origin.String()), term.Faint.Of(route.Field), ruleName(route)))
-	section("File", term.Plain.Of(describePlace(route)))
+	section("File", term.Plain.Of(describe.Place(route)))
 	section("Entry", entryDetails(route.Entry))
-	section("Match", term.Join(", ", term.Plain.Of("host ", describeHost(route)), pathDetails(route), term.Yellow.Of(describeConditions(route))))
+	section("Match", term.Join(", ", term.Plain.Of("host ", describe.Host(route)), pathDetails(route), term.Yellow.Of(describe.Conditions(route))))
 	if result.Path != cmp.Or(r.URL.EscapedPath(), "/") {
 		section("Path", term.Plain.Of(result.Path, term.Faint.Of(" (the request's, normalised)")))
 	}
@@ -53,16 +54,7 @@ func ruleName(route *source.IngressValues) term.Text {
 }
 
 func entryDetails(e *source.Entry) term.Text {
-	var detail string
-	switch {
-	case e == nil:
-	case e.Listener == nil:
-		detail = e.Controller
-	case e.Listener.Assumed:
-		detail = "assumed: it is not in the files"
-	default:
-		detail = fmt.Sprintf("%s, port %d", e.Listener.Protocol, e.Listener.Port)
-	}
+	detail := describe.EntryDetail(e)
 	if detail == "" {
 		return term.Plain.Of(e.String())
 	}
@@ -96,7 +88,7 @@ func limitDetails(route *source.IngressValues) term.Text {
 func filterLines(indent string, filters []source.Filter, result answer) []term.Text {
 	lines := make([]term.Text, len(filters))
 	for i, f := range filters {
-		lines[i] = term.Plain.Of(indent, describeFilter(f))
+		lines[i] = term.Plain.Of(indent, describe.Filter(f))
 		if f.Rewrite != nil && f.Rewrite.Path != nil {
 			lines[i] = term.Plain.Of(lines[i], term.Faint.Of(" (gives ", f.Rewrite.Path.Apply(result.Route, result.Path), ")"))
 		}
@@ -112,8 +104,8 @@ func targetLines(result answer) []term.Text {
 	names := make([]string, len(route.Targets))
 	nameWidth, shareWidth := 0, 0
 	for i := range route.Targets {
-		names[i] = describeTarget(&route.Targets[i], "")
-		nameWidth, shareWidth = max(nameWidth, len(names[i])), max(shareWidth, len(describeShare(route, &route.Targets[i])))
+		names[i] = describe.Target(&route.Targets[i], "")
+		nameWidth, shareWidth = max(nameWidth, len(names[i])), max(shareWidth, len(describe.Share(route, &route.Targets[i])))
 	}
 	var lines []term.Text
 	for i := range route.Targets {
@@ -125,7 +117,7 @@ func targetLines(result answer) []term.Text {
 			state = describeEndpoints(result.Backends[j])
 		}
 		lines = append(lines, term.Join("   ", style.Of(fmt.Sprintf("%-*s", nameWidth, names[i])),
-			term.Plain.Of(fmt.Sprintf("%*s", shareWidth, describeShare(route, t))), state))
+			term.Plain.Of(fmt.Sprintf("%*s", shareWidth, describe.Share(route, t))), state))
 		lines = append(lines, filterLines("  ", t.Filters, result)...)
 	}
 	return lines

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -96,9 +97,9 @@ func routeColumns(sources int) columnList {
 		return func(route *source.IngressValues) term.Text { return style.Of(text(route)) }
 	}
 	columns := columnList{
-		{"HOST", styled(term.Plain, describeHost)},
+		{"HOST", styled(term.Plain, describe.Host)},
 		{"PATH", describePath},
-		{"WHEN", styled(term.Yellow, describeConditions)},
+		{"WHEN", styled(term.Yellow, describe.Conditions)},
 		{"TARGETS", describeOutcome},
 		{"ORIGIN", styled(term.Plain, func(route *source.IngressValues) string { return route.Origin.String() })},
 		{"ENTRY", styled(term.Faint, func(route *source.IngressValues) string { return route.Entry.String() })},

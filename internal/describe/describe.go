@@ -1,0 +1,219 @@
+// Package describe puts the parts of a route into words, the same in the
+// library's results, the command and the web page. The text is not escaped.
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+// Host returns the route's host, or "*" for any.
+func Host(route *source.IngressValues) string { return cmp.Or(route.Host, "*") }
+
+// Conditions lists what a request must have beside the host and path.
+func Conditions(route *source.IngressValues) string {
+	var conditions []string
+	if route.Method != "" {
+		conditions = append(conditions, route.Method)
+	}
+	if g := route.GRPC; g != nil {
+		conditions = append(conditions, "gRPC "+cmp.Or(g.Service, "*")+"/"+cmp.Or(g.Method, "*"))
+	}
+	for _, p := range route.Headers {
+		conditions = append(conditions, predicate(p))
+	}
+	for _, p := range route.Query {
+		conditions = append(conditions, "?"+predicate(p))
+	}
+	return strings.Join(conditions, ", ")
+}
+
+func predicate(p source.Predicate) string {
+	if p.Regexp {
+		return p.Name + "~" + p.Value
+	}
+	return p.Name + "=" + p.Value
+}
+
+// Place returns "file:line", or "" for a route from a cluster.
+func Place(route *source.IngressValues) string {
+	line := cmp.Or(int(route.Line), route.Origin.Line)
+	if route.Origin.File == "" || line == 0 {
+		return route.Origin.File
+	}
+	return route.Origin.File + ":" + strconv.Itoa(line)
+}
+
+// Target leaves out the target's namespace if it is the one given.
+func Target(t *source.Target, namespace string) string {
+	text := t.Name
+	if t.Namespace != "" && t.Namespace != namespace {
+		text = t.Namespace + "/" + text
+	}
+	switch {
+	case t.Resource != nil:
+		text = t.Resource.Kind + " " + text
+	case t.Port != 0:
+		text += ":" + strconv.Itoa(int(t.Port))
+	case t.PortName != "":
+		text += ":" + t.PortName
+	}
+	if t.Subset != "" {
+		text += " subset " + t.Subset
+	}
+	return text
+}
+
+// Share returns the part of a route's requests that go to t.
+func Share(route *source.IngressValues, t *source.Target) string {
+	var total int64
+	for _, other := range route.Targets {
+		total += int64(other.Weight)
+	}
+	return percent(int64(t.Weight), total)
+}
+
+func percent(part, whole int64) string { return Percent(float64(part) / float64(max(whole, 1))) }
+
+// Percent formats a fraction. It never rounds to none or to all.
+func Percent(fraction float64) string {
+	if fraction == 0 {
+		return "0%"
+	}
+	tenths := math.Round(1000 * fraction)
+	switch {
+	case tenths == 0:
+		return "<0.1%"
+	case tenths == 1000 && fraction < 1:
+		return ">99.9%"
+	}
+	return strconv.FormatFloat(tenths/10, 'f', -1, 64) + "%"
+}
+
+// Filter says what a filter does.
+func Filter(f source.Filter) string {
+	switch {
+	case f.RequestHeaders != nil:
+		return "request headers: " + headerFilter(f.RequestHeaders)
+	case f.ResponseHeaders != nil:
+		return "response headers: " + headerFilter(f.ResponseHeaders)
+	case f.Redirect != nil:
+		return Redirect(f.Redirect)
+	case f.Rewrite != nil:
+		return "rewrite" + changes("", f.Rewrite.Host, 0, f.Rewrite.Path)
+	case f.Mirror != nil:
+		m := f.Mirror
+		text := "mirror " + percent(int64(m.Numerator), int64(m.Denominator)) + " to " + Target(&m.Target, "")
+		if m.Target.Invalid != nil {
+			text += " [" + string(m.Target.Invalid.Code) + "]"
+		}
+		return text
+	case f.CORS != nil:
+		return "CORS for " + cmp.Or(strings.Join(f.CORS.AllowOrigins, ", "), "no origin")
+	case f.Extension != nil:
+		return strings.TrimSpace("extension " + f.Extension.Kind + " " + f.Extension.Name)
+	}
+	return "unknown filter"
+}
+
+// Redirect says what a redirect changes, and with which status.
+func Redirect(r *source.Redirect) string {
+	text := "redirect " + strconv.Itoa(r.Status)
+	if r.FromScheme != "" {
+		text += " from " + r.FromScheme
+	}
+	return text + changes(r.Scheme, r.Host, r.Port, r.Path)
+}
+
+// changes returns " to host h, prefix /p" for the parts that are set.
+func changes(scheme, host string, port int32, path *source.PathRewrite) string {
+	var parts []string
+	if scheme != "" {
+		parts = append(parts, scheme)
+	}
+	if host != "" {
+		parts = append(parts, "host "+host)
+	}
+	if port != 0 {
+		parts = append(parts, fmt.Sprint("port ", port))
+	}
+	switch {
+	case path == nil:
+	case path.Type == source.RewritePrefix:
+		parts = append(parts, "prefix "+cmp.Or(path.Value, "/"))
+	default:
+		parts = append(parts, "path "+path.Value)
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " to " + strings.Join(parts, ", ")
+}
+
+func headerFilter(f *source.HeaderFilter) string {
+	var edits []string
+	for _, h := range f.Set {
+		edits = append(edits, "set "+h.Name+"="+h.Value)
+	}
+	for _, h := range f.Add {
+		edits = append(edits, "add "+h.Name+"="+h.Value)
+	}
+	for _, name := range f.Remove {
+		edits = append(edits, "remove "+name)
+	}
+	return cmp.Or(strings.Join(edits, ", "), "no change")
+}
+
+// Mismatch completes the sentence "the object has this route, but".
+func Mismatch(v memory.Verdict) string {
+	route := v.Route
+	switch v.Mismatch {
+	case memory.MismatchScope:
+		if entry := route.Entry.String(); entry != "" {
+			return "through " + entry
+		}
+		return "without a class"
+	case memory.MismatchWildcardDepth:
+		return "that wildcard covers only one label"
+	case memory.MismatchScheme, memory.MismatchPort:
+		return "through " + Entry(route.Entry)
+	case memory.MismatchListener:
+		return "a listener with a more specific hostname than " + route.Entry.String() + " takes the request"
+	case memory.MismatchMethod, memory.MismatchHeader, memory.MismatchQuery:
+		return "it needs " + Conditions(route)
+	case memory.MismatchHostOwned:
+		return "a more specific host takes the request"
+	case memory.MismatchPath:
+		if route.GRPC != nil {
+			return "it needs " + Conditions(route)
+		}
+	}
+	return "the " + string(v.Mismatch) + " does not match"
+}
+
+// Entry names an entry, with its [EntryDetail] in brackets.
+func Entry(e *source.Entry) string {
+	if detail := EntryDetail(e); detail != "" {
+		return e.String() + " (" + detail + ")"
+	}
+	return e.String()
+}
+
+// EntryDetail returns a listener's protocol and port, or a class's controller.
+func EntryDetail(e *source.Entry) string {
+	switch {
+	case e == nil:
+		return ""
+	case e.Listener == nil:
+		return e.Controller
+	case e.Listener.Assumed:
+		return "assumed: it is not in the files"
+	}
+	return fmt.Sprintf("%s, port %d", e.Listener.Protocol, e.Listener.Port)
+}

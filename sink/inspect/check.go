@@ -1,0 +1,40 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/source"
+)
+
+// The codes that [Inspector.Check] adds to those of the feed.
+const (
+	CodeShadowed     source.Code = "shadowed"      // a rule can never win a request
+	CodeRedirectLoop source.Code = "redirect-loop" // a redirect never leads to an answer
+	CodeMissingTLS   source.Code = "missing-tls"   // a host has no TLS, though others beside it have
+	CodeUnmodelled   source.Code = "unmodelled"    // an annotation affects requests, and no plugin has read it
+)
+
+// Check returns the findings of all objects, and those that take a look at all
+// routes together, ordered by file, line and object. Its time grows with the
+// number of routes. It fails only if ctx ends.
+func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
+	s := in.snapshot()
+	findings := []source.Finding{}
+	for _, report := range s.reports {
+		findings = append(append(findings, report.Findings...), unmodelled(report)...)
+	}
+	slices.SortFunc(findings, describe.CompareFindings)
+	return slices.Compact(findings), ctx.Err()
+}
+
+// findingOn returns a finding at a route's place.
+func findingOn(route *source.IngressValues, severity source.Severity, code source.Code, format string, args ...any) source.Finding {
+	return source.Finding{
+		Code: code, Severity: severity, Field: route.Field, Message: fmt.Sprintf(format, args...),
+		Origin: route.Origin.Ref, File: route.Origin.File, Line: cmp.Or(int(route.Line), route.Origin.Line),
+	}
+}
