@@ -10,7 +10,7 @@ import (
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve/addresses"
 	"github.com/routefeed/routefeed/resolve/class"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -30,19 +30,19 @@ func start(t *testing.T, opts ...routefeed.Option) (*feedtest.Feed, *feedtest.Re
 
 func TestGateway(t *testing.T) {
 	gateway := func(addresses string) string {
-		return rt.Object("Gateway", "infra/edge", "status: {addresses: ["+addresses+"]}, "+
+		return st.Object("Gateway", "infra/edge", "status: {addresses: ["+addresses+"]}, "+
 			"spec: {gatewayClassName: edge, listeners: [{name: http, port: 80, protocol: HTTP}], allowedListeners: {namespaces: {from: Same}}}")
 	}
 	f, _, of := start(t)
-	f.Apply(rt.EdgeClass + gateway("") + rt.HTTPRoute("infra/web", "{name: edge}", "a.test", "") +
-		rt.ListenerSet("infra/set", "{name: set, port: 81, protocol: HTTP}") + rt.HTTPRoute("infra/other", "{kind: ListenerSet, name: set}", "b.test", ""))
+	f.Apply(st.EdgeClass + gateway("") + st.HTTPRoute("infra/web", "{name: edge}", "a.test", "") +
+		st.ListenerSet("infra/set", "{name: set, port: 81, protocol: HTTP}") + st.HTTPRoute("infra/other", "{kind: ListenerSet, name: set}", "b.test", ""))
 	assert.Equal(t, "none", of("http://a.test/"))
 
-	assert.Equal(t, 1, rt.Runs(f, gateway("{value: 192.0.2.10}, {value: 192.0.2.9}, {value: 192.0.2.9}, {value: oops}, "+
+	assert.Equal(t, 1, st.Runs(f, gateway("{value: 192.0.2.10}, {value: 192.0.2.9}, {value: 192.0.2.9}, {value: oops}, "+
 		"{type: Hostname, value: LB.Test.}, {type: example.com/pool, value: blue}")), "the Gateway, and none of its routes")
 	assert.Equal(t, "[192.0.2.9 192.0.2.10] [lb.test]", of("http://a.test/"))
 	assert.Equal(t, of("http://a.test/"), of("http://b.test:81/"), "through a ListenerSet")
-	assert.Equal(t, []string{"edge: warning invalid status.addresses"}, rt.Findings(f))
+	assert.Equal(t, []string{"edge: warning invalid status.addresses"}, st.Findings(f))
 
 	f.Apply(gateway(""))
 	assert.Equal(t, "none", of("http://a.test/"))
@@ -50,7 +50,7 @@ func TestGateway(t *testing.T) {
 
 func TestIngress(t *testing.T) {
 	ingress := func(class string) string {
-		return rt.Object("Ingress", "shop/web", "status: {loadBalancer: {ingress: [{ip: '2001:db8::1'}, {hostname: lb.test}]}}, "+
+		return st.Object("Ingress", "shop/web", "status: {loadBalancer: {ingress: [{ip: '2001:db8::1'}, {hostname: lb.test}]}}, "+
 			"spec: {ingressClassName: "+class+", defaultBackend: {service: {name: web, port: {number: 80}}}}")
 	}
 	f, items, of := start(t, routefeed.Resolve(class.New(class.Classes("mine"))))

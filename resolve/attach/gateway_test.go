@@ -10,7 +10,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve/attach"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -33,7 +33,7 @@ func verdict(g *attach.Gateway) string {
 
 func TestClassOfAGateway(t *testing.T) {
 	gateway := func(class string) string {
-		return strings.Replace(rt.Gateway("infra/edge", open), "ClassName: edge", "ClassName: "+class, 1)
+		return strings.Replace(st.Gateway("infra/edge", open), "ClassName: edge", "ClassName: "+class, 1)
 	}
 	const excluded = "edge: note not-attached spec.gatewayClassName; web: note not-attached spec.parentRefs[0]"
 	for name, test := range map[string]struct {
@@ -56,10 +56,10 @@ func TestClassOfAGateway(t *testing.T) {
 			if test.opt != nil {
 				opts = append(opts, test.opt)
 			}
-			f := start(t, gateway(test.class)+rt.HTTPRoute("shop/web", edge, "", ""), opts...)
+			f := start(t, gateway(test.class)+st.HTTPRoute("shop/web", edge, "", ""), opts...)
 			f.Assume(kinds.GatewayClass, test.assume)
 			assert.Equal(t, test.attached, f.Match("http://a.test/") != nil)
-			assert.Equal(t, rt.Lines("", test.findings), rt.Findings(f))
+			assert.Equal(t, st.Lines("", test.findings), st.Findings(f))
 			assert.Equal(t, test.findings == excluded, stateOf(t, f, kinds.Gateway, "infra", "edge").Excluded)
 			assert.Equal(t, test.findings == excluded, parentsOf(t, f, kinds.HTTPRoute, "web")[0].Excluded)
 
@@ -70,7 +70,7 @@ func TestClassOfAGateway(t *testing.T) {
 }
 
 func TestParameters(t *testing.T) {
-	gateway := rt.Gateway("infra/edge", open, "infrastructure: {parametersRef: {group: example.com, kind: Tuning, name: fast}}")
+	gateway := st.Gateway("infra/edge", open, "infrastructure: {parametersRef: {group: example.com, kind: Tuning, name: fast}}")
 	check := func(want string, opts ...attach.Option) {
 		assert.Equal(t, want, verdict(stateOf(t, start(t, gateway, opts...), kinds.Gateway, "infra", "edge")))
 	}
@@ -99,11 +99,11 @@ func TestListeners(t *testing.T) {
 		"none":                      {"", "false ListenersNotValid:", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, rt.Gateway("infra/edge", test.listeners)+rt.HTTPRoute("shop/web", edge, "", ""))
+			f := start(t, st.Gateway("infra/edge", test.listeners)+st.HTTPRoute("shop/web", edge, "", ""))
 			g := stateOf(t, f, kinds.Gateway, "infra", "edge")
 			assert.Equal(t, test.verdict, verdict(g))
-			assert.Equal(t, rt.Lines("web ", test.attached), rt.Attached(f))
-			findings := strings.Join(rt.Findings(f), "\n")
+			assert.Equal(t, st.Lines("web ", test.attached), st.Attached(f))
+			findings := strings.Join(st.Findings(f), "\n")
 			for i, l := range g.Listeners {
 				assert.Equal(t, strings.HasSuffix(l.Accepted.Reason, "Conflict"), l.Conflicted.Status)
 				assert.Equal(t, l.Accepted.Status, l.Usable)
@@ -114,7 +114,7 @@ func TestListeners(t *testing.T) {
 }
 
 func TestRoutesCountOnListenersThatAreNotAccepted(t *testing.T) {
-	f := start(t, rt.Gateway("infra/edge", listener("a", 80, "")+","+listener("b", 80, ""))+rt.HTTPRoute("shop/web", edge, "", ""))
+	f := start(t, st.Gateway("infra/edge", listener("a", 80, "")+","+listener("b", 80, ""))+st.HTTPRoute("shop/web", edge, "", ""))
 	parent := parentsOf(t, f, kinds.HTTPRoute, "web")[0]
 	assert.True(t, parent.Accepted.Status)
 	assert.Equal(t, []string{"a", "b"}, parent.Listeners)
@@ -123,7 +123,7 @@ func TestRoutesCountOnListenersThatAreNotAccepted(t *testing.T) {
 
 func TestSupportedKinds(t *testing.T) {
 	custom := source.Kind{Group: "example.com", Kind: "FooRoute"}
-	gateway := rt.Gateway("infra/edge", open+", {name: b, port: 81, protocol: HTTP, allowedRoutes: {kinds: [{group: example.com, kind: FooRoute}, {kind: HTTPRoute}]}}")
+	gateway := st.Gateway("infra/edge", open+", {name: b, port: 81, protocol: HTTP, allowedRoutes: {kinds: [{group: example.com, kind: FooRoute}, {kind: HTTPRoute}]}}")
 
 	g := stateOf(t, start(t, gateway), kinds.Gateway, "infra", "edge")
 	assert.Equal(t, []source.Kind{kinds.HTTPRoute.Kind, kinds.GRPCRoute.Kind}, g.Listeners[0].SupportedKinds)
@@ -144,16 +144,16 @@ const (
 func TestAllowedListeners(t *testing.T) {
 	selecting := "allowedListeners: {namespaces: {from: Selector, selector: {matchLabels: {tier: public}}}}"
 	for name, test := range map[string]struct{ objects, reason string }{
-		"none by default":       {rt.Gateway("infra/edge", open), "NotAllowed"},
-		"the same namespace":    {rt.Gateway("infra/edge", open, "allowedListeners: {namespaces: {from: Same}}"), "NotAllowed"},
-		"all":                   {rt.Gateway("infra/edge", open, allSets), "Accepted"},
-		"matching labels":       {rt.Gateway("infra/edge", open, selecting) + rt.Object("Namespace", "shop, labels: {tier: public}", ""), "Accepted"},
-		"other labels":          {rt.Gateway("infra/edge", open, selecting) + rt.Object("Namespace", "shop", ""), "NotAllowed"},
+		"none by default":       {st.Gateway("infra/edge", open), "NotAllowed"},
+		"the same namespace":    {st.Gateway("infra/edge", open, "allowedListeners: {namespaces: {from: Same}}"), "NotAllowed"},
+		"all":                   {st.Gateway("infra/edge", open, allSets), "Accepted"},
+		"matching labels":       {st.Gateway("infra/edge", open, selecting) + st.Object("Namespace", "shop, labels: {tier: public}", ""), "Accepted"},
+		"other labels":          {st.Gateway("infra/edge", open, selecting) + st.Object("Namespace", "shop", ""), "NotAllowed"},
 		"no Gateway":            {"", "ParentNotAccepted"},
-		"an unaccepted Gateway": {rt.Gateway("infra/edge", "{name: a, port: 53, protocol: UDP}", allSets), "ParentNotAccepted"},
+		"an unaccepted Gateway": {st.Gateway("infra/edge", "{name: a, port: 53, protocol: UDP}", allSets), "ParentNotAccepted"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, test.objects+rt.ListenerSet("shop/set", "{name: own, port: 81, protocol: HTTP}")+rt.HTTPRoute("shop/web", theSet, "", ""))
+			f := start(t, test.objects+st.ListenerSet("shop/set", "{name: own, port: 81, protocol: HTTP}")+st.HTTPRoute("shop/web", theSet, "", ""))
 			accepted := test.reason == "Accepted"
 			assert.Equal(t, test.reason, stateOf(t, f, kinds.ListenerSet, "shop", "set").Accepted.Reason)
 			assert.Equal(t, accepted, parentsOf(t, f, kinds.HTTPRoute, "web")[0].Accepted.Status)
@@ -166,10 +166,10 @@ func TestAllowedListeners(t *testing.T) {
 }
 
 func TestRoutesAttachOnlyToTheirDirectParent(t *testing.T) {
-	f := start(t, rt.Gateway("infra/edge", open, allSets)+rt.ListenerSet("shop/set", listener("own", 80, "set.test"))+
-		rt.HTTPRoute("shop/on-gateway", edge, "", "")+rt.HTTPRoute("shop/on-set", theSet, "", "")+
-		rt.HTTPRoute("shop/stray", "{namespace: infra, name: edge, sectionName: own}, {kind: ListenerSet, name: set, sectionName: http}", "", ""))
-	assert.Equal(t, []string{"on-gateway * http", "on-set set.test own"}, rt.Attached(f))
+	f := start(t, st.Gateway("infra/edge", open, allSets)+st.ListenerSet("shop/set", listener("own", 80, "set.test"))+
+		st.HTTPRoute("shop/on-gateway", edge, "", "")+st.HTTPRoute("shop/on-set", theSet, "", "")+
+		st.HTTPRoute("shop/stray", "{namespace: infra, name: edge, sectionName: own}, {kind: ListenerSet, name: set, sectionName: http}", "", ""))
+	assert.Equal(t, []string{"on-gateway * http", "on-set set.test own"}, st.Attached(f))
 	entry := f.Match("http://set.test/").Entry
 	assert.Equal(t, "ListenerSet shop/set/own", entry.String())
 	assert.Equal(t, "Gateway infra/edge", entry.Listener.Gateway.String())
@@ -178,9 +178,9 @@ func TestRoutesAttachOnlyToTheirDirectParent(t *testing.T) {
 
 func TestConflictsBetweenSetsHaveAWinner(t *testing.T) {
 	contested := listener("l", 80, "a.test")
-	f := start(t, rt.Gateway("infra/edge", open, allSets)+
-		rt.ListenerSet(rt.Created("shop/oldest", 2020), contested+","+listener("any", 80, "")+", {name: tls, port: 80, protocol: HTTPS}")+
-		rt.ListenerSet(rt.Created("shop/a", 2021), contested)+rt.ListenerSet(rt.Created("shop/b", 2021), contested))
+	f := start(t, st.Gateway("infra/edge", open, allSets)+
+		st.ListenerSet(st.Created("shop/oldest", 2020), contested+","+listener("any", 80, "")+", {name: tls, port: 80, protocol: HTTPS}")+
+		st.ListenerSet(st.Created("shop/a", 2021), contested)+st.ListenerSet(st.Created("shop/b", 2021), contested))
 	set := func(name string) string { return verdict(stateOf(t, f, kinds.ListenerSet, "shop", name)) }
 	assert.Equal(t, "true Accepted: Accepted", verdict(stateOf(t, f, kinds.Gateway, "infra", "edge")))
 	assert.Equal(t, "true ListenersNotValid: Accepted HostnameConflict ProtocolConflict", set("oldest"))
@@ -205,8 +205,8 @@ func TestTLSOfAGateway(t *testing.T) {
 			perPort: [
 				{port: 444, tls: {validation: {mode: AllowInsecureFallback, caCertificateRefs: [{group: '', kind: ConfigMap, name: lax}]}}},
 				{port: 445, tls: {validation: {caCertificateRefs: [{group: '', kind: Service, name: odd}]}}}]}}`
-	f := start(t, rt.Gateway("infra/edge", https("a", 443)+https("b", 444)+https("c", 445)+open, allSets, strings.Join(strings.Fields(tls), " "))+
-		rt.ListenerSet("shop/set", https("d", 446))+rt.HTTPRoute("shop/web", edge+","+theSet, "", ""))
+	f := start(t, st.Gateway("infra/edge", https("a", 443)+https("b", 444)+https("c", 445)+open, allSets, strings.Join(strings.Fields(tls), " "))+
+		st.ListenerSet("shop/set", https("d", 446))+st.HTTPRoute("shop/web", edge+","+theSet, "", ""))
 	g := stateOf(t, f, kinds.Gateway, "infra", "edge")
 	assert.Equal(t, "true ListenersNotValid: Accepted Accepted NoValidCACertificate Accepted", verdict(g))
 	assert.Equal(t, "InvalidCACertificateKind", g.Listeners[2].ResolvedRefs.Reason)

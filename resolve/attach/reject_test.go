@@ -9,7 +9,7 @@ import (
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -45,10 +45,10 @@ func TestLaterRejections(t *testing.T) {
 					test.reject(o) // which changes nothing more
 					return nil
 				})))
-			f.Apply(rt.EdgeClass + rt.Gateway("infra/edge", listener("a", 80, "")+","+listener("b", 81, "")) + rt.HTTPRoute("shop/web", edge, "", ""))
+			f.Apply(st.EdgeClass + st.Gateway("infra/edge", listener("a", 80, "")+","+listener("b", 81, "")) + st.HTTPRoute("shop/web", edge, "", ""))
 			assert.Equal(t, test.verdict, verdict(stateOf(t, f, kinds.Gateway, "infra", "edge")))
-			assert.Equal(t, rt.Lines("web ", test.attached), rt.Attached(f))
-			assert.Equal(t, rt.Lines("", test.findings), rt.Findings(f))
+			assert.Equal(t, st.Lines("web ", test.attached), st.Attached(f))
+			assert.Equal(t, st.Lines("", test.findings), st.Findings(f))
 		})
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve/attach"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -31,7 +31,7 @@ func listener(name string, port int, hostname string) string {
 
 func start(t *testing.T, objects string, opts ...attach.Option) *feedtest.Feed {
 	f := feedtest.Start(t, routefeed.Resolve(attach.New(opts...)))
-	f.Apply(rt.EdgeClass + objects)
+	f.Apply(st.EdgeClass + objects)
 	return f
 }
 
@@ -44,7 +44,7 @@ func parentsOf(t *testing.T, f *feedtest.Feed, r source.Resource, name string) [
 
 func TestParentRefs(t *testing.T) {
 	const rejected = "error not-attached spec.parentRefs[0] NoMatchingParent"
-	gateway := rt.Gateway("infra/edge", listener("a", 80, "")+","+listener("b", 81, "")+","+listener("c", 81, "c.test"))
+	gateway := st.Gateway("infra/edge", listener("a", 80, "")+","+listener("b", 81, "")+","+listener("c", 81, "c.test"))
 	with := func(members string) string { return "{namespace: infra, name: edge, " + members + "}" }
 	for name, test := range map[string]struct{ parents, attached, findings string }{
 		"every listener":            {parents: edge, attached: "* a; * b; c.test c"},
@@ -62,9 +62,9 @@ func TestParentRefs(t *testing.T) {
 		"no parent":                 {findings: "warning not-attached spec.parentRefs"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, gateway+rt.HTTPRoute("shop/web", test.parents, "", ""))
-			assert.Equal(t, rt.Lines("web ", test.attached), rt.Attached(f))
-			assert.Equal(t, rt.Lines("web: ", test.findings), rt.Findings(f))
+			f := start(t, gateway+st.HTTPRoute("shop/web", test.parents, "", ""))
+			assert.Equal(t, st.Lines("web ", test.attached), st.Attached(f))
+			assert.Equal(t, st.Lines("web: ", test.findings), st.Findings(f))
 			assert.NotEmpty(t, f.Claims(), "a route that is not attached is still a claim")
 		})
 	}
@@ -75,7 +75,7 @@ func TestAllowedRoutes(t *testing.T) {
 	selecting := func(selector string) string { return "namespaces: {from: Selector, selector: {" + selector + "}}" }
 	public, notBanned := selecting("matchLabels: {tier: public}"), selecting("matchExpressions: [{key: tier, operator: NotIn, values: [banned]}]")
 	byName := selecting("matchLabels: {kubernetes.io/metadata.name: shop}")
-	shop := func(tier string) string { return rt.Object("Namespace", "shop, labels: {tier: "+tier+"}", "") }
+	shop := func(tier string) string { return st.Object("Namespace", "shop, labels: {tier: "+tier+"}", "") }
 	for name, test := range map[string]struct {
 		allowed, objects string
 		assume, attached bool
@@ -91,7 +91,7 @@ func TestAllowedRoutes(t *testing.T) {
 		"not banned":                       {allowed: notBanned, objects: shop("public"), attached: true},
 		"banned":                           {allowed: notBanned, objects: shop("banned"), findings: refused},
 		"unknown labels may be banned":     {allowed: notBanned, findings: refused},
-		"banned and terminating":           {allowed: notBanned, objects: rt.Object("Namespace", "shop, labels: {tier: banned}, deletionTimestamp: '2020-01-01T00:00:00Z'", ""), findings: refused},
+		"banned and terminating":           {allowed: notBanned, objects: st.Object("Namespace", "shop, labels: {tier: banned}, deletionTimestamp: '2020-01-01T00:00:00Z'", ""), findings: refused},
 		"assumed labels":                   {allowed: public, assume: true, attached: true, findings: "web: note assumed"},
 		"a name is never assumed":          {allowed: selecting("matchLabels: {kubernetes.io/metadata.name: other}"), assume: true, findings: refused},
 		"no selector":                      {allowed: "namespaces: {from: Selector}", findings: "edge: error invalid spec.listeners[0].allowedRoutes.namespaces; " + refused},
@@ -102,12 +102,12 @@ func TestAllowedRoutes(t *testing.T) {
 		"its kind beside an unknown one":   {allowed: "namespaces: {from: All}, kinds: [{kind: FooRoute}, {kind: HTTPRoute}]", attached: true, findings: "edge: warning invalid spec.listeners[0].allowedRoutes.kinds[0] InvalidRouteKinds"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, test.objects+rt.HTTPRoute("shop/web", edge, "", "")+
-				rt.Gateway("infra/edge", "{name: http, port: 80, protocol: HTTP, allowedRoutes: {"+test.allowed+"}}"))
+			f := start(t, test.objects+st.HTTPRoute("shop/web", edge, "", "")+
+				st.Gateway("infra/edge", "{name: http, port: 80, protocol: HTTP, allowedRoutes: {"+test.allowed+"}}"))
 			f.Assume(kinds.Namespace, test.assume)
 			assert.Equal(t, test.attached, f.Match("http://a.test/") != nil)
 			assert.Equal(t, test.attached, parentsOf(t, f, kinds.HTTPRoute, "web")[0].Accepted.Status)
-			assert.Equal(t, rt.Lines("", test.findings), rt.Findings(f))
+			assert.Equal(t, st.Lines("", test.findings), st.Findings(f))
 		})
 	}
 }
@@ -127,18 +127,18 @@ func TestHostnameIntersection(t *testing.T) {
 		"one of two is dropped":     {listener: "*.a.test", route: "b.test, x.a.test", attached: "x.a.test l", findings: "warning not-attached spec.hostnames"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, rt.Gateway("infra/edge", listener("l", 80, test.listener))+rt.HTTPRoute("shop/web", edge, test.route, ""))
-			assert.Equal(t, rt.Lines("web ", test.attached), rt.Attached(f))
-			assert.Equal(t, rt.Lines("web: ", test.findings), rt.Findings(f))
+			f := start(t, st.Gateway("infra/edge", listener("l", 80, test.listener))+st.HTTPRoute("shop/web", edge, test.route, ""))
+			assert.Equal(t, st.Lines("web ", test.attached), st.Attached(f))
+			assert.Equal(t, st.Lines("web: ", test.findings), st.Findings(f))
 		})
 	}
 }
 
 func TestListenerIsolation(t *testing.T) {
 	on := func(section string) string {
-		return rt.HTTPRoute("shop/"+section, "{namespace: infra, name: edge, sectionName: "+section+"}", "", "")
+		return st.HTTPRoute("shop/"+section, "{namespace: infra, name: edge, sectionName: "+section+"}", "", "")
 	}
-	f := start(t, on("any")+on("wide")+on("deep")+rt.Gateway("infra/edge",
+	f := start(t, on("any")+on("wide")+on("deep")+st.Gateway("infra/edge",
 		listener("any", 80, "")+","+listener("wide", 80, "*.a.test")+","+listener("deep", 80, "*.y.a.test")+","+listener("idle", 80, "idle.a.test")))
 	for host, route := range map[string]string{"a.test": "any", "x.z.a.test": "wide", "x.y.a.test": "deep"} {
 		assert.Equal(t, route, f.Match("http://"+host+"/").Origin.Name, host)
@@ -150,29 +150,29 @@ func TestOthersStatusIsIgnored(t *testing.T) {
 	status := func(accepted string) string {
 		return "status: {parents: [{parentRef: " + edge + ", controllerName: example.com/edge, conditions: [{type: Accepted, status: '" + accepted + "'}]}]}"
 	}
-	f := start(t, rt.Gateway("infra/edge", listener("l", 80, "a.test"))+
-		rt.Object("HTTPRoute", "shop/good", "spec: {parentRefs: ["+edge+"]}, "+status("False"))+
-		rt.Object("HTTPRoute", "shop/bad", "spec: {parentRefs: ["+edge+"], hostnames: [b.test]}, "+status("True")))
-	assert.Equal(t, []string{"good a.test l"}, rt.Attached(f))
+	f := start(t, st.Gateway("infra/edge", listener("l", 80, "a.test"))+
+		st.Object("HTTPRoute", "shop/good", "spec: {parentRefs: ["+edge+"]}, "+status("False"))+
+		st.Object("HTTPRoute", "shop/bad", "spec: {parentRefs: ["+edge+"], hostnames: [b.test]}, "+status("True")))
+	assert.Equal(t, []string{"good a.test l"}, st.Attached(f))
 }
 
 func TestAssumedParent(t *testing.T) {
-	f := start(t, rt.HTTPRoute("shop/web", "{name: edge, port: 8080}", "a.test", ""))
+	f := start(t, st.HTTPRoute("shop/web", "{name: edge, port: 8080}", "a.test", ""))
 	f.Assume(kinds.Gateway, true)
 	assert.True(t, f.Match("https://a.test:8080/").Entry.Listener.Assumed)
-	assert.Equal(t, []string{"web: note assumed spec.parentRefs[0]"}, rt.Findings(f))
+	assert.Equal(t, []string{"web: note assumed spec.parentRefs[0]"}, st.Findings(f))
 	f.Assume(kinds.Gateway, false)
 	assert.Nil(t, f.Match("https://a.test:8080/"))
 }
 
 func TestHTTPAndGRPCRoutesShareNoHostname(t *testing.T) {
-	gateway := rt.Gateway("infra/edge", open+","+listener("other", 81, ""))
+	gateway := st.Gateway("infra/edge", open+","+listener("other", 81, ""))
 	const first = "{namespace: infra, name: edge, sectionName: http}"
 	http := func(name string, year int, host string) string {
-		return rt.HTTPRoute(rt.Created("shop/"+name, year), first, host, "")
+		return st.HTTPRoute(st.Created("shop/"+name, year), first, host, "")
 	}
 	grpc := func(year int, parent, host string) string {
-		return rt.GRPCRoute(rt.Created("shop/grpc", year), parent, host, "matches: [{method: {service: Cart}}]")
+		return st.GRPCRoute(st.Created("shop/grpc", year), parent, host, "matches: [{method: {service: Cart}}]")
 	}
 	for name, test := range map[string]struct {
 		objects, attached, loser string
@@ -189,12 +189,12 @@ func TestHTTPAndGRPCRoutesShareNoHostname(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, gateway+test.objects, test.opts...)
-			assert.Equal(t, rt.Lines("", test.attached), rt.Attached(f))
+			assert.Equal(t, st.Lines("", test.attached), st.Attached(f))
 			if test.loser == "" {
-				assert.Empty(t, rt.Findings(f))
+				assert.Empty(t, st.Findings(f))
 				return
 			}
-			assert.Equal(t, []string{test.loser + ": error conflict spec.parentRefs[0] HostnameConflict"}, rt.Findings(f))
+			assert.Equal(t, []string{test.loser + ": error conflict spec.parentRefs[0] HostnameConflict"}, st.Findings(f))
 			if test.loser == "grpc" {
 				f.Delete(kinds.HTTPRoute, "shop", "web")
 				assert.True(t, parentsOf(t, f, kinds.GRPCRoute, "grpc")[0].Accepted.Status, "once the older route is gone")
@@ -204,7 +204,7 @@ func TestHTTPAndGRPCRoutesShareNoHostname(t *testing.T) {
 }
 
 func TestRejectionsSayWhatToDo(t *testing.T) {
-	f := start(t, rt.Gateway("infra/edge", "{name: own, port: 80, protocol: HTTP},"+listener("named", 81, "b.test"))+rt.HTTPRoute("shop/web",
+	f := start(t, st.Gateway("infra/edge", "{name: own, port: 80, protocol: HTTP},"+listener("named", 81, "b.test"))+st.HTTPRoute("shop/web",
 		"{name: gone}, {namespace: infra, name: edge, port: 80}, {namespace: infra, name: edge, port: 81}, {namespace: infra, name: edge, sectionName: own, port: 82}", "a.test", ""))
 	var messages []string
 	for _, p := range parentsOf(t, f, kinds.HTTPRoute, "web") {
@@ -225,23 +225,23 @@ func TestAChangeReachesOnlyItsDependents(t *testing.T) {
 		return fmt.Sprintf("{name: http, port: %d, protocol: HTTP, allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {tier: public}}}}}", port)
 	}
 	const sets = "allowedListeners: {namespaces: {from: All}}"
-	objects := rt.Gateway("infra/edge", open, sets) + rt.Gateway("infra/picky", selective(80)) +
-		rt.HTTPRoute("shop/picky", "{namespace: infra, name: picky}", "", "") + rt.HTTPRoute("shop/early", "{namespace: infra, name: late}", "", "")
+	objects := st.Gateway("infra/edge", open, sets) + st.Gateway("infra/picky", selective(80)) +
+		st.HTTPRoute("shop/picky", "{namespace: infra, name: picky}", "", "") + st.HTTPRoute("shop/early", "{namespace: infra, name: late}", "", "")
 	for i := range routes {
-		objects += rt.HTTPRoute(fmt.Sprint("shop/web-", i), edge, fmt.Sprintf("web-%d.test", i), "")
+		objects += st.HTTPRoute(fmt.Sprint("shop/web-", i), edge, fmt.Sprintf("web-%d.test", i), "")
 	}
 	f := start(t, objects)
 
-	assert.Equal(t, 1, rt.Runs(f, rt.Object("Namespace", "shop, labels: {tier: public}", "")), "the route behind the selector")
-	assert.Zero(t, rt.Runs(f, rt.Object("Namespace", "other, labels: {tier: public}", "")))
-	assert.Zero(t, rt.Runs(f, rt.Object("Namespace", "shop, labels: {tier: public}, annotations: {a: b}", "")))
-	assert.Equal(t, 2, rt.Runs(f, rt.Gateway("infra/picky", selective(81))), "the Gateway and its route")
-	assert.Equal(t, 2, rt.Runs(f, rt.Gateway("infra/late", open)), "the Gateway and the route that waited for it")
-	assert.Equal(t, 1, rt.Runs(f, rt.Gateway("infra/edge, annotations: {a: b}", open, sets)), "routes see nothing of that")
-	assert.Equal(t, 1, rt.Runs(f, rt.HTTPRoute("shop/web-0", edge, "renamed.test", "")))
-	assert.Less(t, rt.Runs(f, rt.ListenerSet("shop/set", listener("extra", 81, ""))), 6, "the set and its Gateway settle without the Gateway's routes")
-	assert.Equal(t, 1+routes, rt.Runs(f, rt.Gateway("infra/edge", listener("http", 8080, ""), sets)))
+	assert.Equal(t, 1, st.Runs(f, st.Object("Namespace", "shop, labels: {tier: public}", "")), "the route behind the selector")
+	assert.Zero(t, st.Runs(f, st.Object("Namespace", "other, labels: {tier: public}", "")))
+	assert.Zero(t, st.Runs(f, st.Object("Namespace", "shop, labels: {tier: public}, annotations: {a: b}", "")))
+	assert.Equal(t, 2, st.Runs(f, st.Gateway("infra/picky", selective(81))), "the Gateway and its route")
+	assert.Equal(t, 2, st.Runs(f, st.Gateway("infra/late", open)), "the Gateway and the route that waited for it")
+	assert.Equal(t, 1, st.Runs(f, st.Gateway("infra/edge, annotations: {a: b}", open, sets)), "routes see nothing of that")
+	assert.Equal(t, 1, st.Runs(f, st.HTTPRoute("shop/web-0", edge, "renamed.test", "")))
+	assert.Less(t, st.Runs(f, st.ListenerSet("shop/set", listener("extra", 81, ""))), 6, "the set and its Gateway settle without the Gateway's routes")
+	assert.Equal(t, 1+routes, st.Runs(f, st.Gateway("infra/edge", listener("http", 8080, ""), sets)))
 
-	f.Apply(rt.GRPCRoute("shop/grpc", edge, "grpc.test", ""))
-	assert.Equal(t, 1, rt.Runs(f, rt.GRPCRoute("shop/second", edge, "second.test", "")), "it overlaps with no HTTPRoute")
+	f.Apply(st.GRPCRoute("shop/grpc", edge, "grpc.test", ""))
+	assert.Equal(t, 1, st.Runs(f, st.GRPCRoute("shop/second", edge, "second.test", "")), "it overlaps with no HTTPRoute")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve/certificates"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -23,20 +23,20 @@ func https(certificates string) string {
 }
 
 func TestSecrets(t *testing.T) {
-	ingress := func(tls string) string { return rt.Ingress("infra/web", "a.test", "number: 80", "tls: ["+tls+"]") }
+	ingress := func(tls string) string { return st.Ingress("infra/web", "a.test", "number: 80", "tls: ["+tls+"]") }
 	const ref = "spec.listeners[0].tls.certificateRefs[0]"
 	for name, test := range map[string]struct {
 		objects  string
 		assume   bool
 		findings string
 	}{
-		"a listener's exists":        {objects: rt.Gateway("infra/edge", https("{name: cert}"))},
-		"a listener's is missing":    {objects: rt.Gateway("infra/edge", https("{name: gone}")), findings: "edge: error missing-secret " + ref + " InvalidCertificateRef"},
-		"a listener's is assumed":    {objects: rt.Gateway("infra/edge", https("{name: gone}")), assume: true, findings: "edge: note assumed " + ref},
-		"what exists stays hidden":   {objects: rt.Gateway("infra/edge", https("{namespace: vault, name: gone}")), findings: "edge: error not-permitted " + ref + " RefNotPermitted"},
-		"another kind":               {objects: rt.Gateway("infra/edge", https("{kind: Vault, name: cert}")), findings: "edge: warning unsupported " + ref + " InvalidCertificateRef"},
-		"a set's is missing":         {objects: rt.Gateway("infra/edge", "{name: http, port: 80, protocol: HTTP}", "allowedListeners: {namespaces: {from: All}}") + rt.ListenerSet("shop/set", https("{name: cert}")), findings: "set: error missing-secret " + ref + " InvalidCertificateRef"},
-		"the client's is missing":    {objects: rt.Gateway("infra/edge", https("{name: cert}"), "tls: {backend: {clientCertificateRef: {name: gone}}}"), findings: "edge: error missing-secret spec.tls.backend.clientCertificateRef InvalidClientCertificateRef"},
+		"a listener's exists":        {objects: st.Gateway("infra/edge", https("{name: cert}"))},
+		"a listener's is missing":    {objects: st.Gateway("infra/edge", https("{name: gone}")), findings: "edge: error missing-secret " + ref + " InvalidCertificateRef"},
+		"a listener's is assumed":    {objects: st.Gateway("infra/edge", https("{name: gone}")), assume: true, findings: "edge: note assumed " + ref},
+		"what exists stays hidden":   {objects: st.Gateway("infra/edge", https("{namespace: vault, name: gone}")), findings: "edge: error not-permitted " + ref + " RefNotPermitted"},
+		"another kind":               {objects: st.Gateway("infra/edge", https("{kind: Vault, name: cert}")), findings: "edge: warning unsupported " + ref + " InvalidCertificateRef"},
+		"a set's is missing":         {objects: st.Gateway("infra/edge", "{name: http, port: 80, protocol: HTTP}", "allowedListeners: {namespaces: {from: All}}") + st.ListenerSet("shop/set", https("{name: cert}")), findings: "set: error missing-secret " + ref + " InvalidCertificateRef"},
+		"the client's is missing":    {objects: st.Gateway("infra/edge", https("{name: cert}"), "tls: {backend: {clientCertificateRef: {name: gone}}}"), findings: "edge: error missing-secret spec.tls.backend.clientCertificateRef InvalidClientCertificateRef"},
 		"an Ingress's exists":        {objects: ingress("{secretName: cert}")},
 		"the controller's default":   {objects: ingress("{hosts: [a.test]}")},
 		"an Ingress's is missing":    {objects: ingress("{secretName: cert}, {secretName: gone}"), findings: "web: warning missing-secret spec.tls[1].secretName InvalidCertificateRef"},
@@ -45,20 +45,20 @@ func TestSecrets(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
 			f.Assume(kinds.Secret, test.assume)
-			f.Apply(rt.EdgeClass + rt.Object("Secret", "infra/cert", "") + test.objects)
-			assert.Equal(t, rt.Lines("", test.findings), rt.Findings(f))
+			f.Apply(st.EdgeClass + st.Object("Secret", "infra/cert", "") + test.objects)
+			assert.Equal(t, st.Lines("", test.findings), st.Findings(f))
 		})
 	}
 }
 
 func TestASecretComesAndGoes(t *testing.T) {
 	f := start(t)
-	f.Apply(rt.EdgeClass + rt.Gateway("infra/edge", https("{name: cert}")) + rt.HTTPRoute("infra/web", "{name: edge}", "", ""))
+	f.Apply(st.EdgeClass + st.Gateway("infra/edge", https("{name: cert}")) + st.HTTPRoute("infra/web", "{name: edge}", "", ""))
 	problem := func() *source.Problem { return f.Match("https://a.test/").Entry.Listener.Certificates[0].Invalid }
 	assert.Equal(t, source.CodeMissingSecret, problem().Code)
-	f.Apply(rt.Object("Secret", "infra/cert", ""))
+	f.Apply(st.Object("Secret", "infra/cert", ""))
 	assert.Nil(t, problem())
-	assert.Zero(t, rt.Runs(f, rt.Object("Secret", "infra/cert", "stringData: {tls.crt: renewed}")))
+	assert.Zero(t, st.Runs(f, st.Object("Secret", "infra/cert", "stringData: {tls.crt: renewed}")))
 	f.Delete(kinds.Secret, "infra", "cert")
 	assert.Equal(t, source.CodeMissingSecret, problem().Code)
 }

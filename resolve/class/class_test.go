@@ -8,7 +8,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve/class"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -17,7 +17,7 @@ import (
 const isDefault = ", annotations: {ingressclass.kubernetes.io/is-default-class: 'true'}"
 
 func ingressClass(id, controller string) string {
-	return rt.Object("IngressClass", id, "spec: {controller: example.com/"+controller+"}")
+	return st.Object("IngressClass", id, "spec: {controller: example.com/"+controller+"}")
 }
 
 // web returns an Ingress with a class in its field and in its annotation, where these are set.
@@ -29,7 +29,7 @@ func web(field, annotation string) string {
 	if field != "" {
 		field = "ingressClassName: " + field
 	}
-	return rt.Ingress(id, "a.test", "number: 80", field)
+	return st.Ingress(id, "a.test", "number: 80", field)
 }
 
 func start(t *testing.T, opts ...class.Option) *feedtest.Feed {
@@ -42,7 +42,7 @@ func TestClassOfAnIngress(t *testing.T) {
 		field      = "spec.ingressClassName"
 	)
 	known := ingressClass("inner", "in") + ingressClass("outer", "out")
-	old := ingressClass(rt.Created("a-old"+isDefault, 2020), "in")
+	old := ingressClass(st.Created("a-old"+isDefault, 2020), "in")
 	byController := []class.Option{class.Controllers("example.com/in")}
 	for name, test := range map[string]struct {
 		opts              []class.Option
@@ -60,7 +60,7 @@ func TestClassOfAnIngress(t *testing.T) {
 		"an assumed class":                {objects: web("typo", ""), assume: true, attached: "web a.test typo", finding: "note assumed " + field},
 		"the default":                     {objects: known + old + web("", ""), attached: "web a.test a-old"},
 		"the annotation beats a default":  {objects: old + web("", "legacy"), attached: "web a.test legacy"},
-		"the newest default":              {objects: old + ingressClass(rt.Created("new"+isDefault, 2021), "in") + web("", ""), attached: "web a.test new"},
+		"the newest default":              {objects: old + ingressClass(st.Created("new"+isDefault, 2021), "in") + web("", ""), attached: "web a.test new"},
 		"an undated default is newest":    {objects: old + ingressClass("new"+isDefault, "in") + web("", ""), attached: "web a.test new"},
 		"defaults of one age go by name":  {objects: ingressClass("b"+isDefault, "in") + ingressClass("a"+isDefault, "in") + web("", ""), attached: "web a.test a"},
 		"a listed class needs no object":  {opts: []class.Option{class.Classes("mine")}, objects: web("mine", ""), attached: "web a.test mine"},
@@ -79,8 +79,8 @@ func TestClassOfAnIngress(t *testing.T) {
 			f := start(t, test.opts...)
 			f.Assume(kinds.IngressClass, test.assume)
 			f.Apply(test.objects)
-			assert.Equal(t, rt.Lines("", test.attached), rt.Attached(f))
-			assert.Equal(t, rt.Lines("web: ", test.finding), rt.Findings(f))
+			assert.Equal(t, st.Lines("", test.attached), st.Attached(f))
+			assert.Equal(t, st.Lines("web: ", test.finding), st.Findings(f))
 			assert.Equal(t, test.attached != "", f.Match("http://a.test/") != nil)
 		})
 	}
@@ -88,25 +88,25 @@ func TestClassOfAnIngress(t *testing.T) {
 
 func TestClassChangesReachOnlyItsIngresses(t *testing.T) {
 	f := start(t, class.Controllers("example.com/in"))
-	f.Apply(web("inner", "") + ingressClass("outer", "in") + rt.Ingress("shop/other", "b.test", "number: 80", "ingressClassName: outer") +
-		rt.Ingress("shop/plain", "c.test", "number: 80"))
-	assert.Equal(t, []string{"other b.test outer"}, rt.Attached(f))
+	f.Apply(web("inner", "") + ingressClass("outer", "in") + st.Ingress("shop/other", "b.test", "number: 80", "ingressClassName: outer") +
+		st.Ingress("shop/plain", "c.test", "number: 80"))
+	assert.Equal(t, []string{"other b.test outer"}, st.Attached(f))
 
-	assert.Equal(t, 2, rt.Runs(f, ingressClass("inner", "in")), "the class and web")
+	assert.Equal(t, 2, st.Runs(f, ingressClass("inner", "in")), "the class and web")
 	assert.Equal(t, &source.Entry{Class: "inner", Controller: "example.com/in"}, f.Match("http://a.test/").Entry)
-	assert.Equal(t, 2, rt.Runs(f, ingressClass("inner"+isDefault, "in")), "the class and plain")
-	assert.Equal(t, []string{"other b.test outer", "plain c.test inner", "web a.test inner"}, rt.Attached(f))
+	assert.Equal(t, 2, st.Runs(f, ingressClass("inner"+isDefault, "in")), "the class and plain")
+	assert.Equal(t, []string{"other b.test outer", "plain c.test inner", "web a.test inner"}, st.Attached(f))
 
 	f.Delete(kinds.IngressClass, "", "inner")
-	assert.Equal(t, []string{"other b.test outer"}, rt.Attached(f))
+	assert.Equal(t, []string{"other b.test outer"}, st.Attached(f))
 }
 
 func TestClassesDoNotConflict(t *testing.T) {
 	f := start(t)
-	f.Apply(web("", "inner") + rt.Ingress("shop/other, annotations: {kubernetes.io/ingress.class: outer}", "a.test", "number: 80"))
-	assert.Empty(t, rt.Findings(f))
+	f.Apply(web("", "inner") + st.Ingress("shop/other, annotations: {kubernetes.io/ingress.class: outer}", "a.test", "number: 80"))
+	assert.Empty(t, st.Findings(f))
 	f.Apply(web("", "outer"))
-	assert.Equal(t, []string{"web: warning conflict spec.rules[0].http.paths[0] Conflicted"}, rt.Findings(f))
+	assert.Equal(t, []string{"web: warning conflict spec.rules[0].http.paths[0] Conflicted"}, st.Findings(f))
 }
 
 func TestSelectedClassesAreEntries(t *testing.T) {
@@ -119,5 +119,5 @@ func TestSelectedClassesAreEntries(t *testing.T) {
 func TestAnotherControllersIngressIsNotChecked(t *testing.T) {
 	f := feedtest.Start(t, routefeed.Resolve(class.New(class.Classes("mine"))))
 	f.Apply(web("theirs", ""))
-	assert.Equal(t, []string{"web: note not-attached spec.ingressClassName"}, rt.Findings(f), "its Service is missing too")
+	assert.Equal(t, []string{"web: note not-attached spec.ingressClassName"}, st.Findings(f), "its Service is missing too")
 }

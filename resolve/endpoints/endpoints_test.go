@@ -13,7 +13,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/resolve/endpoints"
-	rt "github.com/routefeed/routefeed/resolve/internal/resolvetest"
+	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -21,12 +21,12 @@ import (
 
 const http = "{name: http, port: 8080}"
 
-func service(spec string) string { return rt.Object("Service", "shop/web", "spec: {"+spec+"}") }
+func service(spec string) string { return st.Object("Service", "shop/web", "spec: {"+spec+"}") }
 
 var web = service("ports: [{name: http, port: 80, targetPort: 1}]")
 
 func slice(name, ports, endpoints string) string {
-	return rt.Object("EndpointSlice", "shop/"+name+", labels: {kubernetes.io/service-name: web}",
+	return st.Object("EndpointSlice", "shop/"+name+", labels: {kubernetes.io/service-name: web}",
 		"addressType: IPv4, ports: ["+ports+"], endpoints: ["+endpoints+"]")
 }
 
@@ -63,19 +63,19 @@ func TestTargets(t *testing.T) {
 		"a name that no alias defines": {service: service(external), port: "name: tls", problem: `has no TCP port "tls"; add it to the Service`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, _ := start(t, test.service+rt.Ingress("shop/site", "a.test", test.port))
+			f, _ := start(t, test.service+st.Ingress("shop/site", "a.test", test.port))
 			f.Assume(kinds.Service, test.assume)
 			const field = "spec.rules[0].http.paths[0].backend"
 			target := f.Match("http://a.test/").Targets[0]
 			switch {
 			case test.problem != "":
 				assert.Equal(t, &source.Problem{Code: source.CodeMissingBackend, Message: "Service shop/web " + test.problem}, target.Invalid)
-				assert.Equal(t, []string{"site: error missing-backend " + field + " BackendNotFound"}, rt.Findings(f))
+				assert.Equal(t, []string{"site: error missing-backend " + field + " BackendNotFound"}, st.Findings(f))
 				return
 			case test.assume:
-				assert.Equal(t, []string{"site: note assumed " + field}, rt.Findings(f))
+				assert.Equal(t, []string{"site: note assumed " + field}, st.Findings(f))
 			default:
-				assert.Empty(t, rt.Findings(f))
+				assert.Empty(t, st.Findings(f))
 			}
 			assert.Nil(t, target.Invalid)
 			assert.Equal(t, test.want, fmt.Sprint(target.Type, " ", target.Port))
@@ -86,7 +86,7 @@ func TestTargets(t *testing.T) {
 }
 
 func TestMissingServicesHarmOnlyTheirShare(t *testing.T) {
-	f, _ := start(t, web+rt.EdgeClass+rt.Gateway("shop/edge", "{name: http, port: 80, protocol: HTTP}")+rt.HTTPRoute("shop/site", "{name: edge}", "",
+	f, _ := start(t, web+st.EdgeClass+st.Gateway("shop/edge", "{name: http, port: 80, protocol: HTTP}")+st.HTTPRoute("shop/site", "{name: edge}", "",
 		"backendRefs: [{name: web, port: 80, weight: 3}, {name: gone, port: 80, weight: 2}], filters: [{type: RequestMirror, requestMirror: {backendRef: {name: copy, port: 80}}}]"))
 	route := f.Match("http://a.test/")
 	assert.Nil(t, route.Targets[0].Invalid)
@@ -96,8 +96,8 @@ func TestMissingServicesHarmOnlyTheirShare(t *testing.T) {
 }
 
 func TestARejectedRouteIsCheckedToo(t *testing.T) {
-	f, _ := start(t, rt.HTTPRoute("shop/site", "{name: gone}", "", "backendRefs: [{name: gone, port: 80}]"))
-	assert.Contains(t, rt.Findings(f), "site: error missing-backend spec.rules[0].backendRefs[0] BackendNotFound")
+	f, _ := start(t, st.HTTPRoute("shop/site", "{name: gone}", "", "backendRefs: [{name: gone, port: 80}]"))
+	assert.Contains(t, st.Findings(f), "site: error missing-backend spec.rules[0].backendRefs[0] BackendNotFound")
 }
 
 func TestEndpoints(t *testing.T) {
@@ -130,7 +130,7 @@ func TestEndpoints(t *testing.T) {
 		"FQDN":                        {objects: web + strings.Replace(one, "IPv4", "FQDN", 1), finding: "warning unsupported"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, _ := start(t, test.objects+rt.Ingress("shop/site", "a.test", "number: 80"))
+			f, _ := start(t, test.objects+st.Ingress("shop/site", "a.test", "number: 80"))
 			route := f.Match("http://a.test/")
 			backend, ok := f.Table.Backend(route.Backend(&route.Targets[0]))
 			require.True(t, ok)
@@ -141,7 +141,7 @@ func TestEndpoints(t *testing.T) {
 			}
 			assert.Equal(t, test.usable, strings.Join(addresses[true], " "))
 			assert.Equal(t, test.unusable, strings.Join(addresses[false], " "))
-			assert.Equal(t, rt.Lines("web: ", test.finding), rt.Findings(f))
+			assert.Equal(t, st.Lines("web: ", test.finding), st.Findings(f))
 		})
 	}
 }
@@ -150,7 +150,7 @@ func TestBackendsOfAService(t *testing.T) {
 	id := func(name string, port int32) source.BackendID {
 		return source.BackendID{Source: feedtest.SourceName, Namespace: "shop", Name: name, Port: port}
 	}
-	_, backends := start(t, rt.Object("Service", "shop/alias", "spec: {type: ExternalName, externalName: x.test}")+
+	_, backends := start(t, st.Object("Service", "shop/alias", "spec: {type: ExternalName, externalName: x.test}")+
 		service("clusterIPs: [10.1.0.1, 'fd01::1'], ports: [{name: http, port: 80, appProtocol: kubernetes.io/h2c}, {name: ws, port: 81}, {name: dns, port: 53, protocol: UDP}]")+
 		slice("a", "{name: ws, port: 8081, appProtocol: kubernetes.io/ws}", "{addresses: [10.0.0.1], nodeName: n1, zone: z1, targetRef: {kind: Pod, name: web-1}}"))
 	ips := []netip.Addr{netip.MustParseAddr("10.1.0.1"), netip.MustParseAddr("fd01::1")}
@@ -171,21 +171,21 @@ func TestWithoutSlices(t *testing.T) {
 
 func TestASliceChangeRunsNoRoute(t *testing.T) {
 	const routes = 50
-	objects := web + slice("a", http, pod(1, "")) + rt.Ingress("other/site", "other.test", "number: 80")
+	objects := web + slice("a", http, pod(1, "")) + st.Ingress("other/site", "other.test", "number: 80")
 	for i := range routes {
-		objects += rt.Ingress(fmt.Sprint("shop/site-", i), fmt.Sprintf("site-%d.test", i), "name: http")
+		objects += st.Ingress(fmt.Sprint("shop/site-", i), fmt.Sprintf("site-%d.test", i), "name: http")
 	}
 	f, backends := start(t, objects)
 	route, sent := f.Match("http://site-0.test/"), backends.Count()
 
-	assert.Equal(t, 1, rt.Runs(f, slice("a", http, pod(2, ""))), "the Service alone")
+	assert.Equal(t, 1, st.Runs(f, slice("a", http, pod(2, ""))), "the Service alone")
 	assert.Equal(t, sent+1, backends.Count())
 	assert.Same(t, route, f.Match("http://site-0.test/"))
-	assert.Zero(t, rt.Runs(f, slice("a, annotations: {touched: again}", http, pod(2, ""))))
-	assert.Zero(t, rt.Runs(f, service("selector: {app: web}, ports: [{name: http, port: 80, targetPort: 2}]")))
+	assert.Zero(t, st.Runs(f, slice("a, annotations: {touched: again}", http, pod(2, ""))))
+	assert.Zero(t, st.Runs(f, service("selector: {app: web}, ports: [{name: http, port: 80, targetPort: 2}]")))
 
-	assert.Equal(t, 2, rt.Runs(f, strings.Replace(web, "shop", "other", 1)), "the new Service and the route that waited for it")
-	assert.Equal(t, 1+routes, rt.Runs(f, service("ports: [{name: http, port: 81}]")))
+	assert.Equal(t, 2, st.Runs(f, strings.Replace(web, "shop", "other", 1)), "the new Service and the route that waited for it")
+	assert.Equal(t, 1+routes, st.Runs(f, service("ports: [{name: http, port: 81}]")))
 	assert.EqualValues(t, 81, f.Match("http://site-0.test/").Targets[0].Port)
 
 	f.Delete(kinds.Service, "shop", "web")

@@ -1,6 +1,6 @@
-// Package resolvetest writes short manifests for the tests of resolvers, and
+// Package scenetest writes short manifests for the tests of resolvers, and
 // sums up what a feed has made of them.
-package resolvetest
+package scenetest
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 )
 
 var apiVersions = map[string]string{
-	"Namespace": "v1", "Secret": "v1", "Service": "v1",
+	"ConfigMap": "v1", "Namespace": "v1", "Secret": "v1", "Service": "v1",
 	"Ingress": "networking.k8s.io/v1", "IngressClass": "networking.k8s.io/v1",
 	"EndpointSlice": "discovery.k8s.io/v1",
 }
