@@ -30,6 +30,7 @@ import (
 // safe for concurrent use.
 type Feed struct {
 	engine  *engine.Engine
+	sources []engine.Source
 	elector sink.Elector
 }
 
@@ -50,7 +51,7 @@ func New(opts ...Option) (*Feed, error) {
 	if err := multierror.Append(s.errs, err).ErrorOrNil(); err != nil {
 		return nil, err
 	}
-	return &Feed{e, s.Elector}, nil
+	return &Feed{e, s.Sources, s.Elector}, nil
 }
 
 // Start runs the feed in the background until ctx ends. It returns once every
@@ -78,13 +79,3 @@ func (f *Feed) Status() sink.Status { return f.engine.Status() }
 
 // Watches returns the kinds that the feed asks its sources for.
 func (f *Feed) Watches() []source.Watch { return f.engine.Watches() }
-
-// Permissions returns the rights that the sinks and the elector need on an API
-// server, beyond listing and watching [Feed.Watches].
-func (f *Feed) Permissions() []source.Permission {
-	permissions := f.engine.Permissions()
-	if f.elector != nil {
-		permissions = append(permissions, f.elector.Permissions()...)
-	}
-	return permissions
-}

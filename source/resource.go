@@ -78,4 +78,14 @@ type Permission struct {
 	// Namespace and Name narrow the right where they are set.
 	Namespace string
 	Name      string
+	// Source names the [Cluster] that the right is needed in, if the feed has
+	// several. Empty stands for each of them.
+	Source string
+}
+
+// A Cluster is a source that reads an API server.
+type Cluster interface {
+	Source
+	// Permissions returns the least rights with which it can deliver these kinds.
+	Permissions(watches []Watch) []Permission
 }

@@ -24,11 +24,6 @@ const maxEventMessage = 1024
 
 var events = source.Resource{Kind: source.Kind{Kind: "Event"}, Plural: "events", Versions: []string{"v1"}, Object: &corev1.Event{}, List: &corev1.EventList{}}
 
-// EventPermission is the right that [Client.Event] takes.
-func EventPermission() source.Permission {
-	return source.Permission{Resource: events.Plural, Verbs: []string{"get", "create", "update"}}
-}
-
 // An Event states how an object stands in one matter.
 type Event struct {
 	// Topic names the matter, if the client's manager reports on several.

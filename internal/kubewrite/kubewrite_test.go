@@ -131,7 +131,7 @@ func TestApplyGivesUpInAnOutage(t *testing.T) {
 func TestEventsOnlyOnTransitions(t *testing.T) {
 	cluster := testcluster.Shared(t)
 	origin := newConfigMap(t, cluster, strings.Repeat("a.", 126)+"z") // the longest name
-	writes := testcluster.CountWrites(cluster.User(t, kubewrite.EventPermission()).Config)
+	writes := testcluster.CountWrites(cluster.User(t, kubewrite.Scope{}.AllowEvents()...).Config)
 	broken := kubewrite.Event{Warning: true, Reason: "Broken", Message: strings.Repeat("ü", 2000) + "\xff"}
 	mended := kubewrite.Event{Recovery: true, Reason: "Mended"}
 	for i, step := range []struct {

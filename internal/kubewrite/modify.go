@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -55,12 +56,20 @@ func ModifyAs[O source.Object](ctx context.Context, c *Client, r source.Resource
 	}, subresource...)
 }
 
-// StatusPermissions returns the rights that modifying r's status takes.
-func StatusPermissions(r source.Resource) []source.Permission {
-	return []source.Permission{
-		{Group: r.Kind.Group, Resource: r.Plural, Verbs: []string{"get"}},
-		{Group: r.Kind.Group, Resource: r.Plural + "/status", Verbs: []string{"patch"}},
+// PatchMetadata merges fields into the metadata of one version of an object,
+// without reading it. Another version, or none, is left alone and is no error:
+// the feed is about to see it, and the caller to decide again.
+func (c *Client) PatchMetadata(ctx context.Context, r source.Resource, namespace, name, version string, fields map[string]any) error {
+	metadata := map[string]any{"resourceVersion": version}
+	maps.Copy(metadata, fields)
+	patch, err := json.Marshal(map[string]any{"metadata": metadata})
+	if err != nil {
+		return err
 	}
+	if _, err = c.Patch(ctx, r, namespace, name, types.MergePatchType, patch); apierrors.IsConflict(err) {
+		return nil
+	}
+	return unlessGone(err)
 }
 
 // patchFor returns nil if change fails or makes no difference.

@@ -31,7 +31,8 @@ func (c *checker) settings(at *field.Path, s *settingsSpec, p Policy) Policy {
 			p.Retries = s.Retries
 		}
 	}
-	if at := at.Child("timeout"); s.Timeout != nil {
+	// A value that is no mapping leaves an empty one behind.
+	if at := at.Child("timeout"); s.Timeout != nil && (c.sound(at) || *s.Timeout != timeoutSpec{}) {
 		p.Timeouts = Timeouts{
 			Connect: c.timeout(at.Child("connect"), s.Timeout.Connect, p.Timeouts.Connect),
 			Send:    c.timeout(at.Child("send"), s.Timeout.Send, p.Timeouts.Send),

@@ -10,12 +10,9 @@ package finalizer
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed/internal/kubewrite"
@@ -28,14 +25,11 @@ import (
 // prefix is a stored format. Objects that bear an old name are never released.
 const prefix = "routefeed/routes-v1."
 
-// maxOwner keeps the part after the slash within the limit of 63 characters.
-const maxOwner = 50
-
 // An Option configures a [Finalizer].
 type Option func(*Finalizer)
 
 // WithOwner sets the last part of the finalizer's name, in place of "default":
-// a DNS label of at most 50 characters. Feeds that see the same objects need
+// a DNS label of up to 40 characters. Feeds that see the same objects need
 // different owners, or each releases those that only the other serves.
 func WithOwner(owner string) Option { return func(f *Finalizer) { f.owner = owner } }
 
@@ -47,7 +41,13 @@ func WithKinds(resources ...source.Resource) Option {
 
 // WithSource names the source that reads the cluster, in a feed that has several
 // clusters. Objects from files never get a finalizer.
-func WithSource(name string) Option { return func(f *Finalizer) { f.source = name } }
+func WithSource(name string) Option { return func(f *Finalizer) { f.scope.Source = name } }
+
+// WithNamespaces confines the finalizer, and the rights that it needs, to these
+// namespaces. No names means all.
+func WithNamespaces(names ...string) Option {
+	return func(f *Finalizer) { f.scope.Namespaces = append(f.scope.Namespaces, names...) }
+}
 
 // Uninstall removes the finalizer from every object at once, and holds nothing
 // back. Run it before taking the plugin out of a feed.
@@ -56,9 +56,10 @@ func Uninstall() Option { return func(f *Finalizer) { f.uninstall = true } }
 // A Finalizer is both a resolver and a leader-only sink. Add it to a feed as a
 // sink.
 type Finalizer struct {
-	owner, source string
-	resources     []source.Resource
-	uninstall     bool
+	owner     string
+	scope     kubewrite.Scope
+	resources []source.Resource
+	uninstall bool
 
 	name   string
 	fact   source.Attachment[edit]
@@ -73,11 +74,8 @@ func New(config *rest.Config, opts ...Option) (*Finalizer, error) {
 		opt(f)
 	}
 	f.owner = cmp.Or(f.owner, "default")
-	if err := validate.Label(f.owner); err != nil {
+	if err := validate.Owner(f.owner); err != nil {
 		return nil, fmt.Errorf("owner: %w", err)
-	}
-	if len(f.owner) > maxOwner {
-		return nil, fmt.Errorf("owner: %q is longer than %d characters", f.owner, maxOwner)
 	}
 	f.name = prefix + f.owner
 	f.fact = source.NewAttachment[edit](f.id())
@@ -97,7 +95,7 @@ func (f *Finalizer) Name() string { return f.name }
 func (f *Finalizer) Needs() sink.Needs {
 	needs := sink.Needs{Items: []source.ItemType{sink.ReportItem}, Deliveries: true, LeaderOnly: true}
 	for _, r := range f.resources {
-		needs.Permissions = append(needs.Permissions, source.Permission{Group: r.Kind.Group, Resource: r.Plural, Verbs: []string{"patch"}})
+		needs.Permissions = append(needs.Permissions, f.scope.Allow(r, "patch")...)
 	}
 	return needs
 }
@@ -109,7 +107,8 @@ func (f *Finalizer) Apply(ctx context.Context, b *sink.Batch) error {
 		if done, wasDue := f.due(c.Old); !due || wasDue && done.ResourceVersion == e.ResourceVersion {
 			return nil
 		}
-		return f.write(ctx, c.Origin, e)
+		o := c.Origin
+		return f.client.PatchMetadata(ctx, f.kinds[o.GroupKind()].resource, o.Namespace, o.Name, e.ResourceVersion, map[string]any{"finalizers": e.Finalizers})
 	})
 }
 
@@ -122,18 +121,4 @@ func (f *Finalizer) due(item source.Item) (edit, bool) {
 	e, ok := f.fact.Get(report.Facts)
 	waiting := slices.ContainsFunc(report.Deliveries, func(d sink.Delivery) bool { return d.Remote && d.State != sink.Taken })
 	return e, ok && (e.Add || f.uninstall || !waiting)
-}
-
-// write makes the edit only on the version of the object that it was decided
-// for. Any later version brings a decision of its own.
-func (f *Finalizer) write(ctx context.Context, origin *source.Origin, e edit) error {
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": e.ResourceVersion, "finalizers": e.Finalizers}})
-	if err != nil {
-		return err
-	}
-	_, err = f.client.Patch(ctx, f.kinds[origin.GroupKind()].resource, origin.Namespace, origin.Name, types.MergePatchType, patch)
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

@@ -150,7 +150,7 @@ func TestAFinalizerThatIsTakenOffComesBack(t *testing.T) {
 
 func TestOwnersAndUninstall(t *testing.T) {
 	r := newRig(t)
-	owner := strings.Repeat("x", 50)
+	owner := strings.Repeat("x", 40)
 	r.apply(ingress("a", "finalizers: ["+ours+"]") + ingress("b", "labels: {skip: x}, finalizers: ["+ours+"]"))
 	r.start(finalizer.WithOwner(owner))
 	r.has("a", ours, "routefeed/routes-v1."+owner)

@@ -48,10 +48,10 @@ func watch(r source.Resource, name string) *watched {
 
 // id tells apart the finalizers of a feed with several clusters.
 func (f *Finalizer) id() string {
-	if f.source == "" {
+	if f.scope.Source == "" {
 		return "finalizer"
 	}
-	return "finalizer/" + f.source
+	return "finalizer/" + f.scope.Source
 }
 
 // Describe implements [resolve.Resolver].
@@ -67,7 +67,7 @@ func (f *Finalizer) Describe() resolve.Description {
 // Resolve implements [resolve.Resolver].
 func (f *Finalizer) Resolve(o *resolve.Object) error {
 	w := f.kinds[o.Origin.GroupKind()]
-	if w == nil || o.Origin.File != "" || f.source != "" && o.Origin.Source != f.source {
+	if w == nil || !f.scope.Covers(o.Origin) {
 		return nil
 	}
 	marked, _ := w.marked.Get(o, o.Origin.Namespace, o.Origin.Name)

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/hashicorp/go-multierror"
@@ -63,18 +64,18 @@ func WithOwner(owner string) Option { return func(l *Labeler) { l.owner = owner 
 
 // WithSource names the source that reads the cluster, in a feed that has several
 // clusters. Objects from files never label anything.
-func WithSource(name string) Option { return func(l *Labeler) { l.source = name } }
+func WithSource(name string) Option { return func(l *Labeler) { l.scope.Source = name } }
 
 // WithNamespaces confines the labeler, and the rights that it needs, to these
 // namespaces. No names means all.
 func WithNamespaces(names ...string) Option {
-	return func(l *Labeler) { l.only = append(l.only, names...) }
+	return func(l *Labeler) { l.scope.Namespaces = append(l.scope.Namespaces, names...) }
 }
 
 // A Labeler is both a resolver and a leader-only sink. Add it to a feed as a sink.
 type Labeler struct {
-	owner, source    string
-	only             []string
+	owner            string
+	scope            kubewrite.Scope
 	rule             Rule
 	reference, value pick.Expr
 
@@ -127,18 +128,18 @@ func New(config *rest.Config, rule Rule, opts ...Option) (*Labeler, error) {
 
 var namespaceKind = kinds.Metadata(kinds.Namespace)
 
+// name tells apart the labelers of a feed with several owners or clusters.
+func (l *Labeler) name() string { return path.Join("labeler", l.owner, l.scope.Source) }
+
 // Needs implements [sink.Needer].
 func (l *Labeler) Needs() sink.Needs {
-	mappings, resources := l.rule.Mapping, l.rule.Resource
-	rights := []source.Permission{{Group: resources.Kind.Group, Resource: resources.Plural, Verbs: []string{"get"}}}
-	namespaces := l.only
-	if len(namespaces) == 0 {
-		namespaces = []string{""}
+	rights := append(l.scope.Allow(l.rule.Resource, "get"), l.scope.Allow(l.rule.Mapping, "get")...)
+	patch := l.scope.Allow(namespaceKind, "patch")[0]
+	if len(l.scope.Namespaces) == 0 {
+		rights = append(rights, patch)
 	}
-	for _, name := range namespaces {
-		rights = append(rights,
-			source.Permission{Group: mappings.Kind.Group, Resource: mappings.Plural, Verbs: []string{"get"}, Namespace: name},
-			source.Permission{Resource: namespaceKind.Plural, Verbs: []string{"patch"}, Name: name})
+	for _, patch.Name = range l.scope.Namespaces {
+		rights = append(rights, patch)
 	}
 	return sink.Needs{Items: []source.ItemType{editItem}, LeaderOnly: true, Permissions: rights}
 }

@@ -14,7 +14,7 @@ const CodeMissingResource source.Code = "missing-resource"
 // Describe implements [resolve.Resolver].
 func (l *Labeler) Describe() resolve.Description {
 	return resolve.Description{
-		Name:     "labeler/" + l.owner,
+		Name:     l.name(),
 		Stage:    resolve.StageFinish,
 		Inputs:   []resolve.Dependency{l.byNamespace, l.values, l.namespaces},
 		Subjects: []source.Resource{namespaceKind, l.rule.Mapping},
@@ -23,12 +23,11 @@ func (l *Labeler) Describe() resolve.Description {
 
 // Resolve implements [resolve.Resolver].
 func (l *Labeler) Resolve(o *resolve.Object) error {
-	covers := func(namespace string) bool { return len(l.only) == 0 || slices.Contains(l.only, namespace) }
 	switch {
-	case o.Origin.File != "" || l.source != "" && o.Origin.Source != l.source:
-	case o.Is(namespaceKind) && covers(o.Origin.Name):
+	case !l.scope.Covers(o.Origin):
+	case o.Is(namespaceKind) && l.scope.HasNamespace(o.Origin.Name):
 		l.decide(o)
-	case o.Is(l.rule.Mapping) && covers(o.Origin.Namespace):
+	case o.Is(l.rule.Mapping):
 		l.explain(o)
 	}
 	return nil
@@ -59,7 +58,7 @@ func (l *Labeler) winner(o *resolve.Object, namespace string) offer {
 func (l *Labeler) decide(o *resolve.Object) {
 	name := o.Origin.Name
 	ns, _ := l.namespaces.Get(o, "", name)
-	e := &edit{Labeler: l.owner, Source: o.Origin.Source, Namespace: name, Version: ns.version, OldLabel: ns.mark.Label}
+	e := &edit{Labeler: l.name(), Source: o.Origin.Source, Namespace: name, Version: ns.version, OldLabel: ns.mark.Label}
 	if !ns.foreign {
 		e.New = l.winner(o, name)
 	}

@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/routefeed/routefeed/internal/kubeclient"
 	"github.com/routefeed/routefeed/sink"
@@ -36,7 +35,7 @@ func (e *edit) ItemID() string          { return source.JoinID(e.Labeler, e.Sour
 func (l *Labeler) Apply(ctx context.Context, b *sink.Batch) error {
 	return l.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
 		e, ok := c.New.(*edit)
-		if !ok || e.Labeler != l.owner {
+		if !ok || e.Labeler != l.name() {
 			return nil
 		}
 		for _, seen := range slices.Compact([]offer{e.Old, e.New}) {
@@ -89,8 +88,6 @@ func (l *Labeler) get(ctx context.Context, r source.Resource, namespace, name st
 	return source.As[*unstructured.Unstructured](obj)
 }
 
-// patch changes only the version of the Namespace that the edit is for. Any
-// later version brings a decision of its own.
 func (l *Labeler) patch(ctx context.Context, e *edit) error {
 	labels, annotations := map[string]*string{}, map[string]*string{markPrefix + l.owner: nil}
 	if e.OldLabel != "" {
@@ -100,13 +97,5 @@ func (l *Labeler) patch(ctx context.Context, e *edit) error {
 		text, _ := json.Marshal(mark{l.rule.Label, e.New.Mapping}) // cannot fail
 		labels[l.rule.Label], annotations[markPrefix+l.owner] = &e.New.Value, new(string(text))
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": e.Version, "labels": labels, "annotations": annotations}})
-	if err != nil {
-		return err
-	}
-	_, err = l.client.Patch(ctx, namespaceKind, "", e.Namespace, types.MergePatchType, patch)
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return l.client.PatchMetadata(ctx, namespaceKind, "", e.Namespace, e.Version, map[string]any{"labels": labels, "annotations": annotations})
 }

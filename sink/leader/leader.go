@@ -28,10 +28,10 @@ import (
 
 // An Elector is a [sink.Elector] on one Lease.
 type Elector struct {
-	config          *rest.Config
-	namespace, name string
-	identity        string
-	duration        time.Duration
+	config           *rest.Config
+	namespace, name  string
+	identity, source string
+	duration         time.Duration
 }
 
 // An Option configures an [Elector].
@@ -45,6 +45,10 @@ func WithIdentity(name string) Option { return func(e *Elector) { e.identity = n
 // silent: whole seconds, and by default 15. A leader that cannot renew the
 // Lease stops after two thirds of that time.
 func WithDuration(d time.Duration) Option { return func(e *Elector) { e.duration = d } }
+
+// WithSource names the source that reads the Lease's cluster, so that in a feed
+// with several clusters the elector asks for rights in that one alone.
+func WithSource(name string) Option { return func(e *Elector) { e.source = name } }
 
 // New returns an elector on the named Lease, which it creates if need be.
 func New(config *rest.Config, namespace, name string, opts ...Option) (*Elector, error) {
@@ -68,8 +72,8 @@ func New(config *rest.Config, namespace, name string, opts ...Option) (*Elector,
 func (e *Elector) Permissions() []source.Permission {
 	return []source.Permission{
 		// RBAC cannot narrow create to a name.
-		{Group: leases.Kind.Group, Resource: leases.Plural, Verbs: []string{"create"}, Namespace: e.namespace},
-		{Group: leases.Kind.Group, Resource: leases.Plural, Verbs: []string{"get", "update"}, Namespace: e.namespace, Name: e.name},
+		{Group: leases.Kind.Group, Resource: leases.Plural, Verbs: []string{"create"}, Namespace: e.namespace, Source: e.source},
+		{Group: leases.Kind.Group, Resource: leases.Plural, Verbs: []string{"get", "update"}, Namespace: e.namespace, Name: e.name, Source: e.source},
 	}
 }
 

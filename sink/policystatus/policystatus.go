@@ -10,6 +10,7 @@ package policystatus
 import (
 	"cmp"
 	"context"
+	"path"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -27,12 +28,18 @@ type Option func(*Writer)
 
 // WithSource names the source that reads the writer's cluster, for a feed with
 // several clusters. Policies from files are always left alone.
-func WithSource(name string) Option { return func(w *Writer) { w.source = name } }
+func WithSource(name string) Option { return func(w *Writer) { w.scope.Source = name } }
+
+// WithNamespaces confines the writer, and the rights that it needs, to these
+// namespaces. No names means all.
+func WithNamespaces(names ...string) Option {
+	return func(w *Writer) { w.scope.Namespaces = append(w.scope.Namespaces, names...) }
+}
 
 // A Writer is a sink and a resolver for one feed. Add it with routefeed.To.
 type Writer struct {
 	client *kubewrite.Client
-	source string
+	scope  kubewrite.Scope
 	pairs  map[source.Ref]*pair // by policy
 }
 
@@ -53,9 +60,9 @@ func New(config *rest.Config, opts ...Option) *Writer {
 }
 
 // Describe implements [resolve.Resolver].
-func (*Writer) Describe() resolve.Description {
+func (w *Writer) Describe() resolve.Description {
 	return resolve.Description{
-		Name: "policy-status", Stage: resolve.StageFinish,
+		Name: path.Join("policy-status", w.scope.Source), Stage: resolve.StageFinish,
 		Inputs: []resolve.Dependency{storedConditions}, Subjects: []source.Resource{upstream.Resource},
 	}
 }
@@ -72,10 +79,10 @@ func (*Writer) Resolve(o *resolve.Object) error {
 }
 
 // Needs implements [sink.Needer].
-func (*Writer) Needs() sink.Needs {
+func (w *Writer) Needs() sink.Needs {
 	return sink.Needs{
 		Items: []source.ItemType{sink.ReportItem}, Deliveries: true, Remote: true, LeaderOnly: true,
-		Permissions: append(kubewrite.StatusPermissions(upstream.Resource), kubewrite.EventPermission()),
+		Permissions: append(w.scope.AllowStatus(upstream.Resource), w.scope.AllowEvents()...),
 	}
 }
 
@@ -109,7 +116,7 @@ func policyOf(o *source.Origin) source.Ref {
 // that concerns a policy.
 func (w *Writer) record(o *source.Origin, report *sink.Report) bool {
 	isPolicy := o.GroupKind() == upstream.Resource.Kind
-	if !isPolicy && o.GroupKind() != kinds.Service.Kind || o.File != "" || w.source != "" && o.Source != w.source {
+	if !isPolicy && o.GroupKind() != kinds.Service.Kind || !w.scope.Covers(o) {
 		return false
 	}
 	if report != nil {

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"k8s.io/client-go/rest"
@@ -35,19 +36,19 @@ func WithOwner(owner string) Option { return func(r *Renderer) { r.owner = owner
 
 // WithSource names the source that reads the cluster, in a feed that has several
 // clusters. Objects from files are never rendered.
-func WithSource(name string) Option { return func(r *Renderer) { r.source = name } }
+func WithSource(name string) Option { return func(r *Renderer) { r.scope.Source = name } }
 
 // WithNamespaces confines the renderer, and the rights that it needs, to these
 // namespaces. No names means all.
 func WithNamespaces(names ...string) Option {
-	return func(r *Renderer) { r.namespaces = append(r.namespaces, names...) }
+	return func(r *Renderer) { r.scope.Namespaces = append(r.scope.Namespaces, names...) }
 }
 
 // A Renderer is both a resolver and a leader-only sink. Add it to a feed as a
 // sink, and add an adapter for each of its kinds.
 type Renderer struct {
-	owner, source string
-	namespaces    []string
+	owner string
+	scope kubewrite.Scope
 
 	client    *kubewrite.Client
 	parents   []*parentKind
@@ -88,7 +89,8 @@ func New(config *rest.Config, resources []source.Resource, opts ...Option) (*Ren
 	return r, nil
 }
 
-func (r *Renderer) name() string { return "render/" + r.owner }
+// name tells apart the renderers of a feed with several owners or clusters.
+func (r *Renderer) name() string { return path.Join("render", r.owner, r.scope.Source) }
 
 func (r *Renderer) parentKind(kind source.Kind) *parentKind {
 	if i := slices.IndexFunc(r.parents, func(k *parentKind) bool { return k.resource.Kind == kind }); i >= 0 {
@@ -99,20 +101,9 @@ func (r *Renderer) parentKind(kind source.Kind) *parentKind {
 
 // Needs implements [sink.Needer].
 func (r *Renderer) Needs() sink.Needs {
-	needs := sink.Needs{Items: []source.ItemType{jobItem}, LeaderOnly: true}
-	namespaces := r.namespaces
-	if len(namespaces) == 0 {
-		namespaces = []string{""}
+	rights := r.scope.Allow(kinds.Ingress, "get", "create", "patch", "delete")
+	for _, k := range r.parents {
+		rights = append(rights, r.scope.Allow(k.resource, "get")...)
 	}
-	for _, namespace := range namespaces {
-		allow := func(resource source.Resource, verbs ...string) {
-			needs.Permissions = append(needs.Permissions,
-				source.Permission{Group: resource.Kind.Group, Resource: resource.Plural, Verbs: verbs, Namespace: namespace})
-		}
-		allow(kinds.Ingress, "get", "create", "patch", "delete")
-		for _, k := range r.parents {
-			allow(k.resource, "get")
-		}
-	}
-	return needs
+	return sink.Needs{Items: []source.ItemType{jobItem}, LeaderOnly: true, Permissions: rights}
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -89,8 +88,7 @@ func (r *Renderer) Describe() resolve.Description {
 
 // Resolve implements [resolve.Resolver].
 func (r *Renderer) Resolve(o *resolve.Object) error {
-	if o.Origin.File != "" || r.source != "" && o.Origin.Source != r.source ||
-		len(r.namespaces) > 0 && !slices.Contains(r.namespaces, o.Origin.Namespace) {
+	if !r.scope.Covers(o.Origin) {
 		return nil
 	}
 	if o.Is(kinds.Ingress) {
@@ -160,5 +158,5 @@ func (r *Renderer) review(o *resolve.Object) {
 }
 
 func (r *Renderer) newJob(o *resolve.Object, name string, p parent) *job {
-	return &job{Renderer: r.owner, Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: name, Parent: p}
+	return &job{Renderer: r.name(), Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: name, Parent: p}
 }

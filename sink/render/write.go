@@ -47,7 +47,7 @@ func (r *Renderer) Apply(ctx context.Context, b *sink.Batch) error {
 	var unsure atomic.Bool
 	err := r.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
 		j, ok := c.New.(*job)
-		if !ok || j.Renderer != r.owner {
+		if !ok || j.Renderer != r.name() {
 			return nil
 		}
 		do := r.remove

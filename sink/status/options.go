@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/routefeed/routefeed/internal/kubewrite"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -14,9 +15,10 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	controller, source string
-	routes             []source.Resource
-	noEvents           bool
+	controller string
+	scope      kubewrite.Scope
+	routes     []source.Resource
+	noEvents   bool
 
 	ingressClasses   []string
 	ingressAddresses []string
@@ -31,7 +33,13 @@ type settings struct {
 
 // WithSource names the feed's source for the sink's cluster. A feed that reads
 // several clusters needs it. Objects from files never get status.
-func WithSource(name string) Option { return func(s *settings) { s.source = name } }
+func WithSource(name string) Option { return func(s *settings) { s.scope.Source = name } }
+
+// WithNamespaces confines the sink, and the rights that it needs, to these
+// namespaces. No names means all.
+func WithNamespaces(names ...string) Option {
+	return func(s *settings) { s.scope.Namespaces = append(s.scope.Namespaces, names...) }
+}
 
 // WithRoutes sets the kinds of route that get conditions, in place of HTTPRoute
 // and GRPCRoute. Without arguments none does, and none is watched for it.

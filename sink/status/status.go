@@ -8,12 +8,12 @@
 package status
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed/internal/kubewrite"
@@ -87,13 +87,17 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 	}
 
 	s.description = resolve.Description{Name: "status:" + controller, Stage: resolve.StageFinish}
-	if s.source != "" {
-		s.description.Name += "@" + s.source
+	if s.scope.Source != "" {
+		s.description.Name += "@" + s.scope.Source
 	}
 	s.fact = source.NewAttachment[*observation](s.description.Name)
 	s.needs = sink.Needs{Items: []source.ItemType{sink.ReportItem}, Deliveries: s.gateways, Remote: true, LeaderOnly: true}
 	if !s.noEvents {
-		s.needs.Permissions = append(s.needs.Permissions, kubewrite.EventPermission())
+		events := s.scope
+		if s.gateways && !events.HasNamespace(metav1.NamespaceDefault) { // for those of GatewayClasses
+			events.Namespaces = append(slices.Clip(events.Namespaces), metav1.NamespaceDefault)
+		}
+		s.needs.Permissions = events.AllowEvents()
 	}
 	for _, r := range s.routes {
 		s.write(r, kubewrite.Raw(r), newRoutes(controller))
@@ -117,7 +121,7 @@ func (s *Sink) write(watched, written source.Resource, r reporter) {
 	})
 	s.subjects[watched.Kind] = &subject{r, written, input}
 	s.description.Inputs = append(s.description.Inputs, input)
-	s.needs.Permissions = append(s.needs.Permissions, kubewrite.StatusPermissions(watched)...)
+	s.needs.Permissions = append(s.needs.Permissions, s.scope.AllowStatus(watched)...)
 }
 
 // Describe implements [resolve.Resolver].
@@ -156,7 +160,7 @@ type stored struct {
 // Resolve implements [resolve.Resolver].
 func (s *Sink) Resolve(o *resolve.Object) error {
 	subject := s.subjects[o.Origin.GroupKind()]
-	if subject == nil || o.Origin.File != "" || cmp.Or(s.source, o.Origin.Source) != o.Origin.Source {
+	if subject == nil || !s.scope.Covers(o.Origin) {
 		return nil
 	}
 	seen := &observation{}

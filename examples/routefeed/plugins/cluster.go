@@ -18,9 +18,17 @@ type Cluster struct {
 // RESTConfig returns a copy of the config of the kube source that the key
 // names. In a dry run it names no server.
 func (c Cluster) RESTConfig(env *routefeed.Env) (*rest.Config, error) {
-	source, err := routefeed.SourceOf[*kube.Source](env, c.Cluster)
+	cluster, err := c.source(env)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Config(), nil
+}
+
+func (c Cluster) source(env *routefeed.Env) (*kube.Source, error) {
+	cluster, err := routefeed.SourceOf[*kube.Source](env, c.Cluster)
 	if err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
-	return source.Config(), nil
+	return cluster, nil
 }

@@ -22,7 +22,7 @@ func registerFinalizer(r *routefeed.Registry) error {
 }
 
 func buildFinalizer(env *routefeed.Env, c finalizerConfig) (sink.Sink, error) {
-	config, err := c.RESTConfig(env)
+	cluster, err := c.source(env)
 	if err != nil {
 		return nil, err
 	}
@@ -35,9 +35,12 @@ func buildFinalizer(env *routefeed.Env, c finalizerConfig) (sink.Sink, error) {
 		}
 		resources = append(resources, r)
 	}
-	options := []finalizer.Option{finalizer.WithOwner(c.Owner), finalizer.WithSource(c.Cluster.Cluster), finalizer.WithKinds(resources...)}
+	options := []finalizer.Option{
+		finalizer.WithOwner(c.Owner), finalizer.WithKinds(resources...),
+		finalizer.WithSource(c.Cluster.Cluster), finalizer.WithNamespaces(cluster.Namespaces()...),
+	}
 	if c.Uninstall {
 		options = append(options, finalizer.Uninstall())
 	}
-	return finalizer.New(config, options...)
+	return finalizer.New(cluster.Config(), options...)
 }

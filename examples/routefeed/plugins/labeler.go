@@ -10,7 +10,6 @@ import (
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/labeler"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/kube"
 )
 
 type labelerConfig struct {
@@ -48,11 +47,8 @@ func buildLabeler(env *routefeed.Env, c labelerConfig) (sink.Sink, error) {
 	}
 	rule.Mapping, rule.Resource = override("mapping", rule.Mapping, c.Mapping), override("resource", rule.Resource, c.Resource)
 	rule.Reference, rule.Label, rule.Value = cmp.Or(c.Reference, rule.Reference), cmp.Or(c.Label, rule.Label), cmp.Or(c.Value, rule.Value)
-	cluster, err := routefeed.SourceOf[*kube.Source](env, c.Cluster.Cluster)
-	if err != nil {
-		errs = multierror.Append(errs, fmt.Errorf("cluster: %w", err))
-	}
-	if err := errs.ErrorOrNil(); err != nil {
+	cluster, err := c.source(env)
+	if err := multierror.Append(errs, err).ErrorOrNil(); err != nil {
 		return nil, err
 	}
 	// Mappings are read where references are, so only there is their absence known.

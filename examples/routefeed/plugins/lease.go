@@ -29,7 +29,7 @@ func buildLease(env *routefeed.Env, c leaseConfig) (sink.Elector, error) {
 	if err != nil {
 		return nil, err
 	}
-	var options []leader.Option
+	options := []leader.Option{leader.WithSource(c.Cluster.Cluster)}
 	if c.Duration != 0 {
 		options = append(options, leader.WithDuration(c.Duration))
 	}

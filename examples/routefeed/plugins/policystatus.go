@@ -11,9 +11,9 @@ func registerPolicyStatus(r *routefeed.Registry) error {
 }
 
 func buildPolicyStatus(env *routefeed.Env, c Cluster) (sink.Sink, error) {
-	config, err := c.RESTConfig(env)
+	cluster, err := c.source(env)
 	if err != nil {
 		return nil, err
 	}
-	return policystatus.New(config, policystatus.WithSource(c.Cluster)), nil
+	return policystatus.New(cluster.Config(), policystatus.WithSource(c.Cluster), policystatus.WithNamespaces(cluster.ReferenceNamespaces()...)), nil
 }

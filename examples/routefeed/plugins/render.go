@@ -10,7 +10,6 @@ import (
 	"github.com/routefeed/routefeed/sink/render"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/custom"
-	"github.com/routefeed/routefeed/source/kube"
 )
 
 type renderConfig struct {
@@ -36,11 +35,8 @@ func buildRender(env *routefeed.Env, c renderConfig) (sink.Sink, error) {
 	} else if c.Preset != "" {
 		errs = multierror.Append(errs, fmt.Errorf("preset: %q is unknown; use milvus", c.Preset))
 	}
-	cluster, err := routefeed.SourceOf[*kube.Source](env, c.Cluster.Cluster)
-	if err != nil {
-		errs = multierror.Append(errs, fmt.Errorf("cluster: %w", err))
-	}
-	if err := errs.ErrorOrNil(); err != nil {
+	cluster, err := c.source(env)
+	if err := multierror.Append(errs, err).ErrorOrNil(); err != nil {
 		return nil, err
 	}
 	return render.New(cluster.Config(), resources,

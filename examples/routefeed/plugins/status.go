@@ -30,12 +30,12 @@ func buildStatus(env *routefeed.Env, c statusConfig) (sink.Sink, error) {
 	if c.Controller == "" {
 		return nil, errors.New("controller: is missing; give the controller name of your GatewayClass or IngressClass")
 	}
-	config, err := c.RESTConfig(env)
+	cluster, err := c.source(env)
 	if err != nil {
 		return nil, err
 	}
 	options := []status.Option{
-		status.WithSource(c.Cluster.Cluster),
+		status.WithSource(c.Cluster.Cluster), status.WithNamespaces(cluster.Namespaces()...),
 		status.WithIngressClasses(c.Ingress.Classes...), status.WithIngressAddresses(c.Ingress.Addresses...),
 	}
 	if c.Ingress.Service != "" {
@@ -51,5 +51,5 @@ func buildStatus(env *routefeed.Env, c statusConfig) (sink.Sink, error) {
 	if c.Events != nil && !*c.Events {
 		options = append(options, status.WithoutEvents())
 	}
-	return status.New(config, c.Controller, options...)
+	return status.New(cluster.Config(), c.Controller, options...)
 }
