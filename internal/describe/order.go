@@ -18,3 +18,18 @@ func CompareRefs(a, b source.Ref) int {
 	return cmp.Or(strings.Compare(a.Source, b.Source), strings.Compare(a.Namespace, b.Namespace),
 		strings.Compare(a.Name, b.Name), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Group, b.Group))
 }
+
+// CompareRoutes orders routes for reading: by host and path, then by precedence.
+func CompareRoutes(a, b *source.IngressValues) int {
+	if c := strings.Compare(a.Host, b.Host); c != 0 {
+		return c
+	}
+	precedence, by := source.Compare(a, b)
+	if by == source.ByDefault {
+		return precedence
+	}
+	if c := cmp.Or(strings.Compare(a.Path, b.Path), precedence); c != 0 {
+		return c
+	}
+	return strings.Compare(a.ItemID(), b.ItemID())
+}

@@ -82,6 +82,11 @@ func (in *Inspector) Apply(ctx context.Context, b *sink.Batch) error {
 	return in.table.Apply(ctx, winners)
 }
 
+// Backend returns the endpoints behind a target, as [memory.Table.Backend] does.
+func (in *Inspector) Backend(id source.BackendID) (*source.Backend, bool) {
+	return in.table.Backend(id)
+}
+
 func (in *Inspector) setReport(c *sink.Change) {
 	if report, ok := c.New.(*sink.Report); ok {
 		in.reports[report.Origin.Ref] = report

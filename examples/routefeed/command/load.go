@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,7 @@ type inventory struct {
 	// table has the winning routes and the backends.
 	table *memory.Table
 	// claims has every route, also those that have lost or are not attached, in
-	// the order of compareRoutes.
+	// the order of describe.CompareRoutes.
 	claims []claim
 	// entries are the listeners and ingress classes.
 	entries []*source.Entry
@@ -136,23 +135,8 @@ func (all *inventory) Apply(_ context.Context, b *sink.Batch) error {
 			all.findings = append(all.findings, item.Findings...)
 		}
 	}
-	slices.SortFunc(all.claims, func(a, b claim) int { return compareRoutes(a.route, b.route) })
+	slices.SortFunc(all.claims, func(a, b claim) int { return describe.CompareRoutes(a.route, b.route) })
 	slices.SortFunc(all.reports, func(a, b *sink.Report) int { return describe.CompareRefs(a.Origin.Ref, b.Origin.Ref) })
 	slices.SortFunc(all.findings, describe.CompareFindings)
 	return nil
-}
-
-// compareRoutes orders routes for reading: by host and path, then by precedence.
-func compareRoutes(a, b *source.IngressValues) int {
-	if c := strings.Compare(a.Host, b.Host); c != 0 {
-		return c
-	}
-	precedence, by := source.Compare(a, b)
-	if by == source.ByDefault {
-		return precedence
-	}
-	if c := cmp.Or(strings.Compare(a.Path, b.Path), precedence); c != 0 {
-		return c
-	}
-	return strings.Compare(a.ItemID(), b.ItemID())
 }

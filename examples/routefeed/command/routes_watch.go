@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/jsonlines"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink"
@@ -28,7 +29,7 @@ func (c *routesCommand) follow(ctx context.Context, scope memory.Scope) error {
 	sorted := sink.Func(func(ctx context.Context, b *sink.Batch) error {
 		if b.Complete {
 			slices.SortFunc(b.Changes, func(x, y sink.Change) int {
-				return compareRoutes(x.New.(*source.IngressValues), y.New.(*source.IngressValues))
+				return describe.CompareRoutes(x.New.(*source.IngressValues), y.New.(*source.IngressValues))
 			})
 		}
 		err := printer.Apply(ctx, b)
