@@ -20,7 +20,15 @@ import (
 	"github.com/routefeed/routefeed/internal/testcluster"
 )
 
-func TestMain(m *testing.M) { testcluster.Main(m) }
+// asCommand, in the environment, makes the test binary the command, for tests that kill it.
+const asCommand = "ROUTEFEED_TEST_AS_COMMAND"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		command.Main(plugins.Registry())
+	}
+	testcluster.Main(m)
+}
 
 // shopManifests is the folder of the example shop.
 const shopManifests = "../../manifests"

@@ -28,20 +28,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/routefeed/routefeed/examples/routefeed/command"
-	"github.com/routefeed/routefeed/examples/routefeed/plugins"
 	"github.com/routefeed/routefeed/internal/testcluster"
 )
-
-// asReplica makes the test binary the command, for tests that kill it.
-const asReplica = "ROUTEFEED_TEST_REPLICA"
-
-// This runs after the init functions of the packages under test.
-func init() {
-	if os.Getenv(asReplica) != "" {
-		command.Main(plugins.Registry())
-	}
-}
 
 // A replicaSet is a namespace with routes, and processes that write their status.
 type replicaSet struct {
@@ -95,7 +83,7 @@ sinks: [{type: status, config: {controller: example.com/%[2]s}}]
 leaderElection: {type: lease, config: {namespace: %[2]s, duration: 6s}}
 `, testcluster.Kubeconfig(s, &rest.Config{Host: front.URL}), s.ns))
 	p.Cmd = exec.CommandContext(s.Context(), os.Args[0], "run", "--config", file, "--admin", "127.0.0.1:0")
-	p.Env, p.Stderr = append(os.Environ(), asReplica+"=1"), &p.log
+	p.Env, p.Stderr = append(os.Environ(), asCommand+"=1"), &p.log
 	require.NoError(s, p.Start())
 	close(started)
 	s.Cleanup(func() {
