@@ -28,8 +28,10 @@ import (
 var subcommands = []func(*app) *cobra.Command{
 	newRoutesCommand,
 	newMatchCommand,
+	newUICommand,
 	newRunCommand,
 	newProxyCommand,
+	newRBACCommand,
 	newPluginsCommand,
 }
 
