@@ -74,12 +74,12 @@ var shared func() (*Cluster, error)
 func Main(m *testing.M, opts ...Option) {
 	var cluster *Cluster
 	shared = sync.OnceValues(func() (_ *Cluster, err error) {
-		cluster, err = start(opts)
+		cluster, err = Launch(opts...)
 		return cluster, err
 	})
 	m.Run()
 	if cluster != nil {
-		cluster.stop()
+		cluster.Stop()
 	}
 }
 
@@ -99,9 +99,9 @@ func Shared(t testing.TB) *Cluster {
 func Start(t testing.TB, opts ...Option) *Cluster {
 	t.Helper()
 	skipIfShort(t)
-	c, err := start(opts)
+	c, err := Launch(opts...)
 	require.NoError(t, err)
-	t.Cleanup(c.stop)
+	t.Cleanup(c.Stop)
 	return c
 }
 
@@ -130,7 +130,8 @@ func Program(name string) (string, error) {
 // Without a logger, controller-runtime prints a stack trace after 30 seconds.
 var silenceLogs = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
-func start(opts []Option) (_ *Cluster, err error) {
+// Launch starts a server for a program that is no test, and which must stop it.
+func Launch(opts ...Option) (_ *Cluster, err error) {
 	silenceLogs()
 	s := settings{channel: Standard, flags: map[string]string{
 		"advertise-address":        "127.0.0.1",
@@ -153,7 +154,7 @@ func start(opts []Option) (_ *Cluster, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("start kube-apiserver: %w\n%s", err, c.logTail())
-			c.stop()
+			c.Stop()
 		}
 	}()
 	output, err := os.Create(filepath.Join(c.dir, logFile))
@@ -195,7 +196,8 @@ func start(opts []Option) (_ *Cluster, err error) {
 	return c, nil
 }
 
-func (c *Cluster) stop() {
+// Stop ends a server from [Launch], and removes its data.
+func (c *Cluster) Stop() {
 	_ = c.plane.Stop() // always reports that it had to kill
 	if output, ok := c.plane.GetAPIServer().Err.(*os.File); ok {
 		output.Close()
