@@ -1,0 +1,108 @@
+// Proxy measures "routefeed proxy --listen" beside Traefik. For each case both
+// run, one after the other, on the same real API server, in a network namespace.
+// It needs kube-apiserver, etcd, traefik and wrk.
+//
+//	go run ./bench/proxy [-changes N] [-duration D] [-fastproxy] [-alone] [ingresses=N | httproutes=N]...
+//
+// It builds the command into bin/, unless $ROUTEFEED_COMMAND names one.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/routefeed/routefeed/internal/lab/bench/measure"
+	"github.com/routefeed/routefeed/internal/lab/netns"
+)
+
+const commandVariable = "ROUTEFEED_COMMAND"
+
+var (
+	flags     = flag.NewFlagSet("proxy", flag.ExitOnError)
+	changes   = flags.Int("changes", 20, "how often each kind of change is made")
+	duration  = flags.Duration("duration", 4*time.Second, "how long each run of wrk lasts")
+	fastProxy = flags.Bool("fastproxy", false, "turn on Traefik's experimental FastProxy")
+	alone     = flags.Bool("alone", false, "leave Traefik out")
+)
+
+// A size is one case: so many routes of one kind.
+type size struct {
+	kind   string
+	routes int
+}
+
+const (
+	ingresses  = "ingresses"
+	httpRoutes = "httproutes"
+)
+
+// targeted is the case that the targets are for.
+var targeted = size{ingresses, 5000}
+
+func main() {
+	log.SetFlags(0)
+	_ = flags.Parse(os.Args[1:]) // exits on an error
+	sizes, err := parseSizes(flags.Args())
+	if err != nil {
+		log.Fatal(err)
+	}
+	if *changes < 1 || *duration < time.Second {
+		log.Fatal("use at least one change and one second")
+	}
+	if err := buildCommand(); err != nil {
+		log.Fatal(err)
+	}
+	netns.Enter()
+	fmt.Println(measure.Machine())
+	for _, s := range sizes {
+		within(s.run)
+	}
+}
+
+func parseSizes(args []string) (sizes []size, _ error) {
+	if len(args) == 0 {
+		return []size{targeted, {ingresses, 100}, {httpRoutes, 1000}}, nil
+	}
+	for _, arg := range args {
+		kind, number, _ := strings.Cut(arg, "=")
+		routes, err := strconv.Atoi(number)
+		if err != nil || routes < 20 || kind != ingresses && kind != httpRoutes {
+			return nil, fmt.Errorf("%q is no case; write ingresses=N or httproutes=N, with N at least 20", arg)
+		}
+		sizes = append(sizes, size{kind, routes})
+	}
+	return sizes, nil
+}
+
+// buildCommand builds in the command's own module, as users do, and while
+// modules can still be downloaded.
+func buildCommand() error {
+	if os.Getenv(commandVariable) != "" {
+		return nil
+	}
+	path, err := filepath.Abs("../../bin/routefeed")
+	if err != nil {
+		return err
+	}
+	if out, err := exec.Command("go", "build", "-C", "../..", "-o", path, "./examples/routefeed").CombinedOutput(); err != nil {
+		return fmt.Errorf("build the command, from internal/lab: %w\n%s", err, out)
+	}
+	return os.Setenv(commandVariable, path)
+}
+
+func (s size) run(t *scope) {
+	b := newBed(t, s)
+	ours := b.measure(os.Getenv(commandVariable), "proxy", "--listen", proxyAddress)
+	var theirs *result
+	if !*alone {
+		theirs = b.measure(traefik(t), b.traefikFlags()...)
+	}
+	s.report(ours, theirs, b.held())
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/internal/lab/bench/measure"
+)
+
+// patience bounds the wait for a route.
+const patience = 5 * time.Minute
+
+// A result holds the figures of one program in one case.
+type result struct {
+	start, change, changeCPU time.Duration
+	peakIdle, peak           float64 // before and after the load
+	oneHost, allHosts        throughput
+	churn                    tally
+	live                     int // of the changes under load, before the next was made
+}
+
+type throughput struct {
+	perSecond float64
+	cpu       time.Duration // the proxy's, for one request
+}
+
+// measure runs a program, and leaves the cluster as it was.
+func (b *bed) measure(path string, args ...string) *result {
+	var r result
+	p := b.start(path, args...)
+	r.start = measure.Time(func() { b.await(b.routes-1, b.serviceOf(b.routes-1)) })
+	for _, route := range b.sample() {
+		b.await(route, b.serviceOf(route))
+	}
+	r.change, r.changeCPU = b.addRoutes(p)
+	r.peakIdle = p.peak()
+	// Traefik tries its rules in turn, longest first, so the host matters.
+	r.oneHost, r.allHosts = b.throughput(p, []int{0}), b.throughput(p, b.sample())
+	r.churn, r.live = b.retargetUnderLoad()
+	r.peak = p.peak()
+	p.stop()
+
+	for i := range *changes {
+		require.NoError(b.t, b.cluster.Client.Delete(b.t.ctx, b.route(b.routes+i, 0)))
+	}
+	return &r
+}
+
+// sample returns about 100 routes from all over the table. They share ten
+// Services, so that connections to the pods are still reused.
+func (b *bed) sample() (routes []int) {
+	for route := range b.routes {
+		if b.serviceOf(route)%max(b.services()/10, 1) == 0 {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+// addRoutes returns the median time from the return of a create call to the
+// first 200, and the mean processor time.
+func (b *bed) addRoutes(p *process) (latency, cpu time.Duration) {
+	for route := b.routes; route < b.routes+*changes; route++ {
+		require.False(b.t, b.reaches(proxyAddress, "/", route, b.serviceOf(route)), "the route is served before it exists")
+	}
+	p.settle()
+	before := p.cpu()
+	var latencies []time.Duration
+	for route := b.routes; route < b.routes+*changes; route++ {
+		require.NoError(b.t, b.cluster.Client.Create(b.t.ctx, b.route(route, b.serviceOf(route))))
+		latencies = append(latencies, measure.Time(func() { b.await(route, b.serviceOf(route)) }))
+		time.Sleep(500 * time.Millisecond)
+	}
+	p.settle()
+	return measure.Median(latencies), (p.cpu() - before) / time.Duration(*changes)
+}
+
+func (b *bed) throughput(p *process, routes []int) throughput {
+	before := p.cpu()
+	outcome := b.load(routes, func() { time.Sleep(*duration) })
+	require.Zero(b.t, outcome.failed, "requests have failed with no change")
+	return throughput{outcome.perSecond(), (p.cpu() - before) / time.Duration(outcome.requests)}
+}
+
+// retargetUnderLoad moves the route that takes the load from Service to Service.
+func (b *bed) retargetUnderLoad() (outcome tally, live int) {
+	const route = 0
+	outcome = b.load([]int{route}, func() {
+		for i := range *changes {
+			service := 1 + i%(b.services()-1)
+			b.replace(b.route(route, service))
+			time.Sleep(250 * time.Millisecond)
+			if b.reaches(proxyAddress, "/", route, service) {
+				live++
+			}
+		}
+	})
+	b.replace(b.route(route, b.serviceOf(route)))
+	b.await(route, b.serviceOf(route))
+	return outcome, live
+}
+
+// await asks for a route each millisecond, until the Service's pod answers.
+func (b *bed) await(route, service int) {
+	for deadline := time.Now().Add(patience); !b.reaches(proxyAddress, "/", route, service); time.Sleep(time.Millisecond) {
+		require.NoError(b.t, b.t.ctx.Err())
+		require.True(b.t, time.Now().Before(deadline), "a route is never served")
+	}
+}
+
+var prober = &http.Client{Transport: new(http.Transport), Timeout: time.Minute}
+
+func (b *bed) reaches(address, path string, route, service int) bool {
+	req, err := http.NewRequestWithContext(b.t.ctx, http.MethodGet, "http://"+address+path, nil)
+	if err != nil {
+		return false
+	}
+	req.Host = host(route)
+	res, err := prober.Do(req)
+	if err != nil {
+		return false
+	}
+	defer res.Body.Close()
+	body, err := io.ReadAll(res.Body)
+	return err == nil && res.StatusCode == http.StatusOK && string(body) == podIP(service)
+}

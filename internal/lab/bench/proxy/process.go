@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/routefeed/routefeed/internal/testcluster"
+)
+
+func traefik(t *scope) string {
+	path, err := testcluster.Program("traefik")
+	require.NoError(t, err)
+	return path
+}
+
+// traefikFlags turn on the one provider that the case needs, with no delay.
+func (b *bed) traefikFlags() []string {
+	provider := map[string]string{ingresses: "kubernetesingress", httpRoutes: "kubernetesgateway"}[b.kind]
+	args := []string{
+		"--global.checknewversion=false",
+		"--global.sendanonymoususage=false",
+		"--entrypoints.web.address=" + proxyAddress,
+		"--providers.providersthrottleduration=0s",
+		"--providers." + provider,
+	}
+	if *fastProxy {
+		args = append(args, "--experimental.fastproxy")
+	}
+	return args
+}
+
+// A process is a proxy under measurement.
+type process struct {
+	t    *scope
+	pid  int
+	stop func()
+}
+
+func (b *bed) start(path string, args ...string) *process {
+	var output bytes.Buffer
+	cmd := exec.Command(path, args...)
+	// Nothing else is passed on, so that both run with Go's defaults.
+	cmd.Env = []string{"KUBECONFIG=" + b.kubeconfig}
+	cmd.Stdout, cmd.Stderr = &output, &output
+	require.NoError(b.t, cmd.Start())
+	stop := sync.OnceFunc(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // reports the signal
+		if b.t.failed.Load() {
+			log.Printf("the output of %s ends with:\n%s", path, output.Bytes()[max(0, output.Len()-2000):])
+		}
+	})
+	b.t.Cleanup(stop)
+	return &process{b.t, cmd.Process.Pid, stop}
+}
+
+// cpu returns the processor time so far. /proc has it only in steps of 10 ms.
+func (p *process) cpu() time.Duration {
+	var spent unix.Timespec
+	clock := int32(^p.pid<<3 | 2) // as clock_getcpuclockid(3) makes it
+	require.NoError(p.t, unix.ClockGettime(clock, &spent))
+	return time.Duration(spent.Nano())
+}
+
+// settle waits until the process is idle, so that no work spills from one
+// measurement into the next.
+func (p *process) settle() {
+	for range 100 {
+		before := p.cpu()
+		if time.Sleep(300 * time.Millisecond); p.cpu()-before < 5*time.Millisecond {
+			return
+		}
+	}
+	require.Fail(p.t, "the proxy does not come to rest")
+}
+
+// peak returns the most resident memory so far, in MB.
+func (p *process) peak() float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
+	require.NoError(p.t, err)
+	found := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
+	require.NotNil(p.t, found, "the proxy has exited")
+	kibibytes, err := strconv.ParseFloat(string(found[1]), 64)
+	require.NoError(p.t, err)
+	return kibibytes * 1024 / 1e6
+}
