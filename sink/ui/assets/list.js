@@ -1,0 +1,88 @@
+// A list is a searched, filtered and paged table. The server does all three.
+import { loader } from "./api.js";
+import { h, notice, number, update } from "./dom.js";
+import { amend, here } from "./place.js";
+
+const limit = 100;
+
+// The section's id is its view, its path and the member that holds its rows.
+// filter names the parameter of the choices, which map its values to labels.
+export function list(section, { filter, choices, row, nothing, shown = () => {} }) {
+  const [search, table, empty] = ["input", "table", ".empty"].map((selector) => section.querySelector(selector));
+  let last = { offset: 0, total: 0 };
+
+  function explain(data, draw) {
+    table.hidden = Boolean(data);
+    empty.hidden = !data;
+    if (data) update(empty, data, draw);
+  }
+
+  const load = loader((page) => {
+    if (section.hidden) return;
+    const { settings } = here();
+    if (page.total > 0 && page.offset >= page.total) return change({ offset: Math.floor((page.total - 1) / limit) * limit });
+    last = page;
+    update(section.querySelector(".choices"), [page.counts, settings[filter] ?? ""], drawChoices);
+    update(section.querySelector(".pager"), [page.offset, page.total], drawPager);
+    update(table.tBodies[0], page[section.id], (rows) => rows.map(row));
+    explain(page.total === 0 && [Boolean(settings.q || settings[filter])], ([narrowed]) => (narrowed ? noMatch() : nothing()));
+    shown(page);
+  }, (refusal) => explain([refusal.message], () => notice(refusal.status === 503 ? "Not ready yet" : "That did not work", refusal.message)));
+
+  function refresh() {
+    const { settings } = here();
+    load(section.id, { q: settings.q, [filter]: settings[filter], offset: settings.offset, limit });
+  }
+
+  function change(changes) {
+    amend({ offset: 0, id: "", ...changes });
+    section.querySelector(".list").scrollTop = 0;
+    refresh();
+  }
+
+  function turn(pages) {
+    const offset = Math.max(last.offset + pages * limit, 0);
+    if (offset === last.offset || offset >= last.total) return false;
+    change({ offset });
+    return true;
+  }
+
+  function noMatch() {
+    const clear = () => {
+      search.value = "";
+      change({ q: "", [filter]: "" });
+      search.focus();
+    };
+    return [notice("Nothing matches", "No entry has all of these words in this state."), h("button", { onclick: clear }, "Show all")];
+  }
+
+  function drawChoices([counts, chosen]) {
+    const all = Object.values(counts).reduce((sum, n) => sum + n, 0);
+    return Object.entries({ "": "All", ...choices }).map(([value, label]) =>
+      h("button", { "aria-pressed": String(value === chosen), "data-key": label, onclick: () => change({ [filter]: value }) },
+        label, " ", h("span.count", null, number(value ? counts[value] ?? 0 : all))));
+  }
+
+  function drawPager([offset, total]) {
+    const button = (label, sign, pages, end) =>
+      h("button", { "aria-label": label, "aria-disabled": String(end), "data-key": label, onclick: () => turn(pages) }, sign);
+    return total > limit && [
+      h("span", null, `${number(offset + 1)}–${number(Math.min(offset + limit, total))} of ${number(total)}`),
+      button("Previous page", "‹", -1, offset === 0),
+      button("Next page", "›", 1, offset + limit >= total),
+    ];
+  }
+
+  let typing;
+  search.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(() => section.hidden || change({ q: search.value }), 80);
+  });
+
+  return {
+    refresh,
+    turn,
+    enter: ({ q }) => (search.value = q ?? ""),
+    keys: { "]": () => turn(1), "[": () => turn(-1) },
+  };
+}

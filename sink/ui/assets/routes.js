@@ -1,0 +1,130 @@
+// The list of routes, and under it the selected one in its picture.
+import { loader } from "./api.js";
+import { facts, faint, h, lines, notice, update } from "./dom.js";
+import { list } from "./list.js";
+import { picture } from "./picture.js";
+import { amend, here, link } from "./place.js";
+import { entryOf, hostOf, nameOf, objectOf, objectQuery, outcomeOf, pathOf, placeOf, routeState, routeStates, severity } from "./words.js";
+
+const section = document.getElementById("routes");
+const [search, table, detail] = ["input", "table", ".detail"].map((selector) => section.querySelector(selector));
+const [figure, about, findings] = [h("div.figure"), h("div"), h("div.findings")];
+detail.append(figure, h("aside", null, about, findings));
+
+let rows = [];
+let shown; // the detail of the selected route
+let landing = 0; // the row to select on the page that is on its way
+
+function row(route) {
+  const cell = (name, title, ...content) => h(`td.${name}`, { title }, content);
+  return h("tr", { id: `route-${route.id}`, "data-state": route.state, onclick: () => select(route.id) },
+    cell("c-state", "", routeState(route)),
+    cell("c-host", route.host, route.host || faint(hostOf(route))),
+    cell("c-path", [route.path, route.conditions].join("  ").trim(), pathOf(route)),
+    cell("c-outcome", [route.redirect, ...route.targets.map((t) => `${t.label} ${t.share}`)].filter(Boolean).join(", "), outcomeOf(route)),
+    cell("c-origin", `${route.origin.kind} ${nameOf(route.origin)}`, objectOf(route.origin)),
+    cell("c-entry", entryOf(route), faint(entryOf(route).replace(/^Gateway /, ""))));
+}
+
+function drawAbout({ route, filters, limits, certificates, labels, annotations }) {
+  return [
+    h("div.heading", null, h("h2", null, objectOf(route.origin)), h("a.button", { href: tryLink(), "data-key": "try" }, "Try")),
+    facts([
+      ["State", [routeState(route), route.message && h("div", null, route.message)]],
+      ["Rule", route.field && h("code", null, route.field)],
+      ["From", placeOf(route.origin) || route.origin.source],
+      ["Filters", lines(filters)],
+      ["Limits", lines(limits)],
+      ["TLS", lines(certificates)],
+      ["Labels", lines(labels)],
+      ["Annotations", lines(annotations)],
+    ]),
+  ];
+}
+
+const tryLink = () => link("try", { url: shown.url, method: shown.route.method });
+
+const loadFindings = loader((page) => update(findings, [page.findings, page.total], ([some, total]) => [
+  some.map((finding) => h("p", null, severity(finding, finding.code), " ", finding.message)),
+  total > some.length && h("a", { href: link("findings", { q: objectQuery(some[0].origin) }) }, `All ${total} findings`),
+]));
+
+const loadDetail = loader((body) => {
+  if (section.hidden || body.route.id !== here().settings.id) return;
+  if (shown && objectQuery(shown.route.origin) !== objectQuery(body.route.origin)) update(findings, null, () => []);
+  const moved = shown?.route.id !== body.route.id;
+  shown = body;
+  detail.hidden = false;
+  update(about, body, drawAbout);
+  update(figure, { routes: body.neighbours, backends: body.backends, selected: body.route.id, more: body.more }, (data) => picture(data, (route) => select(route.id)));
+  if (moved) {
+    reveal(figure.querySelector("button.own"), figure);
+    reveal(document.getElementById(`route-${body.route.id}`), table.parentElement); // the list may just have shrunk
+  }
+  loadFindings("findings", { q: `${objectQuery(body.route.origin)} source=${body.route.origin.source}`, limit: 5 });
+}, (refusal) => {
+  // The route is gone. A row that is just as stale goes with the next refresh.
+  if (refusal.status === 404 && !section.hidden && !rows.some(({ id }) => id === here().settings.id)) select(rows[0]?.id);
+});
+
+// reveal scrolls one pane, never the page. It leaves room for a table's heading.
+function reveal(element, pane) {
+  if (!element) return;
+  const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
+  pane.scrollTop += Math.min(inner.top - outer.top - 32, 0) || Math.max(inner.bottom - outer.bottom, 0);
+}
+
+function mark(id) {
+  for (const tr of table.tBodies[0].rows) tr.setAttribute("aria-selected", tr.id === `route-${id}`);
+  table.setAttribute("aria-activedescendant", `route-${id}`);
+  if (id) loadDetail(`routes/${encodeURIComponent(id)}`);
+  else detail.hidden = true;
+}
+
+function select(id) {
+  amend({ id });
+  mark(id);
+  reveal(document.getElementById(`route-${id}`), table.parentElement);
+}
+
+function step(by) {
+  table.focus({ preventScroll: true });
+  const next = rows.findIndex(({ id }) => id === here().settings.id) + by;
+  if (rows[next]) select(rows[next].id);
+  else if (routes.turn(by)) landing = Math.min(by, 0);
+}
+
+const routes = list(section, {
+  filter: "state",
+  choices: routeStates,
+  row,
+  nothing: () => notice("No routes yet", "The sources hold no Ingress, HTTPRoute or GRPCRoute with a usable rule. New ones appear here as they arrive. ",
+    h("a", { href: link("findings") }, "Findings"), " says what was skipped."),
+  shown(page) {
+    rows = page.routes;
+    const { id } = here().settings;
+    if (id) mark(id);
+    else select(rows.at(landing)?.id);
+    landing = 0;
+  },
+});
+
+search.addEventListener("keydown", (event) => {
+  if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+  event.preventDefault();
+  table.focus({ preventScroll: true });
+});
+
+export default {
+  ...routes,
+  keys: {
+    ...routes.keys,
+    j: () => step(1),
+    k: () => step(-1),
+    ArrowDown: () => step(1),
+    ArrowUp: () => step(-1),
+    Home: () => select(rows[0]?.id),
+    End: () => select(rows.at(-1)?.id),
+    t: () => !detail.hidden && location.assign(tryLink()),
+  },
+};

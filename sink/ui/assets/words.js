@@ -1,0 +1,43 @@
+// How the parts of a route are shown, the same in every view.
+import { faint, h, state } from "./dom.js";
+
+export const routeStates = { live: "Live", failing: "Failing", lost: "Lost", unattached: "Unattached" };
+const routeTones = { live: "good", failing: "bad", lost: "warn", unattached: "idle" };
+
+export const routeState = (route) => state(routeTones[route.state], routeStates[route.state], route.message);
+
+export const severities = { error: "Error", warning: "Warning", note: "Note" };
+const severityTones = { error: "bad", warning: "warn", note: "idle" };
+
+export const severity = (finding, word = severities[finding.severity] ?? finding.severity) => state(severityTones[finding.severity] ?? "idle", word);
+
+export const hostOf = (route) => route.host || "any host";
+
+export const entryOf = (route) => route.entry?.name ?? "";
+
+export const nameOf = (origin) => (origin.namespace ? `${origin.namespace}/${origin.name}` : origin.name);
+
+export const objectOf = (origin) => [faint(origin.kind, " "), nameOf(origin)];
+
+export const placeOf = ({ file, line }) => file && (line ? `${file}:${line}` : file);
+
+// objectQuery searches for what belongs to one object.
+export const objectQuery = ({ kind, namespace, name }) => [`kind=${kind}`, namespace && `ns=${namespace}`, `name=${name}`].filter(Boolean).join(" ");
+
+export const pathKind = (route) => (route.default ? "default" : { Exact: "exact", RegularExpression: "regexp" }[route.pathType]);
+
+export function pathOf(route) {
+  return [route.path, [pathKind(route), route.conditions].filter(Boolean).map((tag) => [" ", h("span.tag", null, tag)])];
+}
+
+export const isUnready = (target) => target.endpoints?.usable === 0;
+
+export function outcomeOf(route) {
+  const parts = route.targets.map((target) => h("span", null,
+    target.label,
+    (route.targets.length > 1 || target.weight === 0) && faint(" ", target.share),
+    target.problem && [" ", h("span.tag", { "data-tone": "bad" }, target.problem.code)],
+    isUnready(target) && [" ", h("span.tag", { "data-tone": "warn" }, "none ready")]));
+  if (route.redirect) parts.unshift(h("span", null, route.redirect));
+  return parts.length > 0 ? parts.map((part, i) => [i > 0 && faint(", "), part]) : faint("nowhere");
+}

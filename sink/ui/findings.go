@@ -1,0 +1,115 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+var severities = []source.Severity{source.Error, source.Warning, source.Note}
+
+type findingsView struct {
+	tally[source.Severity]
+	// Stale is true if the feed has changed since these were worked out.
+	Stale    bool          `json:"stale"`
+	Findings []findingView `json:"findings"`
+}
+
+type findingView struct {
+	Code      source.Code     `json:"code"`
+	Severity  source.Severity `json:"severity"`
+	Message   string          `json:"message"`
+	Field     string          `json:"field,omitempty"`
+	Origin    originView      `json:"origin"`
+	HasRoutes bool            `json:"hasRoutes"`
+
+	text string // a haystack
+}
+
+func (p *Page) answerFindings(r *http.Request, parameters url.Values) (*findingsView, error) {
+	s, err := newSearch(parameters, "severity", severities...)
+	if err != nil {
+		return nil, err
+	}
+	m, err := p.look(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	all, stale, err := m.findings(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	views := []findingView{}
+	for i := range all {
+		if s.offer(all[i].text, all[i].Severity, func() bool { return false }) {
+			views = append(views, all[i])
+		}
+	}
+	return &findingsView{s.tally(), stale, views}, nil
+}
+
+// checked is the outcome of the last check, which all readers share.
+type checked struct {
+	mu       sync.Mutex
+	findings []findingView
+	version  uint64
+	// restUntil is zero before the first check.
+	restUntil time.Time
+}
+
+// restFactor holds the checks of a busy feed to a tenth of one core. Each looks
+// at all routes.
+const restFactor = 9
+
+func (m *model) findings(ctx context.Context) (findings []findingView, stale bool, err error) {
+	c := &m.checked
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	start, version := time.Now(), m.version.Load()
+	if c.restUntil.IsZero() || c.version != version && !start.Before(c.restUntil) {
+		// It runs to its end, or an impatient reader would never get an answer.
+		found, err := m.inspector.Check(context.WithoutCancel(ctx))
+		if err != nil {
+			return nil, false, err
+		}
+		c.findings, c.version = m.viewFindings(found), version
+		c.restUntil = time.Now().Add(restFactor * time.Since(start))
+	}
+	return c.findings, c.version != version, nil
+}
+
+// viewFindings puts the gravest first.
+func (m *model) viewFindings(found []source.Finding) []findingView {
+	hasRoutes := map[source.Ref]bool{}
+	for _, f := range found {
+		hasRoutes[f.Origin] = false
+	}
+	m.mu.RLock()
+	for _, r := range m.byKey {
+		if _, ok := hasRoutes[r.route.Origin.Ref]; ok {
+			hasRoutes[r.route.Origin.Ref] = true
+		}
+	}
+	m.mu.RUnlock()
+
+	slices.SortStableFunc(found, func(a, b source.Finding) int {
+		return cmp.Compare(slices.Index(severities, a.Severity), slices.Index(severities, b.Severity))
+	})
+	views := make([]findingView, len(found))
+	var text haystack
+	for i, f := range found {
+		message := findingText(f)
+		text = text[:0]
+		text.addObject(f.Origin)
+		text.add(fieldCode, string(f.Code))
+		text.add(fieldOther, message, f.Field, f.File)
+		views[i] = findingView{f.Code, f.Severity, message, f.Field, viewOrigin(f.Origin, f.File, f.Line), hasRoutes[f.Origin], string(text)}
+	}
+	return views
+}

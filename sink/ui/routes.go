@@ -1,0 +1,178 @@
+package ui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/source"
+)
+
+type routesView struct {
+	tally[routeState]
+	Routes []routeView `json:"routes"`
+}
+
+func (p *Page) answerRoutes(r *http.Request, parameters url.Values) (*routesView, error) {
+	s, err := newSearch(parameters, "state", live, failing, lost, unattached)
+	if err != nil {
+		return nil, err
+	}
+	m, err := p.look(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	views := []routeView{}
+	m.sorted.Scan(func(r *row) bool {
+		if s.offer(r.text, r.state, func() bool { return m.isUnready(r.route) }) {
+			views = append(views, m.viewRoute(r))
+		}
+		return true
+	})
+	return &routesView{s.tally(), views}, nil
+}
+
+type detailView struct {
+	Route routeView `json:"route"`
+	// URL is one to start from when trying the route.
+	URL          string   `json:"url"`
+	Filters      []string `json:"filters,omitempty"`
+	Limits       []string `json:"limits,omitempty"`
+	Certificates []string `json:"certificates,omitempty"`
+	Labels       []string `json:"labels,omitempty"`
+	// Annotations are the keys alone.
+	Annotations []string `json:"annotations,omitempty"`
+	// Neighbours are routes of the same host, this one among them. More counts
+	// the rest.
+	Neighbours []routeView   `json:"neighbours"`
+	More       int           `json:"more"`
+	Backends   []backendView `json:"backends"`
+}
+
+var errNoSuchRoute = errors.New("the feed has no such route")
+
+func (p *Page) answerRoute(r *http.Request, _ url.Values) (*detailView, error) {
+	m, err := p.look(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	selected := m.byID[r.PathValue("id")]
+	if selected == nil {
+		return nil, errNoSuchRoute
+	}
+	route := selected.route
+	neighbours, more := m.neighbours(selected)
+	v := &detailView{
+		Route: m.viewRoute(selected), URL: exampleURL(route), Filters: filtersOf(route), Limits: limitsOf(route),
+		Certificates: certificatesOf(route), More: more, Backends: m.viewBackends(neighbours...),
+	}
+	for _, n := range neighbours {
+		v.Neighbours = append(v.Neighbours, m.viewRoute(n))
+	}
+	for name, value := range route.Origin.Labels.All() {
+		v.Labels = append(v.Labels, name+"="+value)
+	}
+	for name := range route.Origin.Annotations.All() {
+		v.Annotations = append(v.Annotations, name)
+	}
+	return v, nil
+}
+
+// neighbours returns as many rows of r's host as a picture can hold, and counts
+// the others. The host's rows are cut into fixed runs, so that the picture holds
+// still while the reader steps through one.
+func (m *model) neighbours(r *row) (rows []*row, more int) {
+	const run = 16
+	ofHost := func(other *row) bool {
+		same := other.route.Host == r.route.Host
+		if same && other != r {
+			rows = append(rows, other)
+		}
+		return same
+	}
+	m.sorted.Descend(r, ofHost)
+	slices.Reverse(rows)
+	start := len(rows) / run * run
+	rows = append(rows, r)
+	m.sorted.Ascend(r, ofHost)
+	shown := rows[start:min(start+run, len(rows))]
+	return shown, len(rows) - len(shown)
+}
+
+func filtersOf(route *source.IngressValues) (texts []string) {
+	for _, f := range route.Filters {
+		texts = append(texts, filterText(f))
+	}
+	for i := range route.Targets {
+		t := &route.Targets[i]
+		for _, f := range t.Filters {
+			texts = append(texts, "for "+describe.Target(t, route.Origin.Namespace)+", "+filterText(f))
+		}
+	}
+	return texts
+}
+
+func limitsOf(route *source.IngressValues) (texts []string) {
+	if limit := route.Timeouts.Request; limit > 0 {
+		texts = append(texts, fmt.Sprint(limit, " for the request"))
+	}
+	if limit := route.Timeouts.Backend; limit > 0 {
+		texts = append(texts, fmt.Sprint(limit, " for each attempt"))
+	}
+	if route.Retry != nil {
+		texts = append(texts, fmt.Sprint("retries: ", route.Retry.Attempts))
+	}
+	return texts
+}
+
+// certificatesOf names Secrets. The page never has their data.
+func certificatesOf(route *source.IngressValues) (names []string) {
+	if tls, ok := route.Certificate(); ok && tls.Secret == "" {
+		names = append(names, "the default certificate")
+	} else if ok {
+		names = append(names, route.Origin.Namespace+"/"+tls.Secret)
+	}
+	for _, ref := range listenerOf(route).Certificates {
+		names = append(names, ref.Namespace+"/"+ref.Name)
+	}
+	return names
+}
+
+func listenerOf(route *source.IngressValues) source.Listener {
+	if route.Entry == nil || route.Entry.Listener == nil {
+		return source.Listener{}
+	}
+	return *route.Entry.Listener
+}
+
+// exampleURL has the route's scheme, host and port, and as much of its path as
+// is literal.
+func exampleURL(route *source.IngressValues) string {
+	listener := listenerOf(route)
+	scheme, usualPort := "http", int32(80)
+	if _, secure := route.Certificate(); secure || listener.Protocol == source.HTTPS {
+		scheme, usualPort = "https", 443
+	}
+	host := strings.Replace(cmp.Or(route.Host, "any.invalid"), "*", "any", 1)
+	if listener.Port != 0 && listener.Port != usualPort {
+		host += fmt.Sprint(":", listener.Port)
+	}
+	path := route.Path
+	if route.PathType == source.PathRegexp {
+		path = ""
+		if re, err := pattern.Compile(route.Path); err == nil {
+			path, _ = re.LiteralPrefix()
+		}
+	}
+	return scheme + "://" + host + "/" + strings.TrimPrefix(path, "/")
+}
