@@ -96,6 +96,12 @@ func (u *User) Revoke(t testing.TB) {
 	u.rights, u.objects = nil, nil
 }
 
+// AwaitRights waits until roles that a test has applied itself hold for a name.
+func (c *Cluster) AwaitRights(t testing.TB, name string, rights ...source.Permission) {
+	t.Helper()
+	(&User{Name: name, cluster: c, rights: rights}).awaitRights(t, true)
+}
+
 func (u *User) awaitRights(t testing.TB, allowed bool) {
 	t.Helper()
 	for _, p := range u.rights {
