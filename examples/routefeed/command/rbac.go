@@ -34,11 +34,8 @@ those, list 'namespaces' and 'referenceNamespaces' in the kube source.`,
 			if file == "" {
 				return usageError(cmd, errors.New("--config is missing"))
 			}
-			namespace, name, ok := strings.Cut(account, "/")
-			if !ok {
-				return usageError(cmd, fmt.Errorf("--service-account: %q lacks a namespace; write NAMESPACE/NAME", account))
-			}
-			if err := cmp.Or(validate.Label(namespace), validate.Name(name)); err != nil {
+			namespace, name, err := parseServiceAccount(account)
+			if err != nil {
 				return usageError(cmd, fmt.Errorf("--service-account: %w", err))
 			}
 			rights, err := a.rightsOf(file, cluster)
@@ -54,6 +51,14 @@ those, list 'namespaces' and 'referenceNamespaces' in the kube source.`,
 	complete(cmd, "service-account", cobra.NoFileCompletions)
 	complete(cmd, "cluster", cobra.NoFileCompletions)
 	return cmd
+}
+
+func parseServiceAccount(text string) (namespace, name string, _ error) {
+	namespace, name, ok := strings.Cut(text, "/")
+	if !ok {
+		return "", "", fmt.Errorf("%q lacks a namespace; write NAMESPACE/NAME", text)
+	}
+	return namespace, name, cmp.Or(validate.Label(namespace), validate.Name(name))
 }
 
 // rightsOf returns what a config needs in the named cluster, or in its only one.
