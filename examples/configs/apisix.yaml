@@ -6,6 +6,10 @@
 version: 1
 sources:
   - type: kube
+    config:
+      namespaces: [shop]
+      referenceNamespaces: [shop]
+without: [httproute, grpcroute, class, attach, grant]
 resolvers:
   - type: upstream-policy
     config:
@@ -15,5 +19,4 @@ sinks:
     config:
       url: http://127.0.0.1:9180
       keyEnv: APISIX_ADMIN_KEY
-      namespaces: [shop]
   - type: policy-status
