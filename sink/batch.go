@@ -22,6 +22,10 @@ type Batch struct {
 	// Sources names those that a complete batch covers. A source that is down
 	// is missing here, and comes with another complete batch once it is back.
 	Sources []string
+	// Whole is true if a complete batch covers every source of the feed. What
+	// this feed has stored under another name then comes from a source that has
+	// been renamed or removed, and that no batch will cover again.
+	Whole bool
 	// Held has the objects whose items a resolver keeps out of a complete batch.
 	Held map[source.Ref]bool
 	// Logger is the sink's own.

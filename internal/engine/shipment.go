@@ -86,6 +86,7 @@ func (out *outlet) collectAll() *shipment {
 			s.batch.Sources = append(s.batch.Sources, src.names()...)
 		}
 	}
+	s.batch.Whole = len(out.covered) == len(e.sources)
 	for o := range e.objects() {
 		if out.holds(o) {
 			s.batch.Held[o.origin.Ref], s.held[o], out.unpruned[o] = true, true, true

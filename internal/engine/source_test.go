@@ -103,11 +103,13 @@ func TestOptionalSourceIsNotCoveredWhileDown(t *testing.T) {
 		routefeed.From(west, routefeed.Named("west"), routefeed.Optional()))
 	assert.Equal(t, "a.test=east shared.test=east", p.routes())
 	assert.Equal(t, []string{"east"}, p.seen()[0].Sources)
+	assert.False(t, p.seen()[0].Whole)
 	assert.False(t, feed.Status().Sources[1].Synced)
 
 	west.send(putIngress("a", "west", "b.test", "shared.test"), complete)
 	p.await(t, "a.test=east b.test=west shared.test=east")
 	assert.Equal(t, []string{"east", "west"}, p.seen()[1].Sources)
+	assert.True(t, p.seen()[1].Whole)
 }
 
 func TestSourceOutOfTouchIsNotCovered(t *testing.T) {
