@@ -48,7 +48,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 	for _, pkg := range []string{"", "source/manifest", "sink/memory", "sink/hostcache"} {
 		require.NotEmpty(t, all[pkg], pkg)
-		assert.Empty(t, under(all[pkg], "k8s.io/client-go", "github.com/prometheus", "github.com/spf13/cobra", "github.com/lmittmann/tint", "github.com/valkey-io"), pkg)
+		assert.Empty(t, under(all[pkg], "k8s.io/client-go", "github.com/prometheus", "github.com/spf13/cobra", "github.com/lmittmann/tint", "github.com/gomodule/redigo"), pkg)
 	}
 }
 

@@ -3,8 +3,9 @@ package apisix
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
+
+	"github.com/routefeed/routefeed/internal/credential"
 )
 
 // A Key returns the Admin API's key. The sink calls it for each batch, so the
@@ -13,35 +14,15 @@ type Key func() (string, error)
 
 // KeyFromFile reads the key from a file, such as a mounted Secret. White space
 // around it does not count.
-func KeyFromFile(path string) Key {
-	return func() (string, error) {
-		data, err := os.ReadFile(path)
-		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-			// The path may be a key that was put in the wrong place.
-			return "", fmt.Errorf("its file cannot be read: %w", pathErr.Err)
-		}
-		return string(data), err
-	}
-}
+func KeyFromFile(path string) Key { return credential.FromFile(path) }
 
 // KeyFromEnv reads the key from an environment variable.
-func KeyFromEnv(name string) Key {
-	return func() (string, error) {
-		key, ok := os.LookupEnv(name)
-		if !ok {
-			return "", errors.New("its environment variable is not set")
-		}
-		return key, nil
-	}
-}
+func KeyFromEnv(name string) Key { return credential.FromEnv(name) }
 
 func (k Key) read() (string, error) {
-	key, err := k()
-	key = strings.TrimSpace(strings.TrimPrefix(key, "\ufeff"))
+	key, err := credential.Read(k)
 	switch {
 	case err != nil:
-	case key == "":
-		err = errors.New("it is empty")
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
 		err = errors.New("it is not one line of ASCII; save it by itself, as UTF-8")
 	default:

@@ -71,6 +71,16 @@ func buildAPISIX(env *routefeed.Env, c apisixConfig) (sink.Sink, error) {
 }
 
 func transportTrusting(caFile string) (*http.Transport, error) {
+	roots, err := loadRoots(caFile)
+	if err != nil {
+		return nil, err
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy, transport.TLSClientConfig = nil, &tls.Config{RootCAs: roots}
+	return transport, nil
+}
+
+func loadRoots(caFile string) (*x509.CertPool, error) {
 	data, err := os.ReadFile(caFile)
 	if err != nil {
 		return nil, err
@@ -79,7 +89,5 @@ func transportTrusting(caFile string) (*http.Transport, error) {
 	if !roots.AppendCertsFromPEM(data) {
 		return nil, fmt.Errorf("%s holds no certificate in PEM form", caFile)
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.Proxy, transport.TLSClientConfig = nil, &tls.Config{RootCAs: roots}
-	return transport, nil
+	return roots, nil
 }

@@ -7,6 +7,7 @@ import "github.com/routefeed/routefeed"
 var builtIn = []func(*routefeed.Registry) error{
 	registerKube,
 	registerManifest,
+	registerValkeySource,
 
 	registerIngress,
 	registerHTTPRoute,
@@ -34,6 +35,8 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerAPISIX,
 	registerRender,
 	registerLabeler,
+	registerValkeySink,
+	registerPrometheus,
 
 	registerLease,
 }

@@ -1,0 +1,119 @@
+package valkeystore
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/routefeed/routefeed/resolve/addresses"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A record is an object with the items that it has won.
+type record struct {
+	Origin json.RawMessage                       `json:"origin"`
+	Items  map[source.ItemType][]json.RawMessage `json:"items"`
+}
+
+// Types are the items that travel, each with the struct that it points to. It
+// is a list of what may, since other plugins' items can hold private keys.
+type Types map[source.ItemType]reflect.Type
+
+// NewTypes returns the standard types and those of the given items.
+func NewTypes(more ...source.Item) (Types, error) {
+	types := Types{}
+	for _, item := range append([]source.Item{&source.IngressValues{}, &source.Entry{}, &source.Backend{}, &addresses.Item{}}, more...) {
+		t := reflect.TypeOf(item)
+		if t == nil || t.Kind() != reflect.Pointer || item.ItemType() == sink.ReportItem {
+			return nil, fmt.Errorf("items: %T cannot travel; give a pointer to a plugin's item", item)
+		}
+		if other, ok := types[item.ItemType()]; ok && other != t.Elem() {
+			return nil, fmt.Errorf("items: %v and %v are both of type %q", other, t.Elem(), item.ItemType())
+		}
+		types[item.ItemType()] = t.Elem()
+	}
+	return types, nil
+}
+
+// EncodeOrigin returns an origin as a record holds it.
+func EncodeOrigin(origin *source.Origin) (json.RawMessage, error) { return encode(origin) }
+
+// EncodeItem returns an item as a record holds it.
+func EncodeItem(item source.Item) (json.RawMessage, error) {
+	if route, ok := item.(*source.IngressValues); ok {
+		return encode(struct {
+			*source.IngressValues
+			Origin *struct{} `json:"origin,omitempty"` // the record has it
+		}{IngressValues: route})
+	}
+	return encode(item)
+}
+
+func encode(value any) (json.RawMessage, error) {
+	data, err := json.Marshal(value)
+	// Only a bad byte becomes this escape, and a reader would get other text.
+	if replaced := []byte(`\ufffd`); bytes.Contains(data, replaced) && bytes.Contains(bytes.ReplaceAll(data, []byte(`\\`), nil), replaced) {
+		return nil, errors.New("it holds text that is not UTF-8")
+	}
+	return data, err
+}
+
+// EncodeRecord joins encoded parts. Equal parts give equal bytes.
+func EncodeRecord(origin json.RawMessage, items map[source.Key]json.RawMessage) ([]byte, error) {
+	r := record{origin, map[source.ItemType][]json.RawMessage{}}
+	for _, key := range slices.SortedFunc(maps.Keys(items), func(a, b source.Key) int { return cmp.Compare(a.ID, b.ID) }) {
+		r.Items[key.Type] = append(r.Items[key.Type], items[key])
+	}
+	return json.Marshal(r)
+}
+
+// An Object is a decoded record.
+type Object struct {
+	Origin *source.Origin
+	Items  []source.Item
+	// Skipped are the types of the items that were not asked for.
+	Skipped []source.ItemType
+}
+
+// Decode reads the record in a field. With nil Types it reads only the origin.
+func (types Types) Decode(field string, data []byte) (Object, error) {
+	var r record
+	o := Object{Origin: &source.Origin{}}
+	if err := json.Unmarshal(data, &r); err != nil {
+		return Object{}, err
+	}
+	if err := json.Unmarshal(r.Origin, o.Origin); err != nil {
+		return Object{}, fmt.Errorf("origin: %w", err)
+	}
+	if Field(o.Origin.Ref) != field {
+		return Object{}, fmt.Errorf("origin: it is that of %s", o.Origin.Ref)
+	}
+	for _, itemType := range slices.Sorted(maps.Keys(r.Items)) {
+		t, ok := types[itemType]
+		if !ok {
+			o.Skipped = append(o.Skipped, itemType)
+			continue
+		}
+		for i, data := range r.Items[itemType] {
+			item := reflect.New(t).Interface().(source.Item)
+			err := json.Unmarshal(data, item)
+			if string(data) == "null" { // which as a route would take every request
+				err = errors.New("it is null")
+			}
+			if err != nil {
+				return Object{}, fmt.Errorf("items.%s[%d]: %w", itemType, i, err)
+			}
+			if route, ok := item.(*source.IngressValues); ok {
+				route.Origin = o.Origin
+			}
+			o.Items = append(o.Items, item)
+		}
+	}
+	return o, nil
+}
