@@ -119,7 +119,8 @@ func TestAddressesInTheSpec(t *testing.T) {
 		assert.True(t, r.state("edge").Accepted.Status, addresses)
 	}
 
-	r.apply(gatewayOf("late", 2002, anyHost+", addresses: [{value: 10.0.0.7}]"))
+	const asking = ", addresses: [{value: 10.0.0.7}]"
+	r.apply(gatewayOf("edge", 2001, anyHost+asking), gatewayOf("late", 2002, anyHost+asking))
 	assert.Equal(t, "AddressNotUsable", r.programming("late").Reason)
 	assert.Equal(t, ip("10.0.0.7"), r.address("edge"))
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/internal/testcert"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -52,7 +53,7 @@ func TestIngresses(t *testing.T) {
 	require.Len(t, findings, 1)
 	assert.Contains(t, findings[0].String(), "Ingress default/rival: certificate for shop.example.com is also claimed by Ingress default/shop")
 
-	r.apply(newIdentity(t, "renewed").secret("shop"))
+	r.apply(testcert.New(t, "renewed").Secret("shop"))
 	assert.Equal(t, "renewed", certificateFor(address, "shop.example.com"))
 	r.Delete(kinds.Secret, "default", "shop")
 	assert.Equal(t, "rival", certificateFor(address, "shop.example.com"))

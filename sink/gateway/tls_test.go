@@ -20,6 +20,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testcert"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/gateway"
@@ -27,6 +28,19 @@ import (
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
+
+// secret returns a Secret whose certificate bears the Secret's name.
+func secret(t *testing.T, name string, hosts ...string) string {
+	return testcert.New(t, name, hosts...).Secret(name)
+}
+
+// asClient shows the certificate whichever CAs the server names.
+func asClient(id testcert.Identity) *tls.Config {
+	return &tls.Config{
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &id.Pair, nil },
+		ClientSessionCache:   tls.NewLRUClientSessionCache(0),
+	}
+}
 
 func TestTheServerNamePicksTheCertificate(t *testing.T) {
 	r := start(t, loopback(24))
@@ -61,8 +75,8 @@ func TestSecretsReloadAndAreChecked(t *testing.T) {
 	steady := dial(t, address, &tls.Config{})
 	require.Equal(t, "shop", steady.get("https", "example.com", secure))
 
-	renewed := newIdentity(t, "renewed")
-	r.apply(renewed.secret("cert"))
+	renewed := testcert.New(t, "renewed")
+	r.apply(renewed.Secret("cert"))
 	assert.Equal(t, "renewed", certificateFor(address, "example.com"))
 	assert.Equal(t, "shop", steady.get("https", "example.com", secure))
 	assert.EqualValues(t, 1, steady.dials.Load())
@@ -76,23 +90,23 @@ func TestSecretsReloadAndAreChecked(t *testing.T) {
 		assert.Contains(t, certificateFor(address, "example.com"), unknownName, "the broader listener does not step in")
 		assert.Equal(t, "any", certificateFor(address, "example.org"))
 	}
-	r.apply(identity{certificate: "hello", key: renewed.key}.secret("cert"))
+	r.apply(testcert.Identity{Certificate: "hello", Key: renewed.Key}.Secret("cert"))
 	broken("has no valid PEM certificate under tls.crt")
 	assert.Equal(t, "421", steady.get("https", "example.com", secure))
-	r.apply(identity{certificate: renewed.certificate, key: newIdentity(t, "stranger").key}.secret("cert"))
+	r.apply(testcert.Identity{Certificate: renewed.Certificate, Key: testcert.New(t, "stranger").Key}.Secret("cert"))
 	broken("does not have the first certificate's private key")
 	r.Delete(kinds.Secret, "default", "cert")
 	broken("does not exist")
 
 	r.Delete(kinds.Secret, "default", "any")
 	assert.Contains(t, certificateFor(address, "example.org"), refused)
-	r.apply(renewed.secret("cert"))
+	r.apply(renewed.Secret("cert"))
 	assert.Equal(t, "shop", steady.get("https", "example.com", secure))
 }
 
 func TestASecretInAnotherNamespaceNeedsAGrant(t *testing.T) {
 	r := start(t, loopback(24))
-	r.apply(newIdentity(t, "foreign").secret("cert, namespace: vault"),
+	r.apply(testcert.New(t, "foreign").Secret("cert, namespace: vault"),
 		gatewayOf("edge", 2001, listeners(httpsListener("web", secure, "", "cert, namespace: vault"))))
 	assert.Contains(t, certificateFor(r.address("edge"), "example.com"), refused)
 	r.apply(`
@@ -134,15 +148,15 @@ func TestMisdirectedRequests(t *testing.T) {
 
 func TestClientValidation(t *testing.T) {
 	r := start(t, loopback(24))
-	alice, bob := newIdentity(t, "alice"), newIdentity(t, "bob")
+	alice, bob := testcert.New(t, "alice"), testcert.New(t, "bob")
 	both := listeners(httpsListener("web", secure, "", "cert"), httpsListener("other", other, "", "cert"))
 	validate := func(mode string) {
 		r.apply(gatewayOf("edge", 2001, both+fmt.Sprintf(`, tls: {frontend: {
   default: {validation: {mode: %s, caCertificateRefs: [{group: "", kind: ConfigMap, name: ca}]}}, perPort: [{port: %d, tls: {}}]}}`, mode, other)))
 	}
-	r.apply(backend(t, "shop"), route("shop", "name: edge", "shop"), secret(t, "cert"), alice.configMap("ca"), gatewayOf("edge", 2001, both))
+	r.apply(backend(t, "shop"), route("shop", "name: edge", "shop"), secret(t, "cert"), alice.ConfigMap("ca"), gatewayOf("edge", 2001, both))
 	address := r.address("edge")
-	nobody, asAlice, asBob := dial(t, address, &tls.Config{}), dial(t, address, alice.asClient()), dial(t, address, bob.asClient())
+	nobody, asAlice, asBob := dial(t, address, &tls.Config{}), dial(t, address, asClient(alice)), dial(t, address, asClient(bob))
 	ask := func(c *client) string { return c.get("https", "example.com", secure) }
 	shutOut := func(c *client) {
 		t.Helper()
@@ -158,7 +172,7 @@ func TestClientValidation(t *testing.T) {
 	assert.Equal(t, "shop", ask(asAlice))
 	assert.Equal(t, "shop", nobody.get("https", "example.com", other))
 
-	r.apply(bob.configMap("ca"))
+	r.apply(bob.ConfigMap("ca"))
 	assert.Equal(t, "421", ask(asAlice))
 	shutOut(asAlice)
 	assert.Equal(t, "shop", ask(asBob))
@@ -168,7 +182,7 @@ func TestClientValidation(t *testing.T) {
 		assert.Equal(t, "shop", ask(c))
 	}
 
-	r.apply(identity{certificate: "hello"}.configMap("ca"))
+	r.apply(testcert.Identity{Certificate: "hello"}.ConfigMap("ca"))
 	l := r.state("edge").Listeners[0]
 	assert.Equal(t, "InvalidCACertificateRef", l.ResolvedRefs.Reason)
 	assert.Equal(t, "NoValidCACertificate", l.Accepted.Reason)
@@ -176,7 +190,7 @@ func TestClientValidation(t *testing.T) {
 }
 
 func TestTheGatewayShowsItsCertificateToBackends(t *testing.T) {
-	own := newIdentity(t, "backend", "backend.test")
+	own := testcert.New(t, "backend", "backend.test")
 	upstream := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := "nobody"
 		if len(r.TLS.PeerCertificates) > 0 {
@@ -184,10 +198,10 @@ func TestTheGatewayShowsItsCertificateToBackends(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, name)
 	}))
-	upstream.TLS = &tls.Config{Certificates: []tls.Certificate{own.pair}, ClientAuth: tls.RequestClientCert}
+	upstream.TLS = &tls.Config{Certificates: []tls.Certificate{own.Pair}, ClientAuth: tls.RequestClientCert}
 	upstream.StartTLS()
 	r := start(t, loopback(24), routefeed.Resolve(backendtls.New()))
-	r.apply(serviceFor(t, "shop", upstream), own.configMap("ca"), secret(t, "client"), `
+	r.apply(serviceFor(t, "shop", upstream), own.ConfigMap("ca"), secret(t, "client"), `
 apiVersion: gateway.networking.k8s.io/v1
 kind: BackendTLSPolicy
 metadata: {name: shop}
@@ -200,7 +214,7 @@ spec:
 	assert.Equal(t, "client", ask("with"))
 	assert.Equal(t, "nobody", ask("without"))
 
-	r.apply(newIdentity(t, "renewed").secret("client"))
+	r.apply(testcert.New(t, "renewed").Secret("client"))
 	assert.Equal(t, "renewed", ask("with"))
 	r.Delete(kinds.Secret, "default", "client")
 	assert.Equal(t, "500", ask("with"))
@@ -208,10 +222,10 @@ spec:
 }
 
 func TestKeysReachNoLogAndNoOtherSink(t *testing.T) {
-	id := newIdentity(t, "cert")
-	scalar, err := id.pair.PrivateKey.(*ecdsa.PrivateKey).Bytes()
+	id := testcert.New(t, "cert")
+	scalar, err := id.Pair.PrivateKey.(*ecdsa.PrivateKey).Bytes()
 	require.NoError(t, err)
-	keyLine := strings.Split(id.key, "\n")[2]
+	keyLine := strings.Split(id.Key, "\n")[2]
 	var log bytes.Buffer
 	var seen strings.Builder
 	t.Run("feed", func(t *testing.T) {
@@ -220,8 +234,8 @@ func TestKeysReachNoLogAndNoOtherSink(t *testing.T) {
 		nosy := feedtest.NewRecorder(sink.Needs{Items: append(server.Needs().Items, sink.ReportItem), AllClaims: true})
 		r := startWith(t, server, routefeed.To(nosy),
 			routefeed.WithLogger(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))))
-		mangled := identity{certificate: id.certificate, key: "-----BEGIN " + keyLine + "-----\n-----END " + keyLine + "-----\n"}
-		r.apply(id.secret("cert"), mangled.secret("mangled"), identity{certificate: id.key, key: id.certificate}.secret("swapped"),
+		mangled := testcert.Identity{Certificate: id.Certificate, Key: "-----BEGIN " + keyLine + "-----\n-----END " + keyLine + "-----\n"}
+		r.apply(id.Secret("cert"), mangled.Secret("mangled"), testcert.Identity{Certificate: id.Key, Key: id.Certificate}.Secret("swapped"),
 			ingressClass, ingress("shop", 2001, "example.com", "shop", "{secretName: cert}"),
 			gatewayOf("edge", 2001, listeners(httpsListener("web", secure, "", "cert", "mangled", "swapped"))+", tls: {backend: {clientCertificateRef: {name: cert}}}"))
 		require.Equal(t, "cert", certificateFor(r.address("edge"), "example.com"))
