@@ -83,15 +83,24 @@ func (in *input) start(ctx context.Context, m mode, more ...routefeed.Option) (*
 	if err != nil {
 		return nil, err
 	}
-	stop := in.app.stderr.Progress(func() string { return in.progress(feed.Status()) })
-	defer stop()
-	if err := feed.Start(ctx); err != nil {
-		if errors.Is(ctx.Err(), context.Canceled) {
-			return nil, errors.New("interrupted")
-		}
-		return nil, in.advise(err)
+	if err := in.await(ctx, feed); err != nil {
+		return nil, err
 	}
 	return feed, nil
+}
+
+// await starts a feed of the input, and shows progress until it is complete.
+func (in *input) await(ctx context.Context, feed *routefeed.Feed) error {
+	stop := in.app.stderr.Progress(func() string { return in.progress(feed.Status()) })
+	defer stop()
+	switch err := feed.Start(ctx); {
+	case err == nil:
+		return nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return errors.New("interrupted")
+	default:
+		return in.advise(err)
+	}
 }
 
 func (in *input) progress(status sink.Status) string {

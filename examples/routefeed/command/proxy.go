@@ -24,7 +24,8 @@ import (
 type proxyCommand struct {
 	*app
 	in             *input
-	listen, admin  string
+	listen         string
+	admin          *adminAddress
 	trustedProxies []string
 	externalNames  bool
 	drainTimeout   time.Duration
@@ -73,7 +74,7 @@ SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
 	flags.StringSliceVar(&c.trustedProxies, "trusted-proxies", nil, "believe the forwarded headers of these clients (`IP_OR_CIDR`,...; default none)")
 	flags.BoolVar(&c.externalNames, "external-names", false, "follow Services of type ExternalName, wherever they point")
 	flags.DurationVar(&c.drainTimeout, "drain-timeout", 25*time.Second, "cut off the requests that are still in flight this long after a signal")
-	addAdminFlag(cmd, &c.admin)
+	c.admin = a.addAdmin(cmd)
 	for _, name := range []string{"listen", "trusted-proxies", "drain-timeout"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
@@ -152,13 +153,13 @@ func (c *proxyCommand) serveOnOneAddress(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	feed, err := routefeed.New(append(options, routefeed.To(table, routefeed.Named("proxy")))...)
+	feed, err := c.admin.newFeed(append(options, routefeed.To(table, routefeed.Named("proxy")))...)
 	if err != nil {
 		return err
 	}
 
 	var listening atomic.Bool
-	stopAdmin, err := c.serveAdmin(c.admin, feed.Status, admin.WithWait(func() string {
+	stopAdmin, err := c.admin.serve(admin.WithWait(func() string {
 		if listening.Load() && ctx.Err() == nil {
 			return ""
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 func newRunCommand(a *app) *cobra.Command {
-	var file, adminAddress string
+	var file string
+	var admin *adminAddress
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "run --config FILE",
@@ -33,7 +34,7 @@ SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 			if err != nil {
 				return err
 			}
-			feed, err := routefeed.New(append(options, routefeed.WithLogger(a.logger))...)
+			feed, err := admin.newFeed(append(options, routefeed.WithLogger(a.logger))...)
 			if err != nil {
 				return err
 			}
@@ -41,7 +42,7 @@ SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 				a.stdout.Line(file, ": ", term.Green.Of("ok"))
 				return nil
 			}
-			stopAdmin, err := a.serveAdmin(adminAddress, feed.Status)
+			stopAdmin, err := admin.serve()
 			if err != nil {
 				return err
 			}
@@ -50,7 +51,7 @@ SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 		},
 	}
 	addConfigFlag(cmd, &file, "the config `FILE`")
-	addAdminFlag(cmd, &adminAddress)
+	admin = a.addAdmin(cmd)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only check the config, which takes no credentials")
 	return cmd
 }
