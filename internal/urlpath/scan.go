@@ -1,31 +1,46 @@
 package urlpath
 
-import "github.com/routefeed/routefeed/internal/word"
+import (
+	"strings"
 
-// Scan reports what [IsPlain] does, and finds the slashes in the same pass: bit
-// i is set if path[i] is one. They are right for any normal path.
-//
-// Every lookup starts here, so it takes eight bytes at a time.
-func Scan(path string) (slashes uint64, plain bool) {
-	if len(path) < 8 {
-		for i := range len(path) {
+	"github.com/routefeed/routefeed/internal/word"
+)
+
+// IsTidy reports whether a path starts with a slash and has no segment that
+// starts with a dot. Normalising such a path, if it is not escaped, at most
+// escapes some of its bytes.
+func IsTidy(path string) bool {
+	if path == "" || path[0] != '/' {
+		return false
+	}
+	for {
+		dot := strings.IndexByte(path[1:], '.')
+		if dot < 0 {
+			return true
+		}
+		if path[dot] == '/' {
+			return false
+		}
+		path = path[dot+1:]
+	}
+}
+
+// Slashes returns a word whose bit i is set if path[i] is a slash.
+func Slashes(path string) (slashes uint64) {
+	switch n := len(path); {
+	case n < 8:
+		for i := range n {
 			if path[i] == '/' {
 				slashes |= 1 << i
 			}
 		}
-		return slashes, IsPlain(path)
+		return slashes
+	case n > 32:
+		return Slashes(path[:32]) | Slashes(path[32:min(n, 64)])<<32
 	}
-	var unusual uint64
-	last := len(path) - 8
-	// Words overlap by a byte, so that a slash and its dot are together in one.
-	for i := 0; ; i = min(i+7, last) {
-		w := word.Load(path[i:])
-		slash := word.Within(w, '/', '/')
-		usual := word.Within(w, '-', '9') | word.Within(w|word.CaseBits, 'a', 'z') | word.Within(w, '_', '_')
-		unusual |= w | ^usual | slash<<8&word.Within(w, '.', '.')
-		slashes |= word.Gather(slash) << uint(i)
-		if i == last {
-			return slashes, unusual&word.HighBits == 0 && slashes&1 != 0 || IsPlain(path)
-		}
-	}
+	second, third, fourth := word.Cover(len(path))
+	return slashesIn(word.At(path, 0)) | slashesIn(word.At(path, second))<<(second&63) |
+		slashesIn(word.At(path, third))<<(third&63) | slashesIn(word.At(path, fourth))<<(fourth&63)
 }
+
+func slashesIn(w uint64) uint64 { return word.Gather(word.Equal(w, '/')) }

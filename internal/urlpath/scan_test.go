@@ -1,32 +1,36 @@
 package urlpath_test
 
 import (
+	"net/url"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed/internal/urlpath"
 )
 
 func checkScan(t *testing.T, path string) {
-	if _, plain := urlpath.Scan(path); plain != urlpath.IsPlain(path) {
-		t.Fatalf("Scan(%q) says plain is %v", path, plain)
+	tidy := urlpath.IsTidy(path)
+	if tidy != (strings.HasPrefix(path, "/") && !strings.Contains(path, "/.")) {
+		t.Fatalf("IsTidy(%q) is %v", path, tidy)
 	}
-	normal := urlpath.Normalize(path)
+	if tidy {
+		if decoded, _ := url.PathUnescape(urlpath.Of(&url.URL{Path: path})); decoded != path {
+			t.Fatalf("normalising the tidy %q does more than escape it: %q", path, decoded)
+		}
+	}
 	var want uint64
-	for i, c := range []byte(normal) {
+	for i, c := range []byte(path) {
 		if c == '/' {
 			want |= 1 << i
 		}
 	}
-	if slashes, _ := urlpath.Scan(normal); slashes != want {
-		t.Fatalf("the slashes of %q are %b, not %b", normal, want, slashes)
+	if slashes := urlpath.Slashes(path); slashes != want {
+		t.Fatalf("the slashes of %q are %b, not %b", path, want, slashes)
 	}
 }
 
 func TestScanSeesEveryByteInEveryPlace(t *testing.T) {
-	for _, length := range []int{1, 7, 8, 9, 15, 16, 23, 70} {
+	for _, length := range []int{1, 7, 8, 9, 17, 32, 33, 70} {
 		for at := range length {
 			for c := range 256 {
 				for _, filler := range []string{"a", "/"} {
@@ -37,13 +41,12 @@ func TestScanSeesEveryByteInEveryPlace(t *testing.T) {
 			}
 		}
 	}
-	_, plain := urlpath.Scan("/a/long/enough.path")
-	require.True(t, plain)
 }
 
 func FuzzScan(f *testing.F) {
 	for path := range normalForms {
 		f.Add(path)
 	}
+	f.Add("/a.b./.c")
 	f.Fuzz(checkScan)
 }

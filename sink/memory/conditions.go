@@ -107,6 +107,7 @@ func (s *search) unmet(e *extra) Mismatch {
 			return mismatch
 		}
 	}
+	s.sawPattern = s.sawPattern || e.path != nil || e.grpc != nil
 	if e.path != nil && !e.path.MatchString(s.path) {
 		return MismatchPath
 	}

@@ -42,10 +42,9 @@ const (
 func (t *Table) Explain(scope Scope, r *http.Request) []Verdict {
 	var verdicts []Verdict
 	s := search{trace: &verdicts}
-	s.setPath(urlpath.Of(r.URL))
 	s.read(r)
 	s.narrow(scope)
-	t.run(&s)
+	t.run(&s, urlpath.Of(r.URL))
 	if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Mismatch == "" && v.LostTo == nil }); i > 0 {
 		winner := verdicts[i]
 		verdicts = slices.Insert(slices.Delete(verdicts, i, i+1), 0, winner)

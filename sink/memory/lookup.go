@@ -42,12 +42,16 @@ func (t *Table) LookupIn(scope Scope, r *http.Request) (Match, bool) {
 }
 
 func (t *Table) lookup(s *search, u *url.URL) (Match, bool) {
-	if s.setPath(u.Path) && u.RawPath == "" {
-		t.run(s)
-	} else {
+	// Most paths need no normalising. Bytes that are yet to be escaped match no
+	// route either way, unless it has an escape or a pattern.
+	settled := false
+	if u.RawPath == "" && urlpath.IsTidy(u.Path) {
+		t.run(s, u.Path)
+		settled = !s.sawPattern && s.view.escaped == 0 || urlpath.IsPlain(u.Path)
+	}
+	if !settled {
 		buf := scratch.Get().(*buffer)
-		s.setPath(buf.hold(urlpath.AppendOf(buf.bytes[:0], u)))
-		t.run(s)
+		t.run(s, buf.hold(urlpath.AppendOf(buf.bytes[:0], u)))
 		scratch.Put(buf)
 	}
 	if s.best == nil {
@@ -57,13 +61,14 @@ func (t *Table) lookup(s *search, u *url.URL) (Match, bool) {
 }
 
 // run walks until one view has lasted for a whole walk.
-func (t *Table) run(s *search) {
+func (t *Table) run(s *search, path string) {
 	if s.port == 0 {
 		s.port = 80
 		if s.secure {
 			s.port = 443
 		}
 	}
+	s.view, s.path = nil, path
 	for v := t.view.Load(); v != s.view; v = t.view.Load() {
 		s.view, s.best = v, nil
 		if s.trace != nil {
@@ -83,13 +88,6 @@ func (s *search) read(r *http.Request) {
 	}
 	s.host, s.port = hostname.Split(s.authority)
 	s.secure = r.TLS != nil || r.RequestURI == "" && (r.URL.Scheme == "https" || r.URL.Scheme == "wss")
-}
-
-// setPath reports whether the path is plain. If not, its normal form must follow.
-func (s *search) setPath(path string) (plain bool) {
-	s.path = path
-	s.slashes, plain = urlpath.Scan(path)
-	return plain
 }
 
 func (s *search) narrow(scope Scope) {
@@ -114,16 +112,16 @@ var (
 // The result is shared and must not be changed.
 func (t *Table) Get(host, path string) ([]string, error) {
 	s := search{authority: host, method: http.MethodGet}
-	if path, s.query = cut(path, '?'); !s.setPath(path) {
+	if path, s.query = cut(path, '?'); !urlpath.IsPlain(path) {
 		buf := scratch.Get().(*buffer)
 		defer scratch.Put(buf)
-		s.setPath(buf.hold(urlpath.Append(buf.bytes[:0], path)))
+		path = buf.hold(urlpath.Append(buf.bytes[:0], path))
 	}
 	err := ErrNoRoute
 	for _, secure := range [...]bool{false, true} {
-		s.view, s.secure = nil, secure
+		s.secure = secure
 		s.host, s.port = hostname.Split(host)
-		if t.run(&s); s.best == nil {
+		if t.run(&s, path); s.best == nil {
 			continue
 		}
 		if names := s.best.names(); len(names) > 0 {

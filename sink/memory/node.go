@@ -118,7 +118,23 @@ func (n *node) has(k *key) bool {
 		return own.path == k.path && equalFold(own.host, k.host)
 	}
 	text := unsafe.String(&n.text[0], len(n.text))
-	return text[n.hostLen:n.hostLen+n.pathLen] == k.path && equalFold(text[:n.hostLen], k.host)
+	host, path := text[:n.hostLen], text[n.hostLen:][:n.pathLen]
+	return equal(path, k.path) && (equal(host, k.host) || equalFold(host, k.host))
+}
+
+// equal is a == b, with fewer branches on the length.
+func equal(a, b string) bool {
+	switch n := len(a); {
+	case n != len(b):
+		return false
+	case n < 8:
+		return word.Short(a) == word.Short(b)
+	case n > 32:
+		return a == b
+	}
+	second, third, fourth := word.Cover(len(a))
+	return (word.At(a, 0)^word.At(b, 0))|(word.At(a, second)^word.At(b, second))|
+		(word.At(a, third)^word.At(b, third))|(word.At(a, fourth)^word.At(b, fourth)) == 0
 }
 
 // equalFold ignores the case of ASCII letters only. Unicode folding would let
@@ -127,16 +143,11 @@ func equalFold(lower, s string) bool {
 	if len(lower) != len(s) {
 		return false
 	}
-	if lower == s {
-		return true
+	if len(s) < 8 {
+		return word.Short(lower) == word.Lower(word.Short(s))
 	}
-	for ; len(s) >= 8; lower, s = lower[8:], s[8:] {
-		if word.Load(lower) != word.Lower(word.Load(s)) {
-			return false
-		}
-	}
-	for i := range len(s) {
-		if uint64(lower[i]) != word.Lower(uint64(s[i])) {
+	for i := 0; i < len(s); i += 8 {
+		if at := min(i, len(s)-8); word.At(lower, at) != word.Lower(word.At(s, at)) {
 			return false
 		}
 	}

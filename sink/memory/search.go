@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -16,7 +17,6 @@ type search struct {
 	scoped bool // false spares the common case a look at scope
 
 	host, path        string
-	slashes           uint64 // has a bit for each in the first 64 bytes of path
 	authority, method string
 	query             string
 	header            http.Header
@@ -24,6 +24,8 @@ type search struct {
 	secure            bool
 
 	best *node
+	// sawPattern is set once the path has been held against more than a key.
+	sawPattern bool
 	// inEntry makes the walk find the best of best's entry, with ranks.
 	inEntry bool
 	// trace makes the walk visit every route, and record each.
@@ -94,25 +96,32 @@ func (s *search) walkRules(l *level) bool {
 // walkPrefixes probes for the path's prefixes, the longest first, but only
 // where some route has that length and that number of segments.
 func (s *search) walkPrefixes(l *level, host uint64) bool {
-	v, prefix := s.view, s.path
-	if len(prefix) >= shortPrefix {
-		if len(prefix) > v.longestPrefix {
-			prefix = prefix[:strings.LastIndexByte(prefix[:v.longestPrefix+1], '/')]
-		}
-		for ; len(prefix) >= shortPrefix; prefix = prefix[:strings.LastIndexByte(prefix, '/')] {
-			if s.probe(l, host, prefixPath, prefix) {
-				return true
-			}
-		}
+	path := s.path
+	if len(path) >= shortPrefix && s.walkLongPrefixes(l, host) {
+		return true
 	}
-	whole := uint64(1) << len(prefix)
-	for ends := (s.slashes&(whole-1) | whole) & v.lengths[l.class]; ends != 0; {
-		end := bits.Len64(ends) - 1
-		before := uint64(1)<<end - 1
-		if v.depths[l.class]>>bits.OnesCount64(s.slashes&before)&1 != 0 && s.probe(l, host, prefixPath, prefix[:end]) {
+	lengths, depths := s.view.lengths[l.class], s.view.depths[l.class]
+	slashes := urlpath.Slashes(path[:min(len(path), bits.Len64(lengths))])
+	for ends := (slashes | 1<<len(path)) & lengths; ends != 0; {
+		end := (bits.Len64(ends) - 1) & 63
+		ends &^= 1 << end
+		depth := bits.OnesCount64(slashes&(1<<end-1)) & 63
+		if depths>>depth&1 != 0 && s.probe(l, host, prefixPath, path[:end]) {
 			return true
 		}
-		ends &= before
+	}
+	return false
+}
+
+func (s *search) walkLongPrefixes(l *level, host uint64) bool {
+	prefix, longest := s.path, s.view.longestPrefix
+	if len(prefix) > longest {
+		prefix = prefix[:strings.LastIndexByte(prefix[:longest+1], '/')]
+	}
+	for ; len(prefix) >= shortPrefix; prefix = prefix[:strings.LastIndexByte(prefix, '/')] {
+		if s.probe(l, host, prefixPath, prefix) {
+			return true
+		}
 	}
 	return false
 }
@@ -154,6 +163,7 @@ func (s *search) bestInEntry(n *node) *node {
 	inner := *s
 	inner.best, inner.inEntry = n, true
 	inner.walk()
+	s.sawPattern = inner.sawPattern
 	return inner.best
 }
 

@@ -243,3 +243,30 @@ func TestChangedAndCompleteBatch(t *testing.T) {
 	_, ok := table.Backend(kept.BackendID)
 	assert.False(t, ok)
 }
+
+// A lookup skips the escaping of a path where that cannot change the answer.
+func TestDecodedPathsMatchAsTheirEscapes(t *testing.T) {
+	for name, route := range map[string]source.IngressValues{
+		"prefix":  {Path: "/a%20b"},
+		"exact":   {Path: "/a%20b/c", PathType: source.PathExact},
+		"pattern": {Path: "/a%20b/.*", PathType: source.PathRegexp},
+		"gRPC":    {GRPC: &source.GRPCMatch{Service: "a%20b"}},
+		"ranked":  {Path: "/a%20b/.*", PathType: source.PathRegexp, Rank: &source.Rank{Order: -1}},
+	} {
+		table := tableOf(t, to(route, "spaced"), to(source.IngressValues{Path: "/"}, "other"))
+		assert.Equal(t, "spaced", reached(table, get("http://a.test/a%20b/c")), name)
+		assert.Equal(t, "other", reached(table, get("http://a.test/a%2520b/c")), name)
+	}
+}
+
+func TestKeysOfEveryLengthDifferInEveryByte(t *testing.T) {
+	for n := 1; n < 70; n++ {
+		text := strings.Repeat("a", n)
+		table := tableOf(t, to(source.IngressValues{Host: text, Path: "/"}, "host"), to(source.IngressValues{Host: "b", Path: "/" + text}, "path"))
+		for i := range n {
+			assert.Equal(t, "host", reached(table, get("http://"+text[:i]+"A"+text[i+1:])))
+			assert.Equal(t, "none", reached(table, get("http://"+text[:i]+"c"+text[i+1:])))
+			assert.Equal(t, "none", reached(table, get("http://b/"+text[:i]+"A"+text[i+1:])))
+		}
+	}
+}

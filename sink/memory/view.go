@@ -27,8 +27,9 @@ type summary struct {
 	kinds, lengths, depths [hostClasses]uint64
 	// longestPrefix may be too high. It bounds the work on a hostile path.
 	longestPrefix int
-	ranked        int
-	routes        int
+	// routes counts all, ranked those with a rank, and escaped those with an
+	// escape in their path key.
+	routes, ranked, escaped int
 	// suffixes has a bit for each length of wildcard.
 	suffixes [4]uint64
 	ports    map[portKey]struct{}
@@ -85,6 +86,9 @@ func (c *census) countNode(k key, route *source.IngressValues, delta int) {
 	c.routes += delta
 	if route.Rank != nil {
 		c.ranked += delta
+	}
+	if strings.Contains(k.path, "%") {
+		c.escaped += delta
 	}
 	// An assumed listener is no item, so its routes stand in for it.
 	if l := listenerOf(route); l != nil && l.Assumed && l.Port != 0 {
