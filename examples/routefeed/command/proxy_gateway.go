@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,13 +26,14 @@ import (
 type gatewayMode struct {
 	*proxyCommand
 	controller, address, lease string
+	rbacFor                    string
 	advertised                 []string
 	ingressPorts               []uint
 	services                   bool
 }
 
 // gatewayFlags mean nothing without --controller-name.
-var gatewayFlags = []string{"address", "advertise", "ingress-ports", "services", "lease"}
+var gatewayFlags = []string{"address", "advertise", "ingress-ports", "services", "lease", "print-rbac"}
 
 func (c *proxyCommand) addGatewayMode(cmd *cobra.Command) *gatewayMode {
 	m := &gatewayMode{proxyCommand: c}
@@ -42,7 +44,8 @@ func (c *proxyCommand) addGatewayMode(cmd *cobra.Command) *gatewayMode {
 	flags.UintSliceVar(&m.ingressPorts, "ingress-ports", []uint{80, 443}, "the ports of Ingresses, on the first address; 0 for none (`HTTP,HTTPS`)")
 	flags.BoolVar(&m.services, "services", false, "give each Gateway a Service, with the labels and annotations of its spec.infrastructure")
 	flags.StringVar(&m.lease, "lease", "", "with several replicas, elect the one that writes on this Lease (`NAMESPACE/NAME`)")
-	for _, name := range []string{"controller-name", "address", "advertise", "ingress-ports", "lease"} {
+	flags.StringVar(&m.rbacFor, "print-rbac", "", "only print the roles that the other flags take, bound to this service account (`NAMESPACE/NAME`)")
+	for _, name := range []string{"controller-name", "address", "advertise", "ingress-ports", "lease", "print-rbac"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
 	return m
@@ -64,8 +67,8 @@ func (m *gatewayMode) check(cmd *cobra.Command) error {
 		return errors.New("--address is missing")
 	case m.in.config != "" || len(m.in.kinds) > 0:
 		return errors.New("--controller-name chooses the plugins itself: drop --config and --kinds")
-	case len(m.in.files) > 0 && (m.services || m.lease != ""):
-		return errors.New("with -f nothing is written to a cluster: drop --services and --lease")
+	case len(m.in.files) > 0 && (m.services || m.lease != "" || m.rbacFor != ""):
+		return errors.New("with -f nothing is written to a cluster: drop --services, --lease and --print-rbac")
 	case len(ports) != 2 || max(ports[0], ports[1]) > math.MaxUint16:
 		return errors.New("--ingress-ports: give two ports, for HTTP and HTTPS, as in 8080,8443")
 	case m.lease != "" && !strings.Contains(m.lease, "/"):
@@ -75,7 +78,8 @@ func (m *gatewayMode) check(cmd *cobra.Command) error {
 }
 
 func (m *gatewayMode) serve(ctx context.Context) error {
-	server, err := m.newServer()
+	table := memory.New()
+	server, err := m.newServer(table)
 	if err != nil {
 		return err
 	}
@@ -98,11 +102,18 @@ func (m *gatewayMode) serve(ctx context.Context) error {
 		}
 		options = append(options, writers...)
 	}
-	feed, err := routefeed.New(options...)
+	feed, err := m.admin.newFeed(options...)
 	if err != nil {
 		return err
 	}
-	stopAdmin, err := m.serveAdmin(m.admin, feed.Status)
+	if m.rbacFor != "" {
+		namespace, name, err := parseServiceAccount(m.rbacFor)
+		if err != nil {
+			return fmt.Errorf("--print-rbac: %w", err)
+		}
+		return m.printRBAC(feed.ClusterPermissions()["cluster"], namespace, name)
+	}
+	stopAdmin, err := m.admin.serve()
 	if err != nil {
 		return err
 	}
@@ -111,10 +122,13 @@ func (m *gatewayMode) serve(ctx context.Context) error {
 		return m.in.advise(err)
 	}
 	m.logger.Info("serving the classes of a controller", "controller", m.controller, "address", m.address)
+	if len(slices.Collect(table.Entries())) == 0 {
+		m.logger.Warn("nothing to serve yet: no accepted listener and no IngressClass belongs to the controller", "controller", m.controller)
+	}
 	return feed.Wait()
 }
 
-func (m *gatewayMode) newServer() (*gateway.Server, error) {
+func (m *gatewayMode) newServer(table *memory.Table) (*gateway.Server, error) {
 	addresses, err := parseNetwork(m.address)
 	if err != nil {
 		return nil, fmt.Errorf("--address: %w", err)
@@ -123,7 +137,7 @@ func (m *gatewayMode) newServer() (*gateway.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gateway.New(memory.New(), addresses,
+	return gateway.New(table, addresses,
 		gateway.WithProxy(proxyOptions...),
 		gateway.WithAdvertised(m.advertised...),
 		gateway.WithIngressPorts(uint16(m.ingressPorts[0]), uint16(m.ingressPorts[1])),
