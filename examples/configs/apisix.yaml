@@ -9,6 +9,7 @@ sources:
     config:
       namespaces: [shop]
       referenceNamespaces: [shop]
+# APISIX gets backends and no routes, so one Role in shop is enough.
 without: [httproute, grpcroute, class, attach, grant]
 resolvers:
   - type: upstream-policy
