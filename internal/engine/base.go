@@ -69,14 +69,9 @@ func (o *object) claimsHold(routes []source.IngressValues) bool {
 	if len(routes) == 0 || len(o.claims) < len(routes) {
 		return false
 	}
-	var bare source.IngressValues
 	for i := range routes {
 		route, ok := o.claims[i].item.(*source.IngressValues)
-		if !ok {
-			return false
-		}
-		bare = *route
-		if bare.Entry = nil; !reflect.DeepEqual(&bare, &routes[i]) {
+		if !ok || routes[i].Entry != nil || !equalButForEntry(route, &routes[i]) {
 			return false
 		}
 	}

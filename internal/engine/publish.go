@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"reflect"
 
 	"github.com/routefeed/routefeed/internal/track"
 	"github.com/routefeed/routefeed/sink"
@@ -45,7 +44,7 @@ func (e *Engine) replaceClaims(o *object, offers []offer) {
 		repeats[id.slot]++
 		old := previous[id]
 		delete(previous, id)
-		if old != nil && reflect.DeepEqual(old.item, offer.item) {
+		if old != nil && equalItems(old.item, offer.item) {
 			if old.origin == o.origin {
 				claims[i] = old
 				continue

@@ -30,6 +30,7 @@ type pipeline struct {
 	feed   *routefeed.Feed
 	source *feedtest.Source
 	stop   context.CancelFunc
+	edits  int64
 }
 
 func newPipeline(w *workload, more ...source.Event) *pipeline {
@@ -63,8 +64,10 @@ func (p *pipeline) service(r *http.Request) string {
 
 func (p *pipeline) retarget(i int, service string) {
 	p.routes[i].service = service
-	r := p.routes[i].request()
-	p.await(source.Put(kinds.Ingress.Kind, p.ingress(i/p.perObject)), func() bool { return p.service(r) == service })
+	r, ingress := p.routes[i].request(), p.ingress(i/p.perObject)
+	p.edits++
+	ingress.Generation += p.edits // as on a server, so that all of the object's routes change
+	p.await(source.Put(kinds.Ingress.Kind, ingress), func() bool { return p.service(r) == service })
 }
 
 // await sends an event, and returns once the table shows it.
