@@ -170,6 +170,7 @@ func (r *rig) snapshot(w world) (*sink.Batch, error) {
 	if err := feed.Run(ctx); c.batch == nil {
 		return nil, fmt.Errorf("run a feed: %w", errors.Join(err, ctx.Err()))
 	}
+	c.batch.Whole = c.batch.Whole && !w.partial // the source is down, not gone
 	r.snapshots[w] = c.batch
 	return c.batch, nil
 }
@@ -192,7 +193,9 @@ func (c *camera) Apply(_ context.Context, b *sink.Batch) error {
 
 func byKey(a, b sink.Change) int { return strings.Compare(a.Key.String(), b.Key.String()) }
 
-// clone returns what the feed sets of a batch.
+// clone returns a copy that shares only the items.
 func clone(b *sink.Batch) *sink.Batch {
-	return &sink.Batch{Complete: b.Complete, Changes: slices.Clone(b.Changes), Sources: slices.Clone(b.Sources), Held: maps.Clone(b.Held)}
+	c := *b
+	c.Changes, c.Sources, c.Held = slices.Clone(b.Changes), slices.Clone(b.Sources), maps.Clone(b.Held)
+	return &c
 }
