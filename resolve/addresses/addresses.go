@@ -80,15 +80,23 @@ var (
 	})
 )
 
-// An Option configures the resolver. There are none yet.
+// An Option configures the resolver.
 type Option func(*config)
 
-type config struct{}
+type config struct{ name string }
 
-// New returns the resolver named "addresses".
-func New(...Option) resolve.Resolver {
+// WithName gives the resolver another name. A sink that needs addresses can then
+// embed one of its own, and works whether or not the feed has another.
+func WithName(name string) Option { return func(c *config) { c.name = name } }
+
+// New returns the resolver, by default named "addresses".
+func New(opts ...Option) resolve.Resolver {
+	c := config{name: "addresses"}
+	for _, opt := range opts {
+		opt(&c)
+	}
 	return resolve.New(resolve.Description{
-		Name:     "addresses",
+		Name:     c.name,
 		Stage:    resolve.StageFinish,
 		Inputs:   []resolve.Dependency{gateways, ingresses},
 		Subjects: []source.Resource{kinds.Gateway},
@@ -123,7 +131,9 @@ func emit(o *resolve.Object, from *resolve.Input[status], field string) {
 	slices.SortFunc(item.IPs, netip.Addr.Compare)
 	slices.Sort(item.Hostnames)
 	item.IPs, item.Hostnames = slices.Compact(item.IPs), slices.Compact(item.Hostnames)
-	if len(item.IPs)+len(item.Hostnames) > 0 {
+	key := source.KeyOf(item)
+	offered := slices.ContainsFunc(o.Items, func(other source.Item) bool { return source.KeyOf(other) == key })
+	if !offered && len(item.IPs)+len(item.Hostnames) > 0 {
 		o.Items = append(o.Items, item)
 	}
 }

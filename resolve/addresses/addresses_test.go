@@ -59,3 +59,11 @@ func TestIngress(t *testing.T) {
 	f.Apply(ingress("theirs"))
 	assert.Empty(t, items.Changes())
 }
+
+func TestSeveralResolversOfferOneItem(t *testing.T) {
+	claims := feedtest.NewRecorder(sink.Needs{Items: []source.ItemType{addresses.ItemType}, AllClaims: true})
+	f, _, _ := start(t, routefeed.Resolve(addresses.New(addresses.WithName("dns"))), routefeed.To(claims))
+	f.Apply(st.Object("Ingress", "shop/web", "status: {loadBalancer: {ingress: [{hostname: lb.test}]}}, "+
+		"spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}"))
+	assert.Len(t, claims.Changes(), 1)
+}
