@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,12 +14,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/routefeed/routefeed/examples/routefeed/command"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
 	"github.com/routefeed/routefeed/internal/testcluster"
 	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/source"
 )
 
 func TestTheManifestsHaveTheRightsOfTheirConfig(t *testing.T) {
@@ -43,8 +44,7 @@ func TestListedNamespacesLeaveOnlyClusterScopedKindsToAClusterRole(t *testing.T)
 // Each config runs with the printed roles alone. They are enough, since the
 // server forbids no request, and the least, since each right gets used.
 func TestEachConfigUsesExactlyItsRights(t *testing.T) {
-	cluster := testcluster.Shared(t)
-	writertest.InstallCRDs(t, cluster, "../crds")
+	cluster := writertest.WithCRDs(t, "../crds")
 	for _, name := range []string{"shop", "edge"} {
 		cluster.Apply(t, namespace(name))
 	}
@@ -93,24 +93,15 @@ func (r *run) grant(file string, src *plugin, account string) {
 	roles := rbac(r.T, file, "--cluster", cmp.Or(src.Name, src.Type), "--service-account", "routefeed/"+account)
 	user := "system:serviceaccount:routefeed:" + account
 	r.rights[user] = rightsIn(r.T, roles)
-	last := map[string]access{} // of each role
-	for _, right := range r.rights[user] {
-		last[right.Namespace] = right
+	last := map[string]source.Permission{} // of each role
+	for _, a := range r.rights[user] {
+		last[a.Namespace] = source.Permission{Verbs: []string{a.Verb}, Group: a.Group, Resource: a.Resource, Namespace: a.Namespace, Name: a.Name}
 	}
 	for name := range last {
 		r.cluster.Apply(r, namespace(cmp.Or(name, "default")))
 	}
 	r.cluster.Apply(r, roles)
-	for _, right := range last {
-		resource, subresource, _ := strings.Cut(right.Resource, "/")
-		writertest.Eventually(r.T, func(c *assert.CollectT) {
-			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: right.Verb, Group: right.Group, Resource: resource, Subresource: subresource, Namespace: right.Namespace, Name: right.Name,
-			}}}
-			require.NoError(c, r.cluster.Client.Create(r.Context(), review))
-			assert.True(c, review.Status.Allowed, right)
-		})
-	}
+	r.cluster.AwaitRights(r, user, slices.Collect(maps.Values(last))...)
 	src.set("kubeconfig", testcluster.Kubeconfig(r, r.cluster.ConfigFor(r, user)))
 	src.set("context", "test")
 }

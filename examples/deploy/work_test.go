@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed/internal/writertest"
 )
@@ -57,10 +60,16 @@ func (r *run) apply(manifests string) {
 	r.applied = append(r.applied, manifests)
 }
 
-// tidy deletes them once the command has ended, whatever finalizers it has left.
+// tidy deletes them once the command has ended, whatever finalizers it has left,
+// and any Lease, so that the next run has to create its own.
 func (r *run) tidy() {
 	for _, manifests := range r.applied {
 		r.cluster.DeleteIn(r, "shop", manifests)
+	}
+	for _, rights := range r.rights {
+		if i := slices.IndexFunc(rights, func(a access) bool { return a.Resource == "leases" }); i >= 0 {
+			require.NoError(r, r.cluster.Client.DeleteAllOf(context.Background(), &coordinationv1.Lease{}, client.InNamespace(rights[i].Namespace)))
+		}
 	}
 	var left networkingv1.IngressList
 	require.NoError(r, r.cluster.Client.List(context.Background(), &left))

@@ -5,7 +5,6 @@ package writertest
 import (
 	"context"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
@@ -31,6 +29,8 @@ type Process struct {
 	options []kube.Option
 	writes  *testcluster.Writes
 	checked int
+	user    *testcluster.User
+	rights  []source.Permission
 
 	feed *routefeed.Feed
 	all  *feedtest.Recorder
@@ -40,11 +40,19 @@ type Process struct {
 // New returns a stopped process. Each start calls plugins for new ones.
 func New(t *testing.T, cluster *testcluster.Cluster, plugins func(*rest.Config) []routefeed.Option, opts ...kube.Option) *Process {
 	t.Helper()
-	src := kube.New(nil, opts...)
-	feed, err := routefeed.New(append(plugins(nil), routefeed.From(src))...)
+	feed, err := routefeed.New(append(plugins(nil), routefeed.From(kube.New(nil, opts...)))...)
 	require.NoError(t, err)
-	user := cluster.User(t, append(src.Permissions(feed.Watches()), feed.Permissions()...)...)
-	return &Process{t: t, plugins: plugins, options: opts, writes: testcluster.CountWrites(user.Config)}
+	p := &Process{t: t, plugins: plugins, options: opts, rights: feed.ClusterPermissions()["kube"]}
+	p.user = cluster.User(t, p.rights...)
+	p.writes = testcluster.CountWrites(p.user.Config)
+	return p
+}
+
+// Withhold takes away the rights to use a verb, until grant is called.
+func (p *Process) Withhold(verb string) (grant func()) {
+	p.user.Revoke(p.t)
+	p.user.Grant(p.t, slices.DeleteFunc(slices.Clone(p.rights), func(r source.Permission) bool { return slices.Contains(r.Verbs, verb) })...)
+	return func() { p.user.Grant(p.t, p.rights...) }
 }
 
 // Start runs the feed on the cluster until it is stopped or the test ends.
@@ -79,16 +87,24 @@ func (p *Process) Status(name string) sink.SinkStatus {
 	return sinks[slices.IndexFunc(sinks, func(s sink.SinkStatus) bool { return s.Name == name })]
 }
 
+// Idle waits until the named sinks, or else all, have taken all that is due.
+func (p *Process) Idle(names ...string) {
+	p.t.Helper()
+	Eventually(p.t, func(c *assert.CollectT) {
+		for _, s := range p.feed.Status().Sinks {
+			if len(names) == 0 || slices.Contains(names, s.Name) {
+				assert.True(c, s.Synced && s.Backlog == 0, "%+v", s)
+			}
+		}
+	})
+}
+
 // Wrote waits until the writer is idle, and checks the methods of all its writes
 // since the last call, failed ones too. Without any, it checks for rest.
 func (p *Process) Wrote(methods ...string) {
 	p.t.Helper()
-	busy := func(s sink.SinkStatus) bool { return !s.Synced || s.Backlog > 0 }
-	Eventually(p.t, func(c *assert.CollectT) {
-		require.GreaterOrEqual(c, p.writes.Count(), p.checked+len(methods), "writes")
-		sinks := p.feed.Status().Sinks
-		require.False(c, slices.ContainsFunc(sinks, busy), "%+v", sinks)
-	})
+	Eventually(p.t, func(c *assert.CollectT) { assert.GreaterOrEqual(c, p.writes.Count(), p.checked+len(methods), "writes") })
+	p.Idle()
 	requests := p.Writes()
 	var got []string
 	for _, request := range requests {
@@ -160,21 +176,6 @@ func (p *Process) SawOrigin(matches func(*source.Origin) bool) {
 func Eventually(t *testing.T, check func(*assert.CollectT)) {
 	t.Helper()
 	require.EventuallyWithT(t, check, feedtest.Patience, 10*time.Millisecond)
-}
-
-// InstallCRDs installs those of a file, and waits until they are served.
-func InstallCRDs(t *testing.T, cluster *testcluster.Cluster, path string) {
-	t.Helper()
-	_, err := envtest.InstallCRDs(cluster.Config(), envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true, MaxTime: feedtest.Patience})
-	require.NoError(t, err)
-}
-
-// File returns the text of a file.
-func File(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
 }
 
 // Follower is an elector that lets the feed lead once it is closed.

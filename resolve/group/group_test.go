@@ -10,6 +10,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/writertest"
 	"github.com/routefeed/routefeed/resolve/group"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
@@ -237,7 +238,7 @@ func TestRemoteSinksKeepAMemberThatHasNotLeft(t *testing.T) {
 			remote := feedtest.NewRecorder(sink.Needs{Remote: true})
 			f := feedtest.Start(t, routefeed.Without("endpoints"), routefeed.Resolve(group.New()), routefeed.To(remote))
 			await := func(want ...string) {
-				eventually(t, func(c *assert.CollectT) {
+				writertest.Eventually(t, func(c *assert.CollectT) {
 					var got []string
 					for _, route := range feedtest.Items[*source.IngressValues](remote) {
 						got = append(got, route.Origin.Name)

@@ -15,6 +15,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/writertest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/finalizer"
 	"github.com/routefeed/routefeed/source"
@@ -32,19 +33,17 @@ func TestLife(t *testing.T) {
 	r.has("a", ours)
 	r.has("shared", "example.com/other", ours)
 	r.has("foreign")
-	r.idle("store", "finalizer")
-	assert.Equal(t, 2, r.writes.Count(), r.writes.Requests())
+	r.Wrote("PATCH", "PATCH")
 
 	t.Log("change and restart, with no writes")
 	r.apply(ingress("a", "annotations: {alb.ingress.kubernetes.io/group.name: g}"))
-	r.eventually(func(c *assert.CollectT) {
+	writertest.Eventually(t, func(c *assert.CollectT) {
 		assert.Equal(c, "g", feedtest.Items[*source.IngressValues](r.store.Recorder)[0].Entry.Group)
 	})
-	r.idle("store", "finalizer")
-	r.stop()
+	r.Idle("store", "finalizer")
+	r.Stop()
 	r.start()
-	r.idle("store", "finalizer")
-	assert.Equal(t, 2, r.writes.Count(), r.writes.Requests())
+	r.Wrote()
 
 	t.Log("break and mend")
 	r.apply(ingress("a", "annotations: {alb.ingress.kubernetes.io/group.name: BAD}"))
@@ -64,15 +63,14 @@ func TestLife(t *testing.T) {
 
 func TestNoRouteLeavesBeforeTheFinalizerIsOn(t *testing.T) {
 	r := newRig(t)
-	r.user.Revoke(t)
-	r.user.Grant(t, r.reads...)
+	grant := r.Withhold("patch")
 	r.apply(ingress("a", ""))
 	r.start()
-	r.eventually(func(c *assert.CollectT) { assert.Contains(c, r.status("finalizer").Error, "forbidden") })
-	r.eventually(func(c *assert.CollectT) { assert.True(c, r.status("store").Synced) })
+	writertest.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, r.Status("finalizer").Error, "forbidden") })
+	writertest.Eventually(t, func(c *assert.CollectT) { assert.True(c, r.Status("store").Synced) })
 	assert.Empty(t, r.stored())
 
-	r.user.Grant(t, r.rights...)
+	grant()
 	r.stores("a")
 	r.has("a", ours)
 }
@@ -92,16 +90,16 @@ func TestReleaseWaitsForTheStore(t *testing.T) {
 				r.apply(ingress("a", "") + ingress("b", ""))
 				r.start()
 				r.stores("a", "b")
-				r.eventually(func(c *assert.CollectT) { assert.Zero(c, r.status("store").Backlog) })
+				writertest.Eventually(t, func(c *assert.CollectT) { assert.Zero(c, r.Status("store").Backlog) })
 
 				r.store.down.Store(true)
 				if when == "while stopped" {
-					r.stop()
+					r.Stop()
 				}
 				c.leave(r)
 				if when == "before a restart" {
 					r.stuck()
-					r.stop()
+					r.Stop()
 				}
 				if when != "while running" {
 					r.start()
@@ -123,12 +121,12 @@ func TestAHeldObjectKeepsItsFinalizerUntilItIsPruned(t *testing.T) {
 	r.apply(ingress("a", ""))
 	r.start()
 	r.stores("a")
-	r.stop()
+	r.Stop()
 
 	r.apply(ingress("a", "annotations: {alb.ingress.kubernetes.io/group.order: bad}"))
 	r.start()
-	r.eventually(func(c *assert.CollectT) { assert.True(c, r.status("store").Synced) })
-	r.idle("finalizer")
+	writertest.Eventually(t, func(c *assert.CollectT) { assert.True(c, r.Status("store").Synced) })
+	r.Idle("finalizer")
 	r.has("a", ours)
 	assert.Equal(t, []string{"a"}, r.stored())
 
@@ -154,8 +152,8 @@ func TestOwnersAndUninstall(t *testing.T) {
 	r.apply(ingress("a", "finalizers: ["+ours+"]") + ingress("b", "labels: {skip: x}, finalizers: ["+ours+"]"))
 	r.start(finalizer.WithOwner(owner))
 	r.has("a", ours, "routefeed/routes-v1."+owner)
-	r.idle("finalizer")
-	r.stop()
+	r.Idle("finalizer")
+	r.Stop()
 
 	r.store.down.Store(true)
 	r.start(finalizer.WithOwner(owner), finalizer.Uninstall())
@@ -207,7 +205,7 @@ func TestOtherKinds(t *testing.T) {
 	assert.Equal(t, []string{f.Name()}, testcluster.Get[gatewayv1.HTTPRoute](t, r.cluster, r.namespace, "a").Finalizers)
 
 	r.cluster.DeleteIn(t, r.namespace, route)
-	r.eventually(func(c *assert.CollectT) {
+	writertest.Eventually(t, func(c *assert.CollectT) {
 		var routes gatewayv1.HTTPRouteList
 		require.NoError(c, r.cluster.Client.List(t.Context(), &routes))
 		assert.Empty(c, routes.Items)

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,6 +18,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/writertest"
 	"github.com/routefeed/routefeed/resolve/group"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/finalizer"
@@ -68,16 +66,11 @@ func (s *store) Apply(ctx context.Context, b *sink.Batch) error {
 // declare. They leave out the Ingresses with the label "skip".
 type rig struct {
 	*testing.T
+	*writertest.Process
 	cluster   *testcluster.Cluster
 	namespace string
 	store     *store
-	user      *testcluster.User
-	writes    *testcluster.Writes
-	// reads and rights are what the source and the finalizer declare.
-	reads, rights []source.Permission
-
-	feed *routefeed.Feed
-	stop func()
+	options   []finalizer.Option
 }
 
 func newRig(t *testing.T) *rig {
@@ -85,48 +78,29 @@ func newRig(t *testing.T) *rig {
 	r := &rig{T: t, cluster: testcluster.Shared(t)}
 	r.namespace = r.cluster.Namespace(t)
 	r.store = &store{Recorder: feedtest.NewRecorder(sink.Needs{Remote: true, Backoff: func(int) time.Duration { return 20 * time.Millisecond }})}
-	src := r.build(&rest.Config{})
-	r.reads, r.rights = src.Permissions(r.feed.Watches()), r.feed.Permissions()
-	r.user = r.cluster.User(t, slices.Concat(r.reads, r.rights)...)
-	r.writes = testcluster.CountWrites(r.user.Config)
+	r.Process = writertest.New(t, r.cluster, func(config *rest.Config) []routefeed.Option {
+		f, err := finalizer.New(config, append(r.options, finalizer.WithNamespaces(r.namespace))...)
+		require.NoError(t, err)
+		return []routefeed.Option{
+			routefeed.Without("httproute", "grpcroute", "attach", "grant", "endpoints"),
+			routefeed.Resolve(group.New(group.WithoutParams())), routefeed.To(r.store, routefeed.Named("store")), routefeed.To(f),
+		}
+	}, kube.WithNamespaces(r.namespace), kube.WithSelector("!skip"))
 	return r
 }
 
-func (r *rig) build(config *rest.Config, opts ...finalizer.Option) *kube.Source {
-	f, err := finalizer.New(config, opts...)
-	require.NoError(r, err)
-	src := kube.New(config, kube.WithNamespaces(r.namespace), kube.WithSelector("!skip"))
-	r.feed, err = routefeed.New(routefeed.From(src), routefeed.Without("httproute", "grpcroute", "attach", "grant", "endpoints"),
-		routefeed.Resolve(group.New(group.WithoutParams())), routefeed.To(r.store, routefeed.Named("store")), routefeed.To(f),
-		routefeed.WithLogger(slog.New(slog.DiscardHandler)))
-	require.NoError(r, err)
-	return src
-}
-
 func (r *rig) start(opts ...finalizer.Option) {
-	r.build(r.writes.Config, opts...)
-	feed := r.feed
-	ctx, cancel := context.WithCancel(r.Context())
-	require.NoError(r, feed.Start(ctx))
-	r.stop = sync.OnceFunc(func() {
-		cancel()
-		assert.NoError(r, feed.Wait())
-	})
-	r.Cleanup(r.stop)
+	r.options = opts
+	r.Start()
 }
 
 func (r *rig) apply(manifests string) { r.cluster.ApplyIn(r, r.namespace, manifests) }
 func (r *rig) delete(name string)     { r.cluster.DeleteIn(r, r.namespace, ingress(name, "")) }
 
-func (r *rig) eventually(check func(*assert.CollectT)) {
-	r.Helper()
-	require.EventuallyWithT(r, check, feedtest.Patience, 10*time.Millisecond)
-}
-
 // has waits until an Ingress has just these finalizers, or is gone.
 func (r *rig) has(name string, want ...string) {
 	r.Helper()
-	r.eventually(func(c *assert.CollectT) {
+	writertest.Eventually(r.T, func(c *assert.CollectT) {
 		var ing networkingv1.Ingress
 		if err := r.cluster.Client.Get(r.Context(), client.ObjectKey{Namespace: r.namespace, Name: name}, &ing); apierrors.IsNotFound(err) {
 			ing.Finalizers = []string{gone}
@@ -147,23 +121,7 @@ func (r *rig) stored() (names []string) {
 // stores waits until the store has the routes of just these Ingresses.
 func (r *rig) stores(want ...string) {
 	r.Helper()
-	r.eventually(func(c *assert.CollectT) { assert.ElementsMatch(c, want, r.stored()) })
-}
-
-func (r *rig) status(name string) sink.SinkStatus {
-	sinks := r.feed.Status().Sinks
-	return sinks[slices.IndexFunc(sinks, func(s sink.SinkStatus) bool { return s.Name == name })]
-}
-
-// idle waits until these sinks have done all that they are going to.
-func (r *rig) idle(sinks ...string) {
-	r.Helper()
-	r.eventually(func(c *assert.CollectT) {
-		for _, name := range sinks {
-			s := r.status(name)
-			assert.True(c, s.Synced && s.Backlog == 0, "%+v", s)
-		}
-	})
+	writertest.Eventually(r.T, func(c *assert.CollectT) { assert.ElementsMatch(c, want, r.stored()) })
 }
 
 // stuck waits until the store, which is down, has been tried again and again,
@@ -171,6 +129,6 @@ func (r *rig) idle(sinks ...string) {
 func (r *rig) stuck() {
 	r.Helper()
 	before := r.store.failures.Load()
-	r.eventually(func(c *assert.CollectT) { assert.Greater(c, r.store.failures.Load(), before+2) })
-	r.idle("finalizer")
+	writertest.Eventually(r.T, func(c *assert.CollectT) { assert.Greater(c, r.store.failures.Load(), before+2) })
+	r.Idle("finalizer")
 }

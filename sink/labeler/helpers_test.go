@@ -2,15 +2,11 @@ package labeler_test
 
 import (
 	"fmt"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testcluster"
@@ -28,13 +24,7 @@ const (
 	header  = "apiVersion: applicationconnector.kyma-project.io/v1alpha1"
 )
 
-var installed sync.Once
-
-func sharedCluster(t *testing.T) *testcluster.Cluster {
-	cluster := testcluster.Shared(t)
-	installed.Do(func() { writertest.InstallCRDs(t, cluster, "../../examples/crds/kyma.yaml") })
-	return cluster
-}
+const crds = "../../examples/crds/kyma.yaml"
 
 // A scene is a namespace, and a stopped labeler for it.
 type scene struct {
@@ -46,7 +36,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	cluster := sharedCluster(t)
+	cluster := writertest.WithCRDs(t, crds)
 	s := &scene{t: t, cluster: cluster, ns: cluster.Namespace(t), rule: labeler.Kyma()}
 	s.Process = writertest.New(t, cluster, func(config *rest.Config) []routefeed.Option {
 		l, err := labeler.New(config, s.rule, labeler.WithNamespaces(s.ns))
@@ -80,13 +70,7 @@ func (s *scene) namespace() *corev1.Namespace {
 	return ns
 }
 
-// edit applies a merge patch that is written in YAML to the Namespace.
-func (s *scene) edit(text string) {
-	s.t.Helper()
-	body, err := yaml.YAMLToJSON([]byte(text))
-	require.NoError(s.t, err)
-	require.NoError(s.t, s.cluster.Client.Patch(s.t.Context(), s.namespace(), client.RawPatch(types.MergePatchType, body)))
-}
+func (s *scene) edit(patch string) { writertest.Edit(s.t, s.cluster, s.namespace(), patch) }
 
 // patchedTo is wroteLabel, and waits for the feed to see the outcome. Its next
 // write would otherwise conflict, and be repeated.

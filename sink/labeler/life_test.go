@@ -152,7 +152,7 @@ func TestWritesOnlyAsTheLeader(t *testing.T) {
 }
 
 func TestTheExampleLabelAdmitsRoutesToAGateway(t *testing.T) {
-	cluster := sharedCluster(t)
+	cluster := writertest.WithCRDs(t, crds)
 	cluster.InstallCRDs(t, testcluster.Standard, "gatewayclasses", "gateways", "httproutes")
 	p := writertest.New(t, cluster, func(config *rest.Config) []routefeed.Option {
 		l, err := labeler.New(config, labeler.Kyma(), labeler.WithOwner("example"))

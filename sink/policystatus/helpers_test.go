@@ -1,12 +1,7 @@
 package policystatus_test
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
-	"os"
-	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,10 +17,9 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/writertest"
 	"github.com/routefeed/routefeed/resolve/upstream"
-	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/sink/policystatus"
 	"github.com/routefeed/routefeed/source/kube"
@@ -51,64 +45,33 @@ func slice(address string) string {
 // user with just the rights that they declare.
 type rig struct {
 	*testing.T
+	*writertest.Process
 	cluster   *testcluster.Cluster
 	namespace string
 	apisix    *apisixtest.Server
 	options   []apisix.Option
 	extra     []routefeed.Option
-	user      *testcluster.User
-	writes    *testcluster.Writes
-	feed      *routefeed.Feed
-	stop      func()
 }
 
 func newRig(t *testing.T, options ...apisix.Option) *rig {
-	r := &rig{T: t, cluster: testcluster.Shared(t), apisix: apisixtest.Start(t), options: options}
-	crd, err := os.ReadFile("../../examples/crds/apisixupstream.yaml")
-	require.NoError(t, err)
-	r.cluster.Apply(t, string(crd))
+	r := &rig{T: t, cluster: writertest.WithCRDs(t, "../../examples/crds/apisixupstream.yaml"), apisix: apisixtest.Start(t), options: options}
 	r.namespace = r.cluster.Namespace(t)
-	src := r.build(&rest.Config{})
-	r.user = r.cluster.User(t, slices.Concat(src.Permissions(r.feed.Watches()), r.feed.Permissions())...)
-	r.writes = testcluster.CountWrites(r.user.Config)
+	r.Process = writertest.New(t, r.cluster, func(config *rest.Config) []routefeed.Option {
+		upstreams, err := apisix.New(r.apisix.URL, func() (string, error) { return apisixtest.Key, nil },
+			append(r.options, apisix.WithResync(tick), apisix.WithRetry(tick, tick))...)
+		require.NoError(t, err)
+		return append(r.extra, routefeed.Without("httproute", "grpcroute", "class", "attach", "grant"), routefeed.Resolve(upstream.New(upstream.WithSubsets())),
+			routefeed.To(upstreams), routefeed.To(policystatus.New(config, policystatus.WithNamespaces(r.namespace))))
+	}, kube.WithNamespaces(r.namespace), kube.WithReferenceNamespaces(r.namespace))
 	return r
-}
-
-func (r *rig) build(config *rest.Config) *kube.Source {
-	src := kube.New(config, kube.WithNamespaces(r.namespace), kube.WithReferenceNamespaces(r.namespace))
-	upstreams, err := apisix.New(r.apisix.URL, func() (string, error) { return apisixtest.Key, nil },
-		append(r.options, apisix.WithResync(tick), apisix.WithRetry(tick, tick))...)
-	require.NoError(r, err)
-	r.feed, err = routefeed.New(append(r.extra, routefeed.From(src), routefeed.Without("httproute", "grpcroute", "class", "attach", "grant"),
-		routefeed.Resolve(upstream.New(upstream.WithSubsets())), routefeed.To(upstreams), routefeed.To(policystatus.New(config)),
-		routefeed.WithLogger(slog.New(slog.DiscardHandler)))...)
-	require.NoError(r, err)
-	return src
-}
-
-func (r *rig) run() {
-	r.build(r.writes.Config)
-	ctx, cancel := context.WithCancel(r.Context())
-	feed := r.feed
-	require.NoError(r, feed.Start(ctx))
-	r.stop = sync.OnceFunc(func() {
-		cancel()
-		assert.NoError(r, feed.Wait())
-	})
-	r.Cleanup(r.stop)
 }
 
 func (r *rig) apply(manifest string)  { r.cluster.ApplyIn(r.T, r.namespace, manifest) }
 func (r *rig) delete(manifest string) { r.cluster.DeleteIn(r.T, r.namespace, manifest) }
 
-func (r *rig) await(check func(*assert.CollectT)) {
-	r.Helper()
-	require.EventuallyWithT(r, check, feedtest.Patience, tick)
-}
-
 func (r *rig) awaitUpstream(want, id string, path ...string) {
 	r.Helper()
-	r.await(func(t *assert.CollectT) { assert.Equal(t, want, r.apisix.Get(id, path...)) })
+	writertest.Eventually(r.T, func(t *assert.CollectT) { assert.Equal(t, want, r.apisix.Get(id, path...)) })
 }
 
 func (r *rig) policy(t require.TestingT) (*unstructured.Unstructured, []metav1.Condition) {
@@ -126,7 +89,7 @@ func (r *rig) policy(t require.TestingT) (*unstructured.Unstructured, []metav1.C
 // awaitCondition waits for the condition of the current generation.
 func (r *rig) awaitCondition(available bool, message string) {
 	r.Helper()
-	r.await(func(t *assert.CollectT) {
+	writertest.Eventually(r.T, func(t *assert.CollectT) {
 		obj, conditions := r.policy(t)
 		c := meta.FindStatusCondition(conditions, "ResourcesAvailable")
 		require.NotNil(t, c)
@@ -150,25 +113,22 @@ func (r *rig) events(t require.TestingT) (events []string) {
 func (r *rig) rest() {
 	r.Helper()
 	lists := r.apisix.Lists()
-	r.await(func(t *assert.CollectT) {
-		assert.Greater(t, r.apisix.Lists(), lists+3)
-		sinks := r.feed.Status().Sinks
-		writer := sinks[slices.IndexFunc(sinks, func(s sink.SinkStatus) bool { return s.Name == "policystatus" })]
-		assert.True(t, writer.Synced && writer.Backlog == 0)
-	})
+	writertest.Eventually(r.T, func(t *assert.CollectT) { assert.Greater(t, r.apisix.Lists(), lists+3) })
+	r.Idle("policystatus")
 }
 
 // writesOf returns what f makes the feed write, to the cluster and to APISIX.
 func (r *rig) writesOf(f func()) (cluster, apisix []string) {
 	r.Helper()
 	r.rest()
-	c, a := r.writes.Count(), len(r.apisix.Writes())
+	r.Writes()
+	before := len(r.apisix.Writes())
 	f()
 	r.rest()
-	return r.writes.Requests()[c:], r.apisix.Writes()[a:]
+	return r.Writes(), r.apisix.Writes()[before:]
 }
 
 func (r *rig) restart() {
-	r.stop()
-	r.run()
+	r.Stop()
+	r.Start()
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/apisixtest"
+	"github.com/routefeed/routefeed/internal/writertest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/source"
@@ -41,7 +42,7 @@ func TestLifeOfAPolicyAndItsUpstream(t *testing.T) {
 	r.apisix.SetHook(refuseEWMA)
 	id := r.id("")
 	r.apply(policy(`{retries: 1}`))
-	r.run()
+	r.Start()
 
 	t.Log("create")
 	r.awaitCondition(false, "Service "+r.namespace+"/cart does not exist")
@@ -104,13 +105,13 @@ func TestLifeOfAPolicyAndItsUpstream(t *testing.T) {
 	r.delete(policy(`{}`))
 	r.awaitUpstream(`"roundrobin"`, id, "type")
 	assert.Equal(t, nodes("10.0.0.3"), r.apisix.Get(id, "nodes"))
-	r.stop()
+	r.Stop()
 	r.delete(service)
 	r.apisix.SetInUse(id, true)
-	r.run()
+	r.Start()
 	r.awaitUpstream("[]", id, "nodes")
 	r.apisix.SetInUse(id, false)
-	r.await(func(t *assert.CollectT) { assert.Empty(t, r.apisix.IDs()) })
+	writertest.Eventually(t, func(t *assert.CollectT) { assert.Empty(t, r.apisix.IDs()) })
 }
 
 func TestLifeWithPolicyOnly(t *testing.T) {
@@ -120,7 +121,7 @@ func TestLifeWithPolicyOnly(t *testing.T) {
 	r.apisix.Put("1", theirs)
 	r.apply(service)
 	r.apply(policy(`{scheme: grpc}`))
-	r.run()
+	r.Start()
 	r.awaitCondition(true, "in effect")
 	assert.Equal(t, `"grpc"`, r.apisix.Get("1", "scheme"))
 
@@ -138,9 +139,9 @@ func TestLifeWithPolicyOnly(t *testing.T) {
 	assert.Empty(t, toCluster)
 	assert.Empty(t, toAPISIX)
 
-	r.stop()
+	r.Stop()
 	r.delete(policy(`{}`))
-	r.run()
+	r.Start()
 	r.awaitUpstream(theirs, "1")
 	assert.Equal(t, []string{"1"}, r.apisix.IDs())
 }
@@ -149,7 +150,7 @@ func TestOthersConditionsStayAndOursIsRepaired(t *testing.T) {
 	r := newRig(t)
 	r.apply(service)
 	r.apply(policy(`{}`))
-	r.run()
+	r.Start()
 	r.awaitCondition(true, "in effect")
 	obj, _ := r.policy(t)
 	require.NoError(t, r.cluster.Client.Status().Patch(t.Context(), obj,
@@ -163,7 +164,7 @@ func TestOthersConditionsStayAndOursIsRepaired(t *testing.T) {
 func TestARefusalOfExternalNodesShows(t *testing.T) {
 	r := newRig(t)
 	r.apply(policy(`{externalNodes: [{type: Domain, name: a.example}]}`))
-	r.run()
+	r.Start()
 	r.awaitCondition(false, "turn on externalNames")
 	r.options = []apisix.Option{apisix.WithExternalNames()}
 	r.restart()
@@ -182,7 +183,7 @@ func TestOtherSinksAndFilesDoNotCount(t *testing.T) {
 	r.extra = []routefeed.Option{routefeed.To(failingSink{}, routefeed.Named("down")), routefeed.From(manifest.New(manifest.Reader("a.yaml", strings.NewReader(file))))}
 	r.apply(service)
 	r.apply(policy(`{}`))
-	r.run()
+	r.Start()
 	r.awaitCondition(true, "in effect")
 	r.rest()
 	assert.Equal(t, []string{"Normal ResourcesSynced ApisixUpstream/cart x1"}, r.events(t))
@@ -190,22 +191,12 @@ func TestOtherSinksAndFilesDoNotCount(t *testing.T) {
 
 func TestAnEventThatFailsIsSentLater(t *testing.T) {
 	r := newRig(t)
-	rights := r.build(r.user.Config).Permissions(r.feed.Watches())
-	var forEvents source.Permission
-	for _, p := range r.feed.Permissions() {
-		if p.Resource == "events" {
-			forEvents = p
-		} else {
-			rights = append(rights, p)
-		}
-	}
-	r.user.Revoke(t)
-	r.user.Grant(t, rights...)
+	grant := r.Withhold("create")
 	r.apply(service)
 	r.apply(policy(`{}`))
-	r.run()
+	r.Start()
 	r.awaitCondition(true, "in effect")
 	assert.Empty(t, r.events(t))
-	r.user.Grant(t, forEvents)
-	r.await(func(t *assert.CollectT) { assert.Len(t, r.events(t), 1) })
+	grant()
+	writertest.Eventually(t, func(t *assert.CollectT) { assert.Len(t, r.events(t), 1) })
 }

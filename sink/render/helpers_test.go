@@ -2,16 +2,13 @@ package render_test
 
 import (
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testcluster"
@@ -30,8 +27,6 @@ const (
 	markKey             = "routefeed/render-v1.default"
 )
 
-var installed sync.Once
-
 // A scene is a namespace with the example Milvus, and a stopped renderer for it.
 type scene struct {
 	*writertest.Process
@@ -43,8 +38,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T, opts ...kube.Option) *scene {
-	cluster := testcluster.Shared(t)
-	installed.Do(func() { writertest.InstallCRDs(t, cluster, "../../examples/crds/milvus.yaml") })
+	cluster := writertest.WithCRDs(t, "../../examples/crds/milvus.yaml")
 	s := &scene{t: t, cluster: cluster, ns: cluster.Namespace(t), adapter: custom.Milvus(), kind: custom.MilvusKind}
 	s.createMilvus()
 	s.Process = writertest.New(t, cluster, func(config *rest.Config) []routefeed.Option {
@@ -95,13 +89,7 @@ func (s *scene) frozen() string {
 	return strings.ReplaceAll(writertest.File(s.t, "testdata/ingress-v1.yaml"), "UID", string(s.milvus().GetUID()))
 }
 
-// edit applies a merge patch that is written in YAML.
-func (s *scene) edit(obj client.Object, text string) {
-	s.t.Helper()
-	body, err := yaml.YAMLToJSON([]byte(text))
-	require.NoError(s.t, err)
-	require.NoError(s.t, s.cluster.Client.Patch(s.t.Context(), obj, client.RawPatch(types.MergePatchType, body)))
-}
+func (s *scene) edit(obj client.Object, patch string) { writertest.Edit(s.t, s.cluster, obj, patch) }
 
 func (s *scene) editSection(text string) {
 	s.t.Helper()
