@@ -79,7 +79,7 @@ func reply(w http.ResponseWriter, code int, body any) {
 
 func fail(w http.ResponseWriter, code int, message string) {
 	reply(w, code, struct {
-		Error string `json:"error"`
+		Message string `json:"message"`
 	}{message})
 }
 

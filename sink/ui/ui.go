@@ -98,8 +98,12 @@ func (p *Page) Apply(ctx context.Context, b *sink.Batch) (err error) {
 func (p *Page) Run(ctx context.Context, c *sink.Control) error {
 	p.mu.Lock()
 	p.resync = c.Resync
+	missed := p.idle != nil && p.model == nil
 	p.advance()
 	p.mu.Unlock()
+	if missed {
+		c.Resync() // the first look came just after the first batch
+	}
 	<-ctx.Done()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -139,7 +143,7 @@ func (p *Page) look(ctx context.Context) (*model, error) {
 	for {
 		p.mu.Lock()
 		m, resync, changed := p.model, p.resync, p.changed
-		wake := p.idle == nil && resync != nil
+		wake := p.idle == nil
 		if p.lastLook = time.Now(); wake {
 			p.idle = time.AfterFunc(linger, p.sleepIfIdle)
 		}
@@ -147,7 +151,7 @@ func (p *Page) look(ctx context.Context) (*model, error) {
 		switch {
 		case m != nil:
 			return m, nil
-		case wake:
+		case wake && resync != nil:
 			resync()
 		case resync == nil && !p.status().Ready: // else Run is about to be called
 			return nil, errNotRunning

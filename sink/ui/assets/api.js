@@ -17,7 +17,7 @@ export function query(parameters) {
 export async function get(path, parameters = {}, signal = AbortSignal.timeout(patience)) {
   const response = await fetch(`api/v1/${path}${query(parameters)}`, { signal });
   const body = await response.json();
-  if (!response.ok) throw new Refusal(response.status, body.error);
+  if (!response.ok) throw new Refusal(response.status, body.message);
   return body;
 }
 

@@ -16,7 +16,7 @@ function enter(event) {
   if (event) {
     // A tab leads back to where its view was left.
     const { hash } = new URL(event.oldURL);
-    const left = hash.match(/^#(\w+)/)?.[1];
+    const left = hash.match(/^#\/(\w+)/)?.[1];
     if (views.has(left)) byID(`tab-${left}`).hash = hash;
   }
   for (const name of views.keys()) {

@@ -1,7 +1,7 @@
 // The picture of the ways from listeners to endpoints. Its boxes are ordinary
 // elements, and the lines are drawn between wherever the layout has put them.
 import { count, faint, h, number, state } from "./dom.js";
-import { entryOf, hostOf, isUnready, nameOf, pathKind, routeStates } from "./words.js";
+import { entryOf, hostOf, isUnlisted, isUnready, nameOf, pathKind, routeStates } from "./words.js";
 
 const titles = ["Listener", "Host", "Path", "Service", "Endpoints"];
 const endpointsShown = 4;
@@ -35,7 +35,7 @@ function endpointState(endpoint) {
   return endpoint.terminating ? ["warn", "terminating"] : ["bad", "not ready"];
 }
 
-function endpointsBox(target, backend) {
+function endpointsBox(route, target, backend) {
   if (backend.externalName) return box("div", null, backend.externalName, "external name");
   const { usable, total } = target.endpoints;
   const listed = (endpoints) => endpoints.map((endpoint) => {
@@ -43,9 +43,10 @@ function endpointsBox(target, backend) {
     const about = [word, endpoint.pod, endpoint.node, endpoint.zone].filter(Boolean).join(" · ");
     return h("span.endpoint", { title: about }, state(tone, endpoint.address), faint(" ", endpoint.ready ? endpoint.pod : word));
   });
+  if (isUnlisted(route, target)) return box("div", { "data-tone": "idle" }, "no endpoints", "in the files");
   if (total === 0) return box("div", { "data-tone": "warn" }, "no endpoints");
   const unlisted = total - backend.endpoints.length;
-  return h("div.box", { "data-tone": isUnready(target) && "warn" }, listed(backend.endpoints.slice(0, endpointsShown)),
+  return h("div.box", { "data-tone": isUnready(route, target) && "warn" }, listed(backend.endpoints.slice(0, endpointsShown)),
     total > endpointsShown && h("details", null, h("summary.note", { "data-key": backend.id }, `${number(usable)} of ${number(total)} in use`),
       listed(backend.endpoints.slice(endpointsShown)), unlisted > 0 && h("span.note", null, `and ${number(unlisted)} more`)));
 }
@@ -69,7 +70,7 @@ function trace(routes, backends, choose) {
       const key = [target.backend ?? [target.namespace, target.label], target.problem?.code];
       const backend = backends.find(({ id }) => id === target.backend);
       const service = at(3, key, () => targetBox(target));
-      return { route, target, boxes: [...start, service, backend && at(4, key, () => endpointsBox(target, backend))].filter(Boolean) };
+      return { route, target, boxes: [...start, service, backend && at(4, key, () => endpointsBox(route, target, backend))].filter(Boolean) };
     });
     if (route.redirect) ends.unshift({ route, boxes: [...start, at(3, route.redirect, () => box("div", null, "redirect", route.redirect.replace(/^redirect /, "")))] });
     return ends.length > 0 ? ends : [{ route, boxes: start }];

@@ -3,11 +3,12 @@
 import { query } from "./api.js";
 
 export function here() {
-  const [, view, settings] = location.hash.match(/^#?([^?]*)(.*)$/);
+  const [, view, settings] = location.hash.match(/^#?\/?([^?]*)(.*)$/);
   return { view, settings: Object.fromEntries(new URLSearchParams(settings)) };
 }
 
-export const link = (view, settings = {}) => `#${view}${query(settings)}`;
+// The slash keeps the browser from jumping to the element of that name.
+export const link = (view, settings = {}) => `#/${view}${query(settings)}`;
 
 // amend changes settings of the current view, and adds no step to the history.
 export function amend(changes) {

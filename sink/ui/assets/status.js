@@ -30,7 +30,7 @@ function table(title, parts, figures) {
     const tags = [part.optional && "optional", part.remote && "remote", part.leaderOnly && "leader only"].filter(Boolean);
     return h("tr", null,
       h("td", null, part.name, tags.map((tag) => [" ", h("span.tag", null, tag)])),
-      h("td", null, state(tone, word), " ", faint(note ?? (part.waiting && `Waiting for ${part.waiting.join(", ")}.`))),
+      h("td", null, state(tone, word), " ", h("span.faint.remark", null, note ?? (part.waiting && `Waiting for ${part.waiting.join(", ")}.`))),
       Object.entries(figures).map(([name, figure]) => h("td.figure-cell", { "data-name": name }, figure(part))));
   };
   return h("div.card.flush", null, h("table.wrap", { "aria-label": `${title}s` },
@@ -45,7 +45,7 @@ function draw(status) {
       tile("Feed", status.ready ? state("good", "Ready") : state("warn", "Not ready")),
       tile("Routes in effect", number(status.routes)),
       tile("Objects", number(status.sources.reduce((sum, source) => sum + source.objects, 0))),
-      tile("This replica", !status.sinks.some((sink) => sink.leaderOnly) ? "Serves" : status.leader ? "Leads" : "Follows")),
+      status.sinks.some((sink) => sink.leaderOnly) && tile("This replica", status.leader ? "Leads" : "Follows")),
     table("Source", status.sources, { Objects: (source) => number(source.objects) }),
     table("Sink", status.sinks, {
       Backlog: (sink) => number(sink.backlog),

@@ -30,14 +30,17 @@ export function pathOf(route) {
   return [route.path, [pathKind(route), route.conditions].filter(Boolean).map((tag) => [" ", h("span.tag", null, tag)])];
 }
 
-export const isUnready = (target) => target.endpoints?.usable === 0;
+// Manifests seldom hold EndpointSlices, so there it is no cause for alarm to have none.
+export const isUnlisted = (route, target) => Boolean(route.origin.file) && target.endpoints?.total === 0;
+
+export const isUnready = (route, target) => target.endpoints?.usable === 0 && !isUnlisted(route, target);
 
 export function outcomeOf(route) {
   const parts = route.targets.map((target) => h("span", null,
     target.label,
     (route.targets.length > 1 || target.weight === 0) && faint(" ", target.share),
     target.problem && [" ", h("span.tag", { "data-tone": "bad" }, target.problem.code)],
-    isUnready(target) && [" ", h("span.tag", { "data-tone": "warn" }, "none ready")]));
+    isUnready(route, target) && [" ", h("span.tag", { "data-tone": "warn" }, "none ready")]));
   if (route.redirect) parts.unshift(h("span", null, route.redirect));
   return parts.length > 0 ? parts.map((part, i) => [i > 0 && faint(", "), part]) : faint("nowhere");
 }
