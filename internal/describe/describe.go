@@ -217,3 +217,21 @@ func EntryDetail(e *source.Entry) string {
 	}
 	return fmt.Sprintf("%s, port %d", e.Listener.Protocol, e.Listener.Port)
 }
+
+// Match returns all that a route asks of a request.
+func Match(route *source.IngressValues) string {
+	others := Conditions(&source.IngressValues{Headers: route.Headers, Query: route.Query, GRPC: route.GRPC})
+	if others == "" {
+		return route.String()
+	}
+	return route.String() + " with " + others
+}
+
+// Rule says where a route is written, as in "Ingress shop/cart spec.rules[0] (cart.yaml:7)".
+func Rule(route *source.IngressValues) string {
+	text := strings.TrimSpace(route.Origin.String() + " " + route.Field)
+	if place := Place(route); place != "" {
+		text += " (" + place + ")"
+	}
+	return text
+}

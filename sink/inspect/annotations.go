@@ -21,6 +21,8 @@ type vocabulary struct {
 }
 
 const (
+	annotationField = "metadata.annotations["
+
 	nginxPrefix = "nginx.ingress.kubernetes.io/"
 	// nginxDialect is what resolve/nginx reads.
 	nginxDialect = "use-regex rewrite-target canary canary-* app-root from-to-www-redirect ssl-redirect force-ssl-redirect " +
@@ -64,7 +66,7 @@ func unmodelled(report *sink.Report) (findings []source.Finding) {
 			continue
 		}
 		f := source.Finding{
-			Code: CodeUnmodelled, Severity: source.Warning, Field: "metadata.annotations[" + key + "]",
+			Code: CodeUnmodelled, Severity: source.Warning, Field: annotationField + key + "]",
 			Origin: report.Origin.Ref, File: report.Origin.File, Line: report.Origin.Line,
 		}
 		const effect = "this affects routing but is not modelled, so the controller may route otherwise than shown; "

@@ -23,12 +23,15 @@ const (
 // number of routes. It fails only if ctx ends.
 func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
 	s := in.snapshot()
-	findings := []source.Finding{}
+	findings := append(append([]source.Finding{}, s.contestFindings(ctx)...), s.tlsFindings()...)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	for _, report := range s.reports {
 		findings = append(append(findings, report.Findings...), unmodelled(report)...)
 	}
 	slices.SortFunc(findings, describe.CompareFindings)
-	return slices.Compact(findings), ctx.Err()
+	return slices.Compact(findings), nil
 }
 
 // findingOn returns a finding at a route's place.

@@ -115,6 +115,7 @@ func (in *Inspector) setClaim(c *sink.Change) bool {
 type snapshot struct {
 	routes    []*source.IngressValues
 	listeners []*source.Listener
+	backends  []*source.Backend
 	reports   []*sink.Report
 	// table is built on first use.
 	table func() *memory.Table
@@ -130,6 +131,8 @@ func (in *Inspector) snapshot() *snapshot {
 		switch item := item.(type) {
 		case *source.IngressValues:
 			s.routes = append(s.routes, item)
+		case *source.Backend:
+			s.backends = append(s.backends, item)
 		case *source.Entry:
 			if item.Listener != nil && !item.Listener.Assumed {
 				s.listeners = append(s.listeners, item.Listener)

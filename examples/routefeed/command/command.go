@@ -28,6 +28,10 @@ import (
 var subcommands = []func(*app) *cobra.Command{
 	newRoutesCommand,
 	newMatchCommand,
+	newExplainCommand,
+	newCheckCommand,
+	newTestCommand,
+	newDiffCommand,
 	newUICommand,
 	newRunCommand,
 	newProxyCommand,

@@ -24,3 +24,27 @@ func (a *app) printFinding(f source.Finding) {
 		a.stderr.Line(findingLine(f))
 	}
 }
+
+// findingsShown is how many findings may precede an answer that they need not bear on.
+const findingsShown = 10
+
+// printSomeFindings prints the first few, or with -v all. GitHub reads commands
+// from standard error too, so for it they are annotations, which are escaped.
+func (a *app) printSomeFindings(findings []source.Finding, output *choice) {
+	n := 0
+	for _, f := range findings {
+		if !a.shows(f) {
+			continue
+		}
+		switch n++; {
+		case n > findingsShown && !a.verbose:
+		case output.value == formatGitHub:
+			a.annotateFinding(f)
+		default:
+			a.printFinding(f)
+		}
+	}
+	if n > findingsShown && !a.verbose {
+		a.printHints([]string{"-v shows " + count(n-findingsShown, "more finding")})
+	}
+}

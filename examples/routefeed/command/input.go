@@ -23,7 +23,11 @@ import (
 	"github.com/routefeed/routefeed/source/manifest"
 )
 
-const stdinPath = "-"
+// Standard input, as -f takes it and as messages name it.
+const (
+	stdinPath = "-"
+	stdinName = "<stdin>"
+)
 
 // The values of --dialect.
 const (
@@ -154,7 +158,7 @@ func (in *input) fileSource(m mode) source.Source {
 		if path != stdinPath {
 			options = append(options, manifest.Paths(splitPaths(path)...))
 		} else if slices.Index(in.files, stdinPath) == i {
-			options = append(options, manifest.Reader("<stdin>", in.app.stdin))
+			options = append(options, manifest.Reader(stdinName, in.app.stdin))
 		}
 	}
 	if !in.strict {
@@ -179,6 +183,12 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
 func (in *input) selectedNamespaces() []string {
 	if in.allNamespaces {
 		return nil
@@ -194,6 +204,8 @@ func (in *input) describe() string {
 		text = "standard input"
 	case len(in.files) > 0:
 		text = some(in.files)
+	case in.context != "":
+		text = "the cluster of " + in.context
 	case in.config != "":
 		text = "the sources of " + in.config
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -58,6 +59,25 @@ func (in *input) load(ctx context.Context, more ...routefeed.Option) (*inventory
 	return all, nil
 }
 
+// inspect is load for the subcommands that ask an inspector. It says so if there
+// are no routes, which would otherwise pass for a clean result.
+func (in *input) inspect(ctx context.Context) (*inspect.Inspector, *inventory, error) {
+	inspector := inspect.New()
+	all, err := in.load(ctx, routefeed.To(inspector))
+	if err == nil && len(all.claims) == 0 {
+		in.app.stderr.Line("No routes found in ", in.describe(), ".")
+	}
+	return inspector, all, err
+}
+
+func (all *inventory) addFindings(more []source.Finding) {
+	all.findings = append(all.findings, more...)
+	slices.SortFunc(all.findings, describe.CompareFindings)
+	all.findings = slices.Compact(all.findings)
+}
+
+var errInterrupted = errors.New("interrupted")
+
 // A mode says whether a feed follows changes.
 type mode bool
 
@@ -97,7 +117,7 @@ func (in *input) await(ctx context.Context, feed *routefeed.Feed) error {
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.Canceled):
-		return errors.New("interrupted")
+		return errInterrupted
 	default:
 		return in.advise(err)
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -33,11 +32,16 @@ is sent. The exit code is 0 on a match, 1 on none and 2 on an error.`,
   routefeed match --gateway infra/edge/https -o json https://shop.example.com/`,
 		Args: arguments("URL"),
 	}
-	c := &matchCommand{app: a, input: a.addInput(cmd), request: addRequest(cmd), output: addOutput(cmd, formatText)}
-	c.scope = addScope(cmd, c.input)
-	cmd.ValidArgsFunction = c.input.completeURL
+	c := &matchCommand{}
+	c.addFlags(a, cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.match(cmd.Context(), args[0]) }
 	return cmd
+}
+
+func (c *matchCommand) addFlags(a *app, cmd *cobra.Command) {
+	*c = matchCommand{app: a, input: a.addInput(cmd), request: addRequest(cmd), output: addOutput(cmd, formatText)}
+	c.scope = addScope(cmd, c.input)
+	cmd.ValidArgsFunction = c.input.completeURL
 }
 
 func (c *matchCommand) match(ctx context.Context, url string) error {
@@ -61,7 +65,7 @@ func (c *matchCommand) match(ctx context.Context, url string) error {
 	case result.Matched:
 		err = c.printAnswer(request, result)
 	default:
-		c.stdout.Line(term.Red.Of("No route matches"), " ", request.Method, " ", request.URL)
+		c.printMiss(request)
 	}
 	if err != nil || result.Matched {
 		return err
@@ -110,7 +114,6 @@ func lookUp(table *memory.Table, scope memory.Scope, r *http.Request) answer {
 // printFindings prints all findings that may bear on the request, and only a few
 // others, which on a large cluster would bury the answer.
 func (c *matchCommand) printFindings(all *inventory, r *http.Request, winner *source.IngressValues) {
-	const othersShown = 10
 	related := map[source.Ref]bool{}
 	for _, claim := range all.claimsOn(r) {
 		related[claim.route.Origin.Ref] = true
@@ -122,13 +125,13 @@ func (c *matchCommand) printFindings(all *inventory, r *http.Request, winner *so
 			continue
 		}
 		if !related[finding.Origin] && !c.verbose {
-			if others++; others > othersShown {
+			if others++; others > findingsShown {
 				continue
 			}
 		}
 		c.stderr.Line(findingLine(finding))
 	}
-	if others > othersShown {
-		c.printHints([]string{"-v shows " + count(others-othersShown, "more finding") + " on other objects"})
+	if others > findingsShown {
+		c.printHints([]string{"-v shows " + count(others-findingsShown, "more finding") + " on other objects"})
 	}
 }

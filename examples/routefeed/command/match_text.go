@@ -11,8 +11,18 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
+func (a *app) printMiss(r *http.Request) {
+	a.stdout.Line(term.Red.Of("No route matches"), " ", r.Method, " ", r.URL)
+}
+
+// A section is a titled part of an answer.
+type section struct {
+	title string
+	lines []term.Text
+}
+
 // printAnswer prints a match for people: the outcome first, then how it came about.
-func (a *app) printAnswer(r *http.Request, result answer) error {
+func (a *app) printAnswer(r *http.Request, result answer, more ...section) error {
 	route := result.Route
 	outcome := describeOutcome(route)
 	if result.Location != "" {
@@ -22,26 +32,29 @@ func (a *app) printAnswer(r *http.Request, result answer) error {
 	a.stdout.Line()
 
 	table := a.stdout.Table()
-	section := func(title string, lines ...term.Text) {
+	add := func(title string, lines ...term.Text) {
 		for _, line := range slices.DeleteFunc(lines, term.Text.Empty) {
 			table.Row(term.Bold.Of(title), line)
 			title = ""
 		}
 	}
-	section("Origin", term.Join(", ", term.Plain.Of(route.Origin.String()), term.Faint.Of(route.Field), ruleName(route)))
-	section("File", term.Plain.Of(describe.Place(route)))
-	section("Entry", entryDetails(route.Entry))
-	section("Match", term.Join(", ", term.Plain.Of("host ", describe.Host(route)), pathDetails(route), term.Yellow.Of(describe.Conditions(route))))
+	add("Origin", term.Join(", ", term.Plain.Of(route.Origin.String()), term.Faint.Of(route.Field), ruleName(route)))
+	add("File", term.Plain.Of(describe.Place(route)))
+	add("Entry", entryDetails(route.Entry))
+	add("Match", term.Join(", ", term.Plain.Of("host ", describe.Host(route)), pathDetails(route), term.Yellow.Of(describe.Conditions(route))))
 	if result.Path != cmp.Or(r.URL.EscapedPath(), "/") {
-		section("Path", term.Plain.Of(result.Path, term.Faint.Of(" (the request's, normalised)")))
+		add("Path", term.Plain.Of(result.Path, term.Faint.Of(" (the request's, normalised)")))
 	}
-	section("Filters", filterLines("", route.Filters, result)...)
-	section("Limits", limitDetails(route))
+	add("Filters", filterLines("", route.Filters, result)...)
+	add("Limits", limitDetails(route))
 	if tls, ok := route.Certificate(); ok && tls.Secret != "" {
-		section("TLS", term.Plain.Of("Secret ", route.Origin.Namespace, "/", tls.Secret))
+		add("TLS", term.Plain.Of("Secret ", route.Origin.Namespace, "/", tls.Secret))
 	}
 	if result.Location == "" {
-		section("Targets", targetLines(result)...)
+		add("Targets", targetLines(result)...)
+	}
+	for _, s := range more {
+		add(s.title, s.lines...)
 	}
 	return table.Flush()
 }

@@ -12,21 +12,29 @@ import (
 )
 
 // scopeFlags narrow a question to some entries.
-type scopeFlags struct{ gateway, class string }
+type scopeFlags struct {
+	gateway, class string
+	// prefix starts the flags' names.
+	prefix string
+}
 
 func addScope(cmd *cobra.Command, in *input) *scopeFlags {
 	f := &scopeFlags{}
-	cmd.Flags().StringVar(&f.gateway, "gateway", "", "only the routes of this Gateway, as `NAMESPACE/NAME[/LISTENER]`")
-	cmd.Flags().StringVar(&f.class, "ingress-class", "", "only the Ingresses of this `CLASS`")
+	f.addTo(cmd)
 	complete(cmd, "gateway", in.completeFrom((*inventory).gateways))
 	complete(cmd, "ingress-class", in.completeFrom((*inventory).classes))
 	return f
 }
 
+func (f *scopeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.gateway, f.prefix+"gateway", "", "only the routes of this Gateway, as `NAMESPACE/NAME[/LISTENER]`")
+	cmd.Flags().StringVar(&f.class, f.prefix+"ingress-class", "", "only the Ingresses of this `CLASS`")
+}
+
 func (f *scopeFlags) scope() (scope memory.Scope, err error) {
 	if f.gateway != "" {
 		if scope, err = itemfilter.ParseGateway(f.gateway); err != nil {
-			return scope, fmt.Errorf("--gateway: %w", err)
+			return scope, fmt.Errorf("--%sgateway: %w", f.prefix, err)
 		}
 	}
 	scope.Class = f.class

@@ -1,0 +1,55 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A blindSpot is something that bears on requests and that routes do not show.
+// It is equal on two sides that have it alike.
+type blindSpot struct {
+	kind, namespace, name string
+	field, value          string
+}
+
+// blindSpots returns those of the objects that have a route for a host that counts.
+func (s *snapshot) blindSpots(counts func(host string) bool) map[blindSpot]source.Finding {
+	spots := map[blindSpot]source.Finding{}
+	served := map[source.Ref]bool{}
+	for _, route := range s.routes {
+		if !counts(route.Host) {
+			continue
+		}
+		served[route.Origin.Ref] = true
+		l := listenerOf(route)
+		if l == nil || !l.Assumed || l.Name == "" {
+			continue
+		}
+		spot := blindSpot{kind: l.Parent.Kind, namespace: l.Parent.Namespace, name: l.Parent.Name}
+		f := findingOn(route, source.Warning, CodeUnsure, "%s is not in the files, so its listeners are taken to answer every scheme and host; add it", l.Parent)
+		if known, ok := spots[spot]; !ok || describe.CompareFindings(f, known) < 0 {
+			spots[spot] = f
+		}
+	}
+	for _, report := range s.reports {
+		o := report.Origin
+		// An object without routes may have lost them to what is not supported.
+		if !served[o.Ref] && report.Routes > 0 {
+			continue
+		}
+		for _, f := range slices.Concat(report.Findings, unmodelled(report)) {
+			if f.Code != CodeUnmodelled && (f.Code != source.CodeUnsupported || f.Severity == source.Note) {
+				continue
+			}
+			value := f.Message
+			if key, ok := strings.CutPrefix(f.Field, annotationField); ok {
+				value = o.Annotations.Get(strings.TrimSuffix(key, "]"))
+			}
+			spots[blindSpot{o.Kind, o.Namespace, o.Name, f.Field, value}] = f
+		}
+	}
+	return spots
+}

@@ -1,0 +1,144 @@
+package inspect
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A view is one side of a comparison, within a scope.
+type view struct {
+	*layout
+	scope memory.Scope
+	// doors are those of the listeners, and false for those that are only assumed.
+	doors map[door]bool
+	// speaks says whether there is an HTTP listener, and an HTTPS one.
+	speaks map[bool]bool
+	// tls has the host patterns with TLS, and whether each covers any depth.
+	tls map[string]bool
+	// ports has the host patterns' doors, other than the usual two.
+	ports map[string][]door
+	// fenced has the host patterns that keep requests from some broader ones.
+	fenced map[string]bool
+}
+
+func inScope(scope memory.Scope, l *source.Listener) bool {
+	scope.Source = ""
+	return scope.Includes(&source.IngressValues{Entry: &source.Entry{Listener: l}})
+}
+
+func newView(s side, scope memory.Scope, routes []*source.IngressValues, listeners []*source.Listener) *view {
+	v := &view{
+		layout: newLayout(s, routes, listeners), scope: scope, doors: map[door]bool{}, speaks: map[bool]bool{},
+		tls: map[string]bool{}, ports: map[string][]door{}, fenced: map[string]bool{},
+	}
+	for _, b := range v.byPlace {
+		if b.ownsHost {
+			v.fenced[b.host] = true
+		}
+		if l := b.listener; l != nil && l.Port != 0 {
+			d := doorOf(l)
+			if d != httpDoor && d != httpsDoor {
+				v.ports[b.host] = append(v.ports[b.host], d)
+			}
+			if l.Assumed {
+				v.doors[door{false, l.Port}], v.doors[door{true, l.Port}] = false, false
+			}
+		}
+	}
+	for _, l := range listeners {
+		if inScope(scope, l) {
+			d := doorOf(l)
+			v.doors[d], v.speaks[d.secure], v.fenced[l.Hostname] = true, true, true
+		}
+	}
+	v.noteTLS(routes)
+	return v
+}
+
+func (v *view) noteTLS(routes []*source.IngressValues) {
+	mark := func(host string, anyDepth bool) { v.tls[host] = v.tls[host] || anyDepth }
+	listed := map[*source.Origin]bool{}
+	for _, route := range routes {
+		if l := listenerOf(route); l != nil && doorOf(l).secure {
+			mark(route.Host, true)
+		}
+		for f := range filtersOf(route) {
+			if f.Redirect != nil && f.Redirect.FromScheme != "" { // TLS may end in front
+				mark(route.Host, route.AnyDepth)
+			}
+		}
+		for _, entry := range route.TLS {
+			if len(entry.Hosts) == 0 {
+				mark(route.Host, route.AnyDepth)
+			} else if !listed[route.Origin] {
+				for _, host := range entry.Hosts {
+					mark(strings.ToLower(host), false)
+				}
+			}
+		}
+		if len(route.TLS) > 0 {
+			listed[route.Origin] = true
+		}
+	}
+}
+
+// addHosts adds the host patterns that the view tells apart.
+func (v *view) addHosts(hosts map[string]bool) {
+	for host := range v.byHost {
+		hosts[host] = true
+	}
+	maps.Copy(hosts, v.tls)
+	maps.Copy(hosts, v.fenced)
+	for at := range v.named {
+		hosts[at.host] = true
+	}
+}
+
+// addDoors adds those, beside plain HTTP, that the view serves a name by.
+func (v *view) addDoors(doors []door, name string) []door {
+	for pattern, deep := range patternsOver(name) {
+		if anyDepth, ok := v.tls[pattern]; ok && (anyDepth || !deep) {
+			doors = append(doors, httpsDoor)
+		}
+		doors = append(doors, v.ports[pattern]...)
+	}
+	return doors
+}
+
+// portAt returns the port that narrows the listeners at a door, or 0. As in the
+// table, one that no listener has does not, unless the other side still has it.
+func (v *view) portAt(d door, other *view) int32 {
+	if _, listed := v.doors[d]; listed || other.doors[d] && v.speaks[d.secure] {
+		return d.port
+	}
+	return 0
+}
+
+// open returns the buckets that take requests for a name: those of its own
+// pattern, and those of broader ones.
+func (v *view) open(name, ownPattern string, secure bool, port int32) (own, broader []*bucket) {
+	var owned []string
+	for pattern, deep := range patternsOver(name) {
+		ownedAbove := owned
+		for _, b := range v.byHost[pattern] {
+			l := b.listener
+			if deep && !b.anyDepth || slices.Contains(ownedAbove, b.entry) || v.hiding(l, name) != nil ||
+				l != nil && (!l.Assumed && doorOf(l).secure != secure || port != 0 && l.Port != 0 && l.Port != port) {
+				continue
+			}
+			if b.ownsHost {
+				owned = append(owned, b.entry)
+			}
+			if pattern == ownPattern {
+				own = append(own, b)
+			} else {
+				broader = append(broader, b)
+			}
+		}
+	}
+	return own, broader
+}
