@@ -1,7 +1,7 @@
 // Package conformance runs the Gateway API's own conformance suite against the
 // built command, on a real API server with a stand-in kubelet.
 //
-// The suite's own flags work too, such as -run-test and -disable-parallel-tests.
+// The suite's own flags work too, such as -run-test.
 package conformance
 
 import (
@@ -43,7 +43,7 @@ const (
 // vanishing unnoticed, since the suite runs only what the GatewayClass claims.
 var passes = map[suite.ConformanceProfileName]struct{ core, extended uint32 }{
 	suite.GatewayHTTPConformanceProfileName: {36, 58},
-	suite.GatewayGRPCConformanceProfileName: {14, 0},
+	suite.GatewayGRPCConformanceProfileName: {14, 11},
 }
 
 func TestMain(m *testing.M) {
@@ -64,7 +64,7 @@ apiVersion: gateway.networking.k8s.io/v1
 kind: GatewayClass
 metadata: {name: `+class+`}
 spec: {controllerName: `+controller+`}`)
-	startCommand(t, "proxy", "--controller-name", controller, "--address", addresses, "--services")
+	startWithLeastRights(t, cluster, "proxy", "--controller-name", controller, "--address", addresses, "--services")
 
 	options := suiteOptions(t)
 	// The suite takes the features to test from the class's status.
@@ -82,6 +82,7 @@ func suiteOptions(t *testing.T) suite.ConformanceOptions {
 	options.GatewayClassName = class
 	options.ConformanceProfiles = []suite.ConformanceProfileName{suite.GatewayHTTPConformanceProfileName, suite.GatewayGRPCConformanceProfileName}
 	options.CleanupBaseResources = false // the whole cluster goes
+	options.DisableParallelTests = true  // they share Gateways, and wait for each other's
 	options.UsableNetworkAddresses = []gatewayv1.GatewaySpecAddress{{Type: new(gatewayv1.IPAddressType), Value: usableAddress}}
 	options.UnusableNetworkAddresses = []gatewayv1.GatewaySpecAddress{{Type: new(gatewayv1.IPAddressType), Value: unusableAddress}}
 	options.ReportOutputPath = cmp.Or(*reportPath, filepath.Join(t.TempDir(), "report.yaml"))

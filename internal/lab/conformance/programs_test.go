@@ -13,6 +13,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/source"
 )
 
 // programsVariable carries the folder of the built programs into the namespace.
@@ -50,8 +53,16 @@ func commandVersion(t *testing.T) string {
 	return info.Main.Version
 }
 
-// startCommand runs routefeed until the test ends, when SIGTERM must end it well.
-func startCommand(t *testing.T, args ...string) {
+// startWithLeastRights runs routefeed with just the roles that it prints, until
+// the test ends, when SIGTERM must end it well.
+func startWithLeastRights(t *testing.T, cluster *testcluster.Cluster, args ...string) {
+	const account = "system:serviceaccount:default:routefeed"
+	args = append(args, "--kubeconfig", testcluster.Kubeconfig(t, cluster.ConfigFor(t, account)))
+	roles, err := exec.Command(program("routefeed"), append(args, "--print-rbac", "default/routefeed")...).CombinedOutput()
+	require.NoError(t, err, "%s", roles)
+	cluster.Apply(t, string(roles))
+	cluster.AwaitRights(t, account, source.Permission{Resource: "secrets", Verbs: []string{"list"}})
+
 	var output bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program("routefeed"), args...)
 	cmd.Stdout, cmd.Stderr = &output, &output
@@ -61,7 +72,7 @@ func startCommand(t *testing.T, args ...string) {
 	t.Cleanup(func() {
 		_ = cmd.Wait() // reports the ended context
 		assert.True(t, cmd.ProcessState.Success(), "routefeed: %s", cmd.ProcessState)
-		assert.NotRegexp(t, `PRIVATE KEY|panic`, output.String())
+		assert.NotRegexp(t, `PRIVATE KEY|panic|forbidden`, output.String())
 		if t.Failed() {
 			t.Logf("the output of routefeed:\n%s", &output)
 		}

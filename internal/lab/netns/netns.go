@@ -61,15 +61,18 @@ func inside() bool {
 
 // reexec returns only if it fails.
 func reexec() error {
-	self, selfErr := os.Executable()
-	unshare, unshareErr := exec.LookPath("unshare")
-	if err := errors.Join(selfErr, unshareErr); err != nil {
+	self, err := os.Executable()
+	if err != nil {
 		return err
+	}
+	unshare, unshareErr := exec.LookPath("unshare")
+	_, ipErr := exec.LookPath("ip")
+	if err := errors.Join(unshareErr, ipErr); err != nil {
+		return fmt.Errorf("%w\nthis takes Linux with util-linux and iproute2", err)
 	}
 	var refusal []byte
 	for _, way := range ways {
 		flags := strings.Fields(way)
-		var err error
 		if refusal, err = exec.Command(unshare, append(flags, "true")...).CombinedOutput(); err == nil {
 			args := slices.Concat([]string{unshare}, flags, []string{self}, os.Args[1:])
 			return syscall.Exec(unshare, args, append(os.Environ(), outsideVariable+"="+current()))
