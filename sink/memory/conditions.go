@@ -145,15 +145,25 @@ func (s *search) hasHeader(p *predicate) bool {
 }
 
 func hasParameter(query string, p *predicate) bool {
-	wanted := predicate{value: p.name}
-	escaped := strings.IndexByte(query, '%') >= 0 || strings.IndexByte(query, '+') >= 0
+	if strings.IndexByte(query, '%') >= 0 || strings.IndexByte(query, '+') >= 0 {
+		return hasEscapedParameter(query, p)
+	}
 	for query != "" {
 		var pair string
 		pair, query = cut(query, '&')
-		if name, value := cut(pair, '='); escaped && wanted.matchesEscaped(name) {
-			return p.matchesEscaped(value)
-		} else if !escaped && name == p.name {
+		if name, value := cut(pair, '='); name == p.name {
 			return p.matches(value)
+		}
+	}
+	return false
+}
+
+func hasEscapedParameter(query string, p *predicate) bool {
+	buf := scratch.Get().(*buffer)
+	defer scratch.Put(buf)
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value := cut(pair, '='); buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], name)) == p.name {
+			return p.matches(buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], value)))
 		}
 	}
 	return false
@@ -165,12 +175,6 @@ func cut(s string, separator byte) (before, after string) {
 		return s[:i], s[i+1:]
 	}
 	return s, ""
-}
-
-func (p *predicate) matchesEscaped(part string) bool {
-	buf := scratch.Get().(*buffer)
-	defer scratch.Put(buf)
-	return p.matches(buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], part)))
 }
 
 // scratch lends buffers for respelling a part of a request without allocating.

@@ -55,10 +55,14 @@ func reached(table *memory.Table, r *http.Request) string {
 	return "none"
 }
 
-// allocations takes the least of a few counts, since the runtime's own
-// goroutines add to one now and then.
+// allocations takes the least of many counts, since under the race detector a
+// sync.Pool drops a quarter of what it is given.
 func allocations(f func()) float64 {
-	return min(testing.AllocsPerRun(200, f), testing.AllocsPerRun(200, f), testing.AllocsPerRun(200, f))
+	least := testing.AllocsPerRun(1, f)
+	for i := 0; i < 100 && least > 0; i++ {
+		least = min(least, testing.AllocsPerRun(1, f))
+	}
+	return least
 }
 
 func TestReadsAllocateNothing(t *testing.T) {
