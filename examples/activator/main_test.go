@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/routefeed/routefeed/internal/testcluster"
 	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/source"
 )
 
 func TestMain(m *testing.M) { testcluster.Main(m, testcluster.WithCRDs(testcluster.NoCRDs)) }
@@ -51,12 +51,7 @@ func start(t *testing.T, pick string) *platform {
 	require.NoError(t, err)
 	p.cluster.ApplyIn(t, p.ns, string(role))
 	account := "system:serviceaccount:" + p.ns + ":activator"
-	require.Eventually(t, func() bool {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: account, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: p.ns, Verb: "list", Resource: "services"},
-		}}
-		return p.cluster.Client.Create(t.Context(), review) == nil && review.Status.Allowed
-	}, time.Minute, 10*time.Millisecond)
+	p.cluster.AwaitRights(t, account, source.Permission{Namespace: p.ns, Resource: "services", Verbs: []string{"list"}})
 	config := p.cluster.ConfigFor(t, account)
 
 	s := settings{listen: "127.0.0.1:0", kubeconfig: testcluster.Kubeconfig(t, config), namespace: p.ns, pick: pick, ownService: "activator"}

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"runtime"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -33,6 +34,7 @@ type Proxy struct {
 	trusted           []netip.Prefix
 	externalNames     bool
 	bodyBuffer        int
+	idleConnections   int
 
 	http1, h2c *http.Transport
 	pools      pools
@@ -77,15 +79,21 @@ func WithClientCertificate(of func(route *source.IngressValues) (*tls.Certificat
 // and mirrors. A request with more gets neither. The default is 64 KiB.
 func WithBodyBuffer(bytes int) Option { return func(p *Proxy) { p.bodyBuffer = bytes } }
 
+// WithIdleConnections sets how many unused connections to backends are kept: so
+// many in the clear, and so many for each backend with TLS. Beyond that the
+// oldest is closed. The default is 128 for each processor, and n is at least 1.
+func WithIdleConnections(n int) Option { return func(p *Proxy) { p.idleConnections = max(n, 1) } }
+
 // New returns a proxy for the routes of table, which the caller adds to a feed.
 func New(table *memory.Table, opts ...Option) *Proxy {
 	p := &Proxy{
-		table:      table,
-		logger:     slog.Default(),
-		dial:       new(net.Dialer).DialContext,
-		bodyBuffer: 64 << 10,
-		mirrors:    make(chan struct{}, maxMirrors),
-		warnings:   rate.Sometimes{Interval: time.Second},
+		table:           table,
+		logger:          slog.Default(),
+		dial:            new(net.Dialer).DialContext,
+		bodyBuffer:      64 << 10,
+		idleConnections: 128 * runtime.GOMAXPROCS(0),
+		mirrors:         make(chan struct{}, maxMirrors),
+		warnings:        rate.Sometimes{Interval: time.Second},
 	}
 	for _, opt := range opts {
 		opt(p)

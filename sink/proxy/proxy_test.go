@@ -176,6 +176,21 @@ func TestNoRequestFailsWhileRoutesAndEndpointsChange(t *testing.T) {
 	clients.Wait()
 }
 
+func TestOnlyTheLatestIdleConnectionsAreKept(t *testing.T) {
+	r := newRig(t, proxy.WithIdleConnections(2))
+	var rules []string
+	for _, name := range []string{"a", "b", "c"} {
+		r.service(name, r.pod(func(w http.ResponseWriter, req *http.Request) { _, _ = io.WriteString(w, req.RemoteAddr) }))
+		rules = append(rules, "matches: [{path: {value: /"+name+"}}], backendRefs: [{name: "+name+", port: 80}]")
+	}
+	r.route(rules...)
+	a, b := r.get("/a").text, r.get("/b").text
+	assert.Equal(t, a, r.get("/a").text)
+	r.get("/c")
+	assert.Equal(t, a, r.get("/a").text)
+	assert.NotEqual(t, b, r.get("/b").text)
+}
+
 func BenchmarkForward(b *testing.B) {
 	r := newRig(b)
 	r.service("web", r.pod(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }))

@@ -1,53 +1,29 @@
 package proxy_test
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/internal/testcert"
 	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink/proxy"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// issue returns a certificate for the name and for spiffe://name, or without a
-// signer a CA.
-func issue(t *testing.T, name string, signer *tls.Certificate) *tls.Certificate {
-	public, private, err := ed25519.GenerateKey(nil)
-	require.NoError(t, err)
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, URIs: []*url.URL{{Scheme: "spiffe", Host: name}},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), BasicConstraintsValid: true, IsCA: signer == nil,
-	}
-	if signer == nil {
-		signer = &tls.Certificate{Leaf: template, PrivateKey: private}
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, signer.Leaf, public, signer.PrivateKey)
-	require.NoError(t, err)
-	leaf, err := x509.ParseCertificate(der)
-	require.NoError(t, err)
-	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private, Leaf: leaf}
-}
-
 // securePod answers with the SNI name, the protocol and the client's name.
-func (r *rig) securePod(certificate *tls.Certificate) string {
+func (r *rig) securePod(id testcert.Identity) string {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		fmt.Fprint(w, req.TLS.ServerName, " ", req.Proto)
 		for _, c := range req.TLS.PeerCertificates {
@@ -56,14 +32,9 @@ func (r *rig) securePod(certificate *tls.Certificate) string {
 	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.EnableHTTP2 = true
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{*certificate}, ClientAuth: tls.RequestClientCert, NextProtos: []string{"h2", "http/1.1"}}
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{id.Pair}, ClientAuth: tls.RequestClientCert, NextProtos: []string{"h2", "http/1.1"}}
 	server.StartTLS()
 	return r.adopt(server)
-}
-
-func (r *rig) trust(ca *tls.Certificate) {
-	r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: ca}, data: {ca.crt: %q}}",
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw})))
 }
 
 func (r *rig) secure(validation string) {
@@ -73,8 +44,8 @@ func (r *rig) secure(validation string) {
 
 func TestBackendTLSPolicy(t *testing.T) {
 	r := newRig(t)
-	ca, otherCA := issue(t, "ca", nil), issue(t, "ca", nil)
-	r.service("web", r.securePod(issue(t, "web.example.com", ca)))
+	ca, otherCA := testcert.New(t, "ca"), testcert.New(t, "ca")
+	r.service("web", r.securePod(ca.Issue(t, "web", "web.example.com", "spiffe://web.example.com")))
 	r.route(toWeb)
 	for validation, sni := range map[string]string{
 		"hostname: web.example.com":   "web.example.com",
@@ -84,13 +55,13 @@ func TestBackendTLSPolicy(t *testing.T) {
 		"hostname: web.example.com, subjectAltNames: [{type: Hostname, hostname: x.example.com}, {type: URI, uri: 'spiffe://x.example.com'}]":   "",
 	} {
 		r.secure(validation)
-		r.trust(ca)
+		r.Apply(ca.ConfigMap("ca"))
 		if a := r.get("/"); sni == "" {
 			assert.Equal(t, 502, a.status, validation)
 		} else {
 			assert.Equal(t, sni+" HTTP/1.1", a.text, validation)
 		}
-		r.trust(otherCA)
+		r.Apply(otherCA.ConfigMap("ca"))
 		assert.Equal(t, 502, r.get("/").status, "no connection outlives the CA that let it in: %s", validation)
 	}
 }
@@ -108,7 +79,7 @@ func TestAnInvalidPolicySendsNothingInTheClear(t *testing.T) {
 func TestSchemesWithTLS(t *testing.T) {
 	for scheme, proto := range map[upstream.Scheme]string{upstream.HTTPS: "HTTP/1.1", upstream.GRPCS: "HTTP/2.0"} {
 		r := newRig(t)
-		r.governed(upstream.Policy{Scheme: scheme}, r.securePod(issue(t, "any", nil)))
+		r.governed(upstream.Policy{Scheme: scheme}, r.securePod(testcert.New(t, "any")))
 		assert.Equal(t, "web.default.svc "+proto, r.get("/").text)
 	}
 }
@@ -121,10 +92,10 @@ func TestClientCertificateRotates(t *testing.T) {
 		}
 		return nil, errors.New("the Secret is missing")
 	}))
-	r.governed(upstream.Policy{Scheme: upstream.HTTPS}, r.securePod(issue(t, "any", nil)))
+	r.governed(upstream.Policy{Scheme: upstream.HTTPS}, r.securePod(testcert.New(t, "any")))
 	assert.Equal(t, 500, r.get("/").status)
 	for _, name := range []string{"first", "second"} {
-		current.Store(issue(t, name, nil))
+		current.Store(new(testcert.New(t, name).Pair))
 		assert.Equal(t, "web.default.svc HTTP/1.1 "+name, r.get("/").text)
 	}
 }
@@ -133,9 +104,9 @@ func TestServerSpeaksTLS(t *testing.T) {
 	r := newRig(t)
 	r.service("web", r.pod(echo("web")))
 	r.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: app}, spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}`)
-	certificate, roots := issue(t, "example.com", nil), x509.NewCertPool()
+	certificate, roots := testcert.New(t, "proxy", "example.com").Pair, x509.NewCertPool()
 	roots.AddCert(certificate.Leaf)
-	address, _ := serve(t, &proxy.Server{Handler: r.proxy, TLSConfig: &tls.Config{Certificates: []tls.Certificate{*certificate}}})
+	address, _ := serve(t, &proxy.Server{Handler: r.proxy, TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}}})
 	client := http.Client{Transport: &http.Transport{ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: "example.com"}}}
 	defer client.CloseIdleConnections()
 	res, err := client.Get("https://" + address)

@@ -37,7 +37,8 @@ func (p *Proxy) newTransport(config *tls.Config, http2 bool) *http.Transport {
 		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    10 * time.Second,
 		DisableCompression:     true,
-		MaxIdleConnsPerHost:    1024,
+		MaxIdleConns:           p.idleConnections,
+		MaxIdleConnsPerHost:    p.idleConnections,
 		IdleConnTimeout:        90 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 		// Without pings, streams would go on joining a connection to a pod that is gone.

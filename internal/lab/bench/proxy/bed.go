@@ -49,7 +49,10 @@ type bed struct {
 const timedPath = "/timed"
 
 func newBed(t *scope, s size) *bed {
-	b := &bed{size: s, t: t, cluster: testcluster.Start(t)}
+	cluster, err := testcluster.Launch()
+	require.NoError(t, err)
+	t.Cleanup(cluster.Stop)
+	b := &bed{size: s, t: t, cluster: cluster}
 	b.kubeconfig = testcluster.Kubeconfig(t, b.cluster.Config())
 	b.startPods()
 	if s.kind == httpRoutes {

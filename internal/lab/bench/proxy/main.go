@@ -56,6 +56,9 @@ func main() {
 	if *changes < 1 || *duration < time.Second {
 		log.Fatal("use at least one change and one second")
 	}
+	if _, err := exec.LookPath("wrk"); err != nil {
+		log.Fatal("wrk is not on PATH: install the package wrk")
+	}
 	if err := buildCommand(); err != nil {
 		log.Fatal(err)
 	}

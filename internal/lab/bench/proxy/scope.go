@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"log"
 	"os"
 	"os/signal"
@@ -25,8 +24,6 @@ type scope struct {
 
 // within calls f, cleans up after it, and exits if it has failed.
 func within(f func(*scope)) {
-	testing.Init()
-	_ = flag.CommandLine.Parse(nil) // or testing.Short panics
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	t := &scope{ctx: ctx}
 	untilExit(func() { f(t) })
