@@ -94,11 +94,14 @@ func (p *publisher) commit(ctx context.Context, c *contents, logger *slog.Logger
 	}
 
 	size := 0
-	for field, record := range records {
-		size += len(field) + len(record)
+	if follows != "" {
+		for field, record := range records {
+			size += len(field) + len(record)
+		}
 	}
-	if follows == "" || size > maxLogBytes {
-		follows, size = "", 0
+	keep, fits := p.log.add(size)
+	if !fits {
+		follows = ""
 	}
 	p.attempts++
 	head := &valkeystore.Head{
@@ -106,7 +109,7 @@ func (p *publisher) commit(ctx context.Context, c *contents, logger *slog.Logger
 		Time: now.Now.UnixMilli(), Lease: p.lease.Milliseconds(),
 		Objects: c.count(), Sources: c.sources, Whole: c.whole, Down: c.down,
 	}
-	if err := p.conn.Commit(ctx, head, records, p.log.add(size)); err != nil {
+	if err := p.conn.Commit(ctx, head, records, keep); err != nil {
 		return err
 	}
 	if now.Head == nil || now.Head.Publisher != p.name || now.Head.Released {
@@ -148,26 +151,6 @@ func (p *publisher) release(ctx context.Context) error {
 	p.attempts++
 	head := *now.Head
 	head.Commit, head.Follows, head.Released = p.attempts, now.Head.ID(), true
-	return p.conn.Commit(ctx, &head, nil, p.log.add(0))
-}
-
-// A reader that falls further behind than these loads the state.
-const (
-	maxLogEntries = 4096
-	maxLogBytes   = 8 << 20
-)
-
-// A logBudget bounds the log in bytes too, which the server cannot.
-type logBudget struct {
-	sizes []int // of the entries, the oldest first
-	total int
-}
-
-// add counts a new entry, and returns how many of the latest to keep.
-func (b *logBudget) add(size int) int {
-	b.sizes, b.total = append(b.sizes, size), b.total+size
-	for len(b.sizes) > maxLogEntries || b.total > maxLogBytes {
-		b.sizes, b.total = b.sizes[1:], b.total-b.sizes[0]
-	}
-	return len(b.sizes)
+	keep, _ := p.log.add(0)
+	return p.conn.Commit(ctx, &head, nil, keep)
 }
