@@ -48,7 +48,7 @@ func frozenPart(value, sample any) any {
 			switch _, known := old[key]; {
 			case !known:
 				delete(value, key)
-			case key == "message" || key == "summary" || key == "doc":
+			case key == "message" || key == "summary" || key == "doc" || key == "failure":
 				value[key] = old[key]
 			default:
 				value[key] = frozenPart(value[key], old[key])

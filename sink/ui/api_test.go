@@ -136,8 +136,8 @@ func TestShowsNoSecret(t *testing.T) {
 		assert.NotContains(t, text, "hunter2", path)
 		all += text
 	}
-	for _, kept := range []string{"Authorization=•••", "it needs Cookie~•••", "set X-D=•••", "example.com/webhook", "X-Canary=always", "plugin-failed"} {
-		assert.Contains(t, all, kept)
+	for _, kept := range []string{"Authorization=•••", "it needs Cookie~•••", "set X-D=•••", "example.com/webhook", "X-Canary=always", "plugin-failed", "with X-Token=•••", "with X-Token~•••", "/loop?•••"} {
+		assert.True(t, strings.Contains(all, kept), kept)
 	}
 	assert.Zero(t, get(t, page, "routes?q=hunter2").Total+get(t, page, "findings?q=hunter2").Total, "a search must not confirm a guess")
 }

@@ -67,7 +67,10 @@ func (p *Page) answerExplain(r *http.Request, parameters url.Values) (*explanati
 		v.Destinations = append(v.Destinations, viewDestination(e.Route, d))
 	}
 	for _, c := range e.Candidates[:len(e.Candidates)-v.More] {
-		v.Candidates = append(v.Candidates, candidateView{m.viewRoute(m.byID[idOf(c.Route)]), c.Verdict, c.Rule, reasonText(c.Route, c.Message)})
+		var secrets secretValues
+		secrets.add(c.Route)
+		secrets.add(c.LostTo)
+		v.Candidates = append(v.Candidates, candidateView{m.viewRoute(m.byID[idOf(c.Route)]), c.Verdict, c.Rule, secrets.hide(c.Message)})
 	}
 	return v, nil
 }

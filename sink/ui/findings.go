@@ -74,29 +74,42 @@ func (m *model) findings(ctx context.Context) (findings []findingView, stale boo
 	start, version := time.Now(), m.version.Load()
 	if c.restUntil.IsZero() || c.version != version && !start.Before(c.restUntil) {
 		// It runs to its end, or an impatient reader would never get an answer.
-		found, err := m.inspector.Check(context.WithoutCancel(ctx))
+		found, routes, err := m.check(context.WithoutCancel(ctx))
 		if err != nil {
 			return nil, false, err
 		}
-		c.findings, c.version = m.viewFindings(found), version
+		c.findings, c.version = viewFindings(found, routes), version
 		c.restUntil = time.Now().Add(restFactor * time.Since(start))
 	}
 	return c.findings, c.version != version, nil
 }
 
+// check returns the findings with the routes that they are about. Changes wait
+// meanwhile: to clean a finding takes the very route that it quotes.
+func (m *model) check(ctx context.Context) ([]source.Finding, []*source.IngressValues, error) {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	routes := make([]*source.IngressValues, 0, len(m.byKey))
+	for _, r := range m.byKey {
+		routes = append(routes, r.route)
+	}
+	found, err := m.inspector.Check(ctx)
+	return found, routes, err
+}
+
 // viewFindings puts the gravest first.
-func (m *model) viewFindings(found []source.Finding) []findingView {
+func viewFindings(found []source.Finding, routes []*source.IngressValues) []findingView {
 	hasRoutes := map[source.Ref]bool{}
 	for _, f := range found {
 		hasRoutes[f.Origin] = false
 	}
-	m.mu.RLock()
-	for _, r := range m.byKey {
-		if _, ok := hasRoutes[r.route.Origin.Ref]; ok {
-			hasRoutes[r.route.Origin.Ref] = true
+	var secrets secretValues // a finding may quote the routes of other objects too
+	for _, route := range routes {
+		secrets.add(route)
+		if _, ok := hasRoutes[route.Origin.Ref]; ok {
+			hasRoutes[route.Origin.Ref] = true
 		}
 	}
-	m.mu.RUnlock()
 
 	slices.SortStableFunc(found, func(a, b source.Finding) int {
 		return cmp.Compare(slices.Index(severities, a.Severity), slices.Index(severities, b.Severity))
@@ -104,7 +117,7 @@ func (m *model) viewFindings(found []source.Finding) []findingView {
 	views := make([]findingView, len(found))
 	var text haystack
 	for i, f := range found {
-		message := findingText(f)
+		message := secrets.hide(findingText(f))
 		text = text[:0]
 		text.addObject(f.Origin)
 		text.add(fieldCode, string(f.Code))

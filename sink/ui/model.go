@@ -25,6 +25,9 @@ type model struct {
 	version atomic.Uint64
 	checked checked
 
+	// changing keeps batches out. Unlike a long hold on mu, it stalls no reader.
+	changing sync.Mutex
+
 	mu     sync.RWMutex
 	sorted *btree.BTreeG[*row]
 	byKey  map[string]*row
@@ -39,6 +42,8 @@ func newModel() *model {
 }
 
 func (m *model) apply(ctx context.Context, b *sink.Batch) error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for change, route := range b.Routes() {

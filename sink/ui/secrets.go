@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -20,8 +21,13 @@ var (
 	plainValue = regexp.MustCompile(`^(.{0,12}|[a-z]{1,12}([-_./+ ][a-z]{1,12}[0-9]?){1,3})$`)
 	// secretField is where a finding may quote a credential.
 	secretField = regexp.MustCompile(`(?i)header|queryParams|annotations`)
+	rawQuery    = regexp.MustCompile(`\?\S+`)
 	quoted      = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|(?s)`.*`")
 )
+
+func isSecret(p source.Predicate) bool {
+	return secretName.MatchString(p.Name) || !plainValue.MatchString(p.Value)
+}
 
 // withoutSecrets hides the values of predicates that may be credentials.
 func withoutSecrets(route *source.IngressValues) *source.IngressValues {
@@ -32,7 +38,7 @@ func withoutSecrets(route *source.IngressValues) *source.IngressValues {
 	clean.Headers, clean.Query = slices.Clone(route.Headers), slices.Clone(route.Query)
 	for _, predicates := range [][]source.Predicate{clean.Headers, clean.Query} {
 		for i, p := range predicates {
-			if secretName.MatchString(p.Name) || !plainValue.MatchString(p.Value) {
+			if isSecret(p) {
 				predicates[i].Value = hidden
 			}
 		}
@@ -40,9 +46,49 @@ func withoutSecrets(route *source.IngressValues) *source.IngressValues {
 	return &clean
 }
 
-// reasonText cleans a sentence that may spell out the route's conditions.
-func reasonText(route *source.IngressValues, sentence string) string {
-	return strings.ReplaceAll(sentence, describe.Conditions(route), describe.Conditions(withoutSecrets(route)))
+// secretValues are those of some routes' predicates, for cleaning sentences that
+// may spell them out. The zero value is empty.
+type secretValues struct {
+	values  map[string]bool
+	lengths []int // ascending
+}
+
+func (s *secretValues) add(route *source.IngressValues) {
+	if route == nil {
+		return
+	}
+	for _, p := range slices.Concat(route.Headers, route.Query) {
+		if p.Value == "" || s.values[p.Value] || !isSecret(p) {
+			continue
+		}
+		if s.values == nil {
+			s.values = map[string]bool{}
+		}
+		s.values[p.Value] = true
+		if i, known := slices.BinarySearch(s.lengths, len(p.Value)); !known {
+			s.lengths = slices.Insert(s.lengths, i, len(p.Value))
+		}
+	}
+}
+
+// hide replaces the longest value that follows each operator.
+func (s *secretValues) hide(sentence string) string {
+	var clean strings.Builder
+	for {
+		end := strings.IndexAny(sentence, "=~") + 1
+		if end == 0 {
+			return clean.String() + sentence
+		}
+		clean.WriteString(sentence[:end])
+		sentence = sentence[end:]
+		for _, n := range slices.Backward(s.lengths) {
+			if n <= len(sentence) && s.values[sentence[:n]] {
+				clean.WriteString(hidden)
+				sentence = sentence[n:]
+				break
+			}
+		}
+	}
 }
 
 // filterText hides all values that a filter puts into headers.
@@ -70,6 +116,9 @@ var unquotedErrors = map[source.Code]string{
 func findingText(f source.Finding) string {
 	if text, ok := unquotedErrors[f.Code]; ok {
 		return text
+	}
+	if f.Code == inspect.CodeRedirectLoop { // its URLs are made to meet the route's predicates
+		return rawQuery.ReplaceAllLiteralString(f.Message, "?"+hidden)
 	}
 	if secretField.MatchString(f.Field) || f.Origin.Kind == "Secret" {
 		return quoted.ReplaceAllLiteralString(f.Message, hidden)

@@ -88,7 +88,9 @@ leaderElection: {type: lease, config: {namespace: %[2]s, duration: 6s}}
 	close(started)
 	s.Cleanup(func() {
 		_ = p.Wait() // it has been killed, unless the test has waited for it
-		s.Log(p.log.String())
+		if s.Failed() {
+			s.Log(p.log.String())
+		}
 	})
 	p.admin = adminURL(s, &p.log)
 	return p

@@ -66,7 +66,7 @@ function report(status) {
   showStatus(status);
   badge("status", troubled(status).length, "bad");
   if (status.revision === revision && !checking) return;
-  revision = status.revision;
+  revision = status.ready && status.revision;
   views.get(current()).refresh?.();
   if (status.ready) countFindings("findings", { limit: 1 });
 }

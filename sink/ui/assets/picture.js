@@ -17,9 +17,10 @@ function entryBox({ entry, state: routeState }) {
   return box("div", null, [entry.listener, port].filter(Boolean).join(" · ") || "any listener", entry.gateway, entry.assumed && "assumed");
 }
 
-function pathBox(route, choose) {
+// doors names the entries of the path's routes, unless the host has no others.
+function pathBox(route, doors, choose) {
   const tone = { lost: "idle", unattached: "idle", failing: "bad" }[route.state];
-  const notes = [pathKind(route) ?? "prefix", route.conditions, tone === "idle" && routeStates[route.state].toLowerCase()];
+  const notes = [pathKind(route) ?? (!route.conditions && "prefix"), route.conditions, doors && `on ${doors}`, tone === "idle" && routeStates[route.state].toLowerCase()];
   const attributes = { "data-tone": tone, "data-key": route.id, onclick: () => choose(route) };
   return box("button", attributes, route.path, notes.filter(Boolean).join(" · "));
 }
@@ -60,11 +61,17 @@ function trace(routes, backends, choose) {
     if (!columns[column].has(key)) columns[column].set(key, make());
     return columns[column].get(key);
   };
+  const pathKey = (route) => JSON.stringify([route.origin.kind, nameOf(route.origin), route.field, route.path, route.state]);
+  const doors = (some) => [...new Set(some.filter((r) => r.entry).map((r) => r.entry.listener ?? r.entry.name))];
+  const doorsOf = (route) => {
+    const own = doors(routes.filter((other) => pathKey(other) === pathKey(route)));
+    return own.length < doors(routes).length && own.join(", ");
+  };
   const ways = routes.flatMap((route) => {
     const start = [
       at(0, route.state === "unattached" || entryOf(route), () => entryBox(route)),
       at(1, route.host, () => box("div", null, hostOf(route))),
-      at(2, [route.origin.kind, nameOf(route.origin), route.field, route.path, route.state], () => pathBox(route, choose)),
+      at(2, pathKey(route), () => pathBox(route, doorsOf(route), choose)),
     ];
     const ends = route.targets.map((target) => {
       const key = [target.backend ?? [target.namespace, target.label], target.problem?.code];

@@ -45,7 +45,7 @@ function drawAbout({ route, filters, limits, certificates, labels, annotations }
 const tryLink = () => link("try", { url: shown.url, method: shown.route.method });
 
 const loadFindings = loader((page) => update(findings, [page.findings, page.total], ([some, total]) => [
-  some.map((finding) => h("p", null, severity(finding, finding.code), " ", finding.message)),
+  some.map((finding) => h("p", null, severity(finding, finding.code), finding.message, h("code.faint", null, finding.field))),
   total > some.length && h("a", { href: link("findings", { q: objectQuery(some[0].origin) }) }, `All ${total} findings`),
 ]));
 

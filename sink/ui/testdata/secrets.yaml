@@ -18,6 +18,8 @@ spec:
           headers: [{name: Cookie, type: RegularExpression, value: "id=hunter2.*"}]
         - path: {value: /shadowed}
           headers: [{name: Cookie, type: RegularExpression, value: "id=hunter2.*"}]
+        - path: {value: /dark}
+          headers: [{name: X-Token, value: hunter2}]
         - path: {value: /open}
       filters:
         - {type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: X-A, value: hunter2}], add: [{name: X-B, value: hunter2}]}}
@@ -27,8 +29,18 @@ spec:
           port: 80
           filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: X-D, value: hunter2}]}}]
     - matches: [{headers: [{name: X-Token, type: RegularExpression, value: "(hunter2"}]}]
+    - matches: [{path: {value: /loop}, queryParams: [{name: key, value: "hunter2/+"}]}]
+      filters: [{type: RequestRedirect, requestRedirect: {hostname: keys.test}}]
     - matches: [{path: {value: /bad}}]
       filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: "X-E: hunter2", value: "hunter2\n"}]}}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: earlier, namespace: shop}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [keys.test]
+  rules: [{matches: [{path: {value: /dark}, headers: [{name: X-Token, type: RegularExpression, value: "spare|hunter2"}]}]}]
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
