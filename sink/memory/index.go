@@ -80,13 +80,24 @@ func (x *index) link(tag uint32) *atomic.Pointer[node] {
 }
 
 // insert puts n in its place, or at the front for sortLists to deal with.
-func (x *index) insert(tag uint32, n *node, inOrder bool) {
-	link := x.link(tag)
+func (x *index) insert(tag uint32, n *node, inOrder bool) { insertFrom(x.link(tag), n, inOrder) }
+
+func insertFrom(link *atomic.Pointer[node], n *node, inOrder bool) {
 	for next := link.Load(); inOrder && next != nil && compareNodes(next, n) < 0; next = link.Load() {
 		link = &next.next
 	}
 	n.next.Store(link.Load())
 	link.Store(n)
+}
+
+// merge puts nodes in their places in a list that is not empty, in one walk.
+func (x *index) merge(tag uint32, nodes []*node) {
+	slices.SortFunc(nodes, compareNodes)
+	link := x.link(tag)
+	for _, n := range nodes {
+		insertFrom(link, n, true)
+		link = &n.next
+	}
 }
 
 // sortLists orders all lists. No reader may be using them yet.
@@ -118,14 +129,21 @@ func compareNodes(a, b *node) int {
 	return order
 }
 
-// remove unlinks n. A reader that stands on it can still go on from there.
-func (x *index) remove(tag uint32, n *node) {
+// sweep unlinks the dead nodes of a list. A reader that stands on one can still
+// go on from there.
+func (x *index) sweep(tag uint32) {
 	i, _ := x.find(tag)
 	link := &x.lists[i]
-	for link.Load() != n {
-		link = &link.Load().next
+	if link.Load() == nil {
+		return // it has been swept already
 	}
-	link.Store(n.next.Load())
+	for n := link.Load(); n != nil; n = link.Load() {
+		if n.life.Load()&1 == 1 {
+			link.Store(n.next.Load())
+		} else {
+			link = &n.next
+		}
+	}
 	if x.lists[i].Load() == nil {
 		x.occupied--
 		if x.occupied < len(x.tags)/32 {

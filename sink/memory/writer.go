@@ -15,6 +15,9 @@ type writer struct {
 	// epoch is the one being built. Nobody reads during the first.
 	epoch uint64
 	dead  []*node
+	// changes counts the routes set in this epoch.
+	changes int
+	crowds  map[uint32]*crowd
 }
 
 // A fence is shared by all routes of an entry that own the same host.
@@ -43,6 +46,9 @@ func (w *writer) nextView() *view {
 	if w.epoch == 0 {
 		w.index.sortLists()
 	}
+	for tag, c := range w.crowds {
+		w.index.merge(tag, c.added)
+	}
 	v := &view{slots: w.index.slots, epoch: w.epoch, summary: w.census.summary, changed: make(chan struct{})}
 	w.census.ownPorts = false
 	w.epoch++
@@ -53,15 +59,27 @@ func (w *writer) nextView() *view {
 func (w *writer) unlinkDead() {
 	for _, n := range w.dead {
 		k := keyOf(n.kind, n.route)
-		w.index.remove(k.hash(), n)
+		tag := k.hash()
+		if c := w.crowds[tag]; c != nil {
+			if c.swept {
+				continue
+			}
+			c.swept = true
+		}
+		w.index.sweep(tag)
 	}
-	w.dead = nil
+	w.dead, w.crowds, w.changes = nil, nil, 0
 }
 
 func (w *writer) add(k key, route *source.IngressValues, extra *extra) *node {
 	n := newNode(k, route, extra)
 	n.life.Store(w.epoch << 1)
-	w.index.insert(k.hash(), n, w.epoch > 0)
+	tag := k.hash()
+	if c := w.crowds[tag]; c != nil {
+		c.added = append(c.added, n)
+	} else {
+		w.index.insert(tag, n, w.epoch > 0)
+	}
 	w.census.countNode(k, route, +1)
 	return n
 }
@@ -74,6 +92,7 @@ func (w *writer) kill(n *node) {
 
 // setRoute replaces the route with that ID. A nil route deletes it.
 func (w *writer) setRoute(id string, old, route *source.IngressValues) error {
+	w.changes++
 	if old == nil {
 		old = route
 	}
@@ -99,7 +118,11 @@ func (w *writer) findRoute(id string, like *source.IngressValues) *node {
 		return nil
 	}
 	k := keyOf(kindOf(like), like)
-	for n := w.index.list(k.hash()); n != nil; n = n.next.Load() {
+	tag := k.hash()
+	if c := w.crowdAt(tag); c != nil {
+		return c.byID[id] // a batch has each key once
+	}
+	for n := w.index.list(tag); n != nil; n = n.next.Load() {
 		if !n.visibleIn(w.epoch) || !n.has(&k) {
 			continue
 		}
