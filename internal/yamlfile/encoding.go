@@ -27,6 +27,8 @@ func toUTF8(name string, data []byte) ([]byte, error) {
 	data = replace(replace(data, "\r\n", "\n"), "\r", "\n")
 	// Files that were joined by cat have a mark at the start of each.
 	data = replace(bytes.TrimPrefix(data, byteOrderMark), "\n\ufeff", "\n")
+	// An editor that took the file for Latin-1 has saved the mark as three letters.
+	data = bytes.TrimPrefix(data, []byte("ï»¿"))
 	// DOS tools end a file with Ctrl-Z.
 	data = bytes.TrimSuffix(data, []byte{0x1a})
 
@@ -36,11 +38,20 @@ func toUTF8(name string, data []byte) ([]byte, error) {
 	for at := 0; ; {
 		r, size := utf8.DecodeRune(data[at:])
 		if r == 0 || r == utf8.RuneError && size == 1 {
-			return nil, &Error{name, 1 + bytes.Count(data[:at], newline),
-				fmt.Sprintf("byte 0x%02X is not UTF-8 text; save the whole file as UTF-8", data[at])}
+			return nil, &Error{name, 1 + bytes.Count(data[:at], newline), whyNotUTF8(data, at)}
 		}
 		at += size
 	}
+}
+
+func whyNotUTF8(data []byte, at int) string {
+	switch {
+	case bytes.HasPrefix(data, []byte("\x1f\x8b")), bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return "the file is compressed; unpack it first"
+	case at > 0 && len(data) > at+3 && (data[at] == 0 && data[at+1] != 0 && data[at+2] == 0 || data[at] == 0xff && data[at+1] == 0xfe):
+		return "the file goes on in UTF-16 here, as after PowerShell's >>; save the whole file as UTF-8"
+	}
+	return fmt.Sprintf("byte 0x%02X is not UTF-8 text; save the whole file as UTF-8", data[at])
 }
 
 // wideEncoding recognises UTF-16 and UTF-32 by a byte order mark, or by the

@@ -98,7 +98,9 @@ func (d *decoder) viaJSON(node *yaml.Node, into json.Unmarshaler) {
 	if err != nil && node.Kind == yaml.ScalarNode && (try(node.Value) == nil || node.Value != "null" && try(json.RawMessage(node.Value)) == nil) {
 		return
 	}
-	if err != nil {
+	if _, isTime := errors.AsType[*time.ParseError](err); isTime {
+		d.mismatch(node, "a time such as 2006-01-02T15:04:05Z")
+	} else if err != nil {
 		d.problemf(node, "%v", err)
 	}
 }

@@ -21,14 +21,29 @@ var (
 	template      = regexp.MustCompile(`(?m)(^|[:-] )[ \t]*\{\{`)
 )
 
-// hints name the usual causes of a syntax error by the look of its line.
-var hints = []struct {
+// A hint names a usual cause of a syntax error by the look of a line.
+type hint struct {
 	line *regexp.Regexp
 	text string
-}{
+}
+
+// joiningHints are for a line that the parser takes for the start of a string,
+// so that it may fail only on the next.
+var joiningHints = []hint{
+	{regexp.MustCompile(`:\x{a0}`), "put a plain space after the colon, not a non-breaking one"},
+	{regexp.MustCompile(`^ *\x{a0}`), "indent with plain spaces, not non-breaking ones"},
+	{regexp.MustCompile(`^ *[–—•] `), "start a list item with a plain hyphen"},
+	{regexp.MustCompile(`^ *(- +)?[A-Za-z]+:[^\s/]\S*\s*$`), "put a space after the colon"},
+	{regexp.MustCompile(`^(cat|kubectl|oc) [^#:]*<<-? *['"]?[A-Z]+\b`), "remove the shell command round the text"},
+}
+
+var hints = []hint{
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})`), "resolve the merge conflict"},
 	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`^ *\x{a0}`), "indent with plain spaces, not non-breaking ones"},
+	{regexp.MustCompile(`\x1b\[`), "save the output without colour codes"},
+	{regexp.MustCompile(`^ *\{%`), "{% starts a template that was not rendered; give the rendered file instead"},
+	{regexp.MustCompile(`^(--|-{4,}|[–—]-?)\s*$|^---#`), "separate documents by a line of just ---"},
+	{regexp.MustCompile(`^,\s*($|\{)`), "put no comma between JSON values, or put them all in [ ]"},
 	{regexp.MustCompile(`[:\-\[,] *\*(\.|\s*$|\s*[,\]])`), "put quotes round a value that starts with *"},
 	{regexp.MustCompile("^ *```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^\s+---\s*$`), "--- must start its line"},
@@ -61,18 +76,28 @@ func (p Part) explain(err error) error {
 	if bytes.Contains(lines[line-1], []byte("{{")) {
 		return p.errorAt(line, message+"; "+templateHint)
 	}
-	// A key without its space joins the next line, which is where the parser fails.
+	if strings.HasPrefix(message, "unknown anchor") {
+		return p.errorAt(line, message+"; define it with & above its use, in the same document")
+	}
+	if slices.ContainsFunc(lines[:line], func(l []byte) bool { return string(l) == "NOTES:\n" }) {
+		return p.errorAt(line, message+"; Helm's NOTES are no YAML, so give the output of `helm template` or `helm get manifest` instead")
+	}
 	for at := max(line-1, 1); at <= line; at++ {
-		if bytes.Contains(lines[at-1], []byte(":\u00a0")) {
-			return p.errorAt(at, message+"; put a plain space after the colon, not a non-breaking one")
+		// A list item such as "- host:80" is a good string unless a key follows.
+		if text := hintFor(joiningHints, lines[at-1]); text != "" && (at == line || strings.HasPrefix(message, "mapping values")) {
+			return p.errorAt(at, message+text)
 		}
 	}
-	for _, hint := range hints {
-		if hint.line.Match(lines[line-1]) {
-			return p.errorAt(line, message+"; "+hint.text)
+	return p.errorAt(line, message+hintFor(hints, lines[line-1]))
+}
+
+func hintFor(hints []hint, line []byte) string {
+	for _, h := range hints {
+		if h.line.Match(line) {
+			return "; " + h.text
 		}
 	}
-	return p.errorAt(line, message)
+	return ""
 }
 
 // locate finds an error's line. The parser names, at best, the line near which

@@ -42,6 +42,7 @@ func savedForms() map[string]string {
 		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":              "\ufeff" + clean,
 		"joined with BOMs": "\ufeff" + strings.Replace(clean, "\n---", "\n\ufeff---", 1),
+		"BOM via Latin-1":  "ï»¿" + clean,
 		"Ctrl-Z":           clean + "\x1a",
 		"UTF-16LE":         encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":         encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
@@ -111,6 +112,17 @@ var broken = []struct {
 	{"Latin-1", "a: 1\nb: caf\xe9\n", 2, "save the whole file as UTF-8"},
 	{"control character", "a: 1\nb: \x1b[0m\nc: 1\n", 2, "control characters"},
 	{"non-breaking space", "a:\u00a01\nb: 2\n", 1, "not a non-breaking one"},
+	{"non-breaking indent", "a:\n\u00a0\u00a0b: 1\n  c: 2\n", 2, "not non-breaking ones"},
+	{"no space", "a:\n- host:a.test\n  http: 1\n", 2, "put a space after the colon"},
+	{"en dash", "a:\n  – b: 1\n    c: 2\n", 2, "plain hyphen"},
+	{"here document", "kubectl apply -f - <<EOF\na: 1\nEOF\n", 1, "remove the shell command"},
+	{"colour codes", "a: 1\n\x1b[36mb\x1b[0m: 1\n", 2, "without colour codes"},
+	{"Jinja", "{% if x %}\na: 1\n{% endif %}\n", 1, "not rendered"},
+	{"four dashes", "a: 1\n----\nb: 1\n", 2, "a line of just ---"},
+	{"comma between JSON values", "{\"a\": 1},\n{\"a\": 2}\n", 1, "no comma between"},
+	{"anchor of another document", "a: &x 1\n---\nb: *x\n", 3, "in the same document"},
+	{"Helm notes", "a: 1\n\nNOTES:\n1. Run this: get: it\n", 4, "helm get manifest"},
+	{"UTF-16 appended", "a: 1\nb\x00:\x00 \x001\x00", 2, "PowerShell's >>"},
 	{"JSON comment", "// saved\n{\"a\":1}", 1, "comments of this form"},
 	{"cycle", "a: &a [*a]\n", 1, "contains itself"},
 	{"alias bomb", aliasBomb(), 5, "aliases expand"},
@@ -127,6 +139,11 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 			assert.ErrorContains(t, err, c.want)
 		})
 	}
+}
+
+func TestCompressedFile(t *testing.T) {
+	_, err := yamlfile.Documents("f", []byte("\x1f\x8b\x08\x00"))
+	require.ErrorContains(t, err, "unpack it")
 }
 
 func TestEveryBrokenDocumentIsReported(t *testing.T) {

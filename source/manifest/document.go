@@ -142,7 +142,7 @@ func (r *reader) visit(d *document, node *yaml.Node, inherited header) {
 		r.visit(d, items, itemHeader)
 	case isList && (h.kind == "List" || r.watchesKind(itemHeader.kind)) && (items != nil || index(node, "items") < 0):
 		d.invalidf(node, "the %s has no list under items", h.kind)
-	case h.apiVersion == "" || h.kind == "" || h.kind == "Kustomization" && kind.Group == kustomizeGroup:
+	case h.apiVersion == "" || h.kind == "" || kind == kustomization || kind == openShiftTemplate:
 		r.noObject(d, node, h)
 	case r.byKind[kind] != nil:
 		r.identify(d, object{node: node, header: h, version: version, watch: r.byKind[kind]})
@@ -183,7 +183,11 @@ func (r *reader) watchesKind(kind string) bool {
 	return slices.ContainsFunc(r.watches, func(w source.Watch) bool { return w.Kind.Kind == kind })
 }
 
-const kustomizeGroup = "kustomize.config.k8s.io"
+// These kinds stand for objects that a tool has yet to make.
+var (
+	kustomization     = source.Kind{Group: "kustomize.config.k8s.io", Kind: "Kustomization"}
+	openShiftTemplate = source.Kind{Group: "template.openshift.io", Kind: "Template"}
+)
 
 // noObject explains a document that is no Kubernetes object.
 func (r *reader) noObject(d *document, node *yaml.Node, h header) {
@@ -192,6 +196,10 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	switch {
 	case h.kind == "Kustomization" || strings.HasPrefix(base, "kustomization"):
 		hint = "a kustomization is not applied, so its namespace, patches and prefixes are missing; give the output of `kustomize build " + folder + "` instead"
+	case h.kind == openShiftTemplate.Kind && h.apiVersion != "":
+		hint = "the objects of a Template are not read; give the output of `oc process --local -f " + d.file + "` instead"
+	case strings.HasPrefix(node.Value, "version https://git-lfs."):
+		hint = "this is a pointer of Git LFS in place of the file; run `git lfs pull`"
 	case base == "chart.yaml":
 		hint = "a Helm chart's templates are not read; give the output of `helm template " + folder + "` instead"
 	case h == header{} && strings.Contains(base, "values"):

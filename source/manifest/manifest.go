@@ -26,6 +26,7 @@ import (
 const (
 	CodeDuplicate source.Code = "duplicate" // the input defines an object more than once
 	CodeSkipped   source.Code = "skipped"   // a file or document is no manifest
+	CodeSuspect   source.Code = "suspect"   // a value is read as written, but looks like a slip
 	CodeNoRoutes  source.Code = "no-routes" // the input holds no route
 )
 

@@ -88,6 +88,7 @@ func (o *object) decode() (source.Object, []source.Finding) {
 			Message: fmt.Sprintf("%q is no known version of %s; use %s", o.header.apiVersion, o.watch.Kind.Kind, preferred)}}
 	}
 
+	slips := slipsOf(o)
 	problems := setDefaults(o.watch.Kind, o.node, o.name)
 	decoded := o.watch.New()
 	problems = append(problems, decodeInto(o.node, decoded)...)
@@ -115,7 +116,7 @@ func (o *object) decode() (source.Object, []source.Finding) {
 		typeMeta = schema.GroupVersionKind{Group: o.watch.Kind.Group, Version: version, Kind: o.watch.Kind.Kind}
 	}
 	decoded.GetObjectKind().SetGroupVersionKind(typeMeta)
-	return decoded, findings
+	return decoded, append(findings, slips...)
 }
 
 func decodeInto(node *yaml.Node, into source.Object) []yamlfile.Problem {

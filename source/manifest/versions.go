@@ -115,13 +115,14 @@ var versionName = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?$`)
 // nearMiss returns the watched kind that a kind is probably a slip for. A
 // namesake in somebody else's group, such as Istio's Gateway, is none.
 func (r *reader) nearMiss(kind source.Kind, version string) *source.Watch {
-	group := kind.Group
+	kind.Kind = strings.TrimFunc(kind.Kind, func(r rune) bool { return r == ' ' || isUnseen(r) })
+	group := strings.TrimFunc(kind.Group, isUnseen)
 	if group == "" && !versionName.MatchString(version) {
 		group = version // the version is what was left out
 	}
 	official := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") || strings.HasSuffix(group, "networking.x-k8s.io")
 	for i, w := range r.watches {
-		sameKind := strings.EqualFold(strings.TrimSpace(kind.Kind), w.Kind.Kind)
+		sameKind := strings.EqualFold(kind.Kind, w.Kind.Kind)
 		nearKind := yamlfile.Near(kind.Kind, w.Kind.Kind, 1) || strings.EqualFold(kind.Kind, w.Plural)
 		nearGroup := yamlfile.Near(group, w.Kind.Group, 2) || group == "extensions"
 		if sameKind && official || nearKind && nearGroup {

@@ -1,0 +1,102 @@
+package manifest
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/routefeed/routefeed/internal/validate"
+	"github.com/routefeed/routefeed/internal/yamlfile"
+	"github.com/routefeed/routefeed/source"
+)
+
+// slips warn of what decodes well but is seldom meant, and would otherwise
+// change a route without a word. They change nothing.
+type slips []source.Finding
+
+func slipsOf(o *object) []source.Finding {
+	var s slips
+	metadata := yamlfile.Field(o.node, "metadata")
+	s.checkName(metadata, "name", validate.Name)
+	if !o.watch.ClusterScoped {
+		s.checkName(metadata, "namespace", validate.Label)
+	}
+	// What the fields of other kinds mean is not known here.
+	if group := o.watch.Kind.Group; strings.HasSuffix(group, ".k8s.io") {
+		if spec := yamlfile.Field(o.node, "spec"); spec != nil {
+			s.walk(spec, "spec", append(make([]byte, 0, 128), "spec"...))
+		}
+	}
+	return s
+}
+
+func (s *slips) add(field string, node *yaml.Node, format string, args ...any) {
+	*s = append(*s, source.Finding{Code: CodeSuspect, Severity: source.Warning, Field: field, Line: node.Line, Message: fmt.Sprintf(format, args...)})
+}
+
+func (s *slips) checkName(metadata *yaml.Node, key string, check func(string) error) {
+	node := yamlfile.Field(metadata, key)
+	if node == nil || node.Value == "" || s.checkText([]byte("metadata."+key), node) {
+		return
+	}
+	if err := check(node.Value); err != nil {
+		s.add("metadata."+key, node, "an API server would refuse this: %v", err)
+	}
+}
+
+// walk visits the value of a key, or an element of that key's list.
+func (s *slips) walk(node *yaml.Node, key string, field []byte) {
+	for i, child := range node.Content {
+		if node.Kind == yaml.SequenceNode {
+			at := append(strconv.AppendInt(append(field, '['), int64(i), 10), ']')
+			if key == "rules" && i > 0 && isSplitRule(node.Content[i-1], child) {
+				s.add(string(at), child, "this rule has no host and so takes every host; if it is meant for the host above, remove the dash before http")
+			}
+			s.walk(child, key, at)
+		} else if i%2 == 1 {
+			name := node.Content[i-1].Value
+			s.walk(child, name, append(append(field, '.'), name...))
+		}
+	}
+	if node.Kind != yaml.ScalarNode {
+		return
+	}
+	switch blank := node.Tag == "!!null" && node.Value == ""; key {
+	case "host", "hostname", "hostnames", "matches":
+		// An empty hostname in a list is invalid, which the adapter reports.
+		if blank && (key != "hostnames" || field[len(field)-1] != ']') {
+			s.add(string(field), node, "nothing is written here, as after a variable that was not set, so this does not narrow what is matched; fill it in or remove it")
+		}
+	case "path", "value", "name", "namespace", "secretName", "replacePrefixMatch", "replaceFullPath":
+		s.checkText(field, node)
+	}
+}
+
+// isSplitRule reports whether two rules of an Ingress are one with a dash too many.
+func isSplitRule(above, rule *yaml.Node) bool {
+	return rule.Style&yaml.FlowStyle == 0 && index(above, "host") >= 0 && index(above, "http") < 0 && index(rule, "host") < 0 && index(rule, "http") >= 0
+}
+
+// placeholder matches those of Helm and of envsubst. Gateways have variables of
+// their own, but in lower case.
+var placeholder = regexp.MustCompile(`\{\{.*\}\}|\$[{(][A-Z_][A-Z0-9_]*[:})]`)
+
+// checkText reports whether it has found a slip.
+func (s *slips) checkText(field []byte, node *yaml.Node) bool {
+	switch text := node.Value; {
+	case strings.ContainsAny(text, "{$") && placeholder.MatchString(text):
+		s.add(string(field), node, "%q holds a placeholder, which is taken as it stands; render the file first, as with `helm template` or envsubst", text)
+	case strings.ContainsFunc(text, isUnseen):
+		s.add(string(field), node, "%+q holds a line break or a character that cannot be seen, which counts as a part of it; type the value again", text)
+	default:
+		return false
+	}
+	return true
+}
+
+// isUnseen is true of line breaks, of non-breaking spaces and of those without width.
+func isUnseen(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }
