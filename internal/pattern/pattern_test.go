@@ -1,6 +1,8 @@
 package pattern_test
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,4 +32,21 @@ func TestRefusals(t *testing.T) {
 		_, err := pattern.Compile(expr)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func FuzzMatchesWholeStrings(f *testing.F) {
+	f.Add(`/a|/ab`, "/ab")
+	f.Add(`\Q/a)`, "/a)")
+	f.Add(`a)|(b`, "ax")
+	f.Add(`(?m)^a*?$`, "aa\n")
+	f.Fuzz(func(t *testing.T, expr, text string) {
+		anchored, err := pattern.Compile(expr)
+		if err != nil {
+			return
+		}
+		plain := regexp.MustCompile(expr)
+		plain.Longest()
+		assert.Equal(t, slices.Equal(plain.FindStringIndex(text), []int{0, len(text)}), anchored.MatchString(text))
+		assert.Equal(t, plain.NumSubexp(), anchored.NumSubexp())
+	})
 }
