@@ -21,6 +21,7 @@ PACKAGES ?= ./...
 test:
 	$(ENSURE) kube-apiserver etcd
 	go test -race $(TESTFLAGS) $(PACKAGES)
+	$(if $(filter ./...,$(PACKAGES)),go test -C examples/plugin -race $(TESTFLAGS) ./...)
 
 # The tests that need a browser, a network namespace or further servers.
 e2e:
