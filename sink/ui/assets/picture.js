@@ -14,7 +14,7 @@ function entryBox({ entry, state: routeState }) {
   if (!entry) return box("div", null, "no class", "any scheme and port");
   const port = [entry.protocol, entry.port && `:${entry.port}`].filter(Boolean).join(" ");
   if (!entry.gateway) return box("div", null, entry.name, entry.controller);
-  return box("div", null, [entry.listener, port].filter(Boolean).join(" · ") || "any listener", entry.gateway, entry.assumed && "assumed");
+  return box("div", null, port || "any port", [entry.gateway, entry.listener].filter(Boolean).join("/"), entry.assumed && "assumed");
 }
 
 // doors names the entries of the path's routes, unless the host has no others.

@@ -38,7 +38,7 @@ func TestPicture(t *testing.T) {
 	b := open(t, sample(t).url)
 	b.click(cartRow)
 	b.shows("aside", "HTTPRoute shop/cart", "deploy/routes.yaml:", "rewrite to prefix /v2/carts", "set X-Api-Key=•••", "5s for the request", "team=checkout")
-	b.lists(lit, "https · HTTPS :443", "shop.example.com", "/cart", "cart-canary:80", "cart:80")
+	b.lists(lit, "HTTPS :443", "shop.example.com", "/cart", "cart-canary:80", "cart:80")
 	b.lists(".box.lit .share", "10%", "90%")
 	b.shows(".box.lit .endpoint", "192.0.2.20:8080 cart-0", "192.0.2.22:8080 terminating")
 	b.holds(`document.querySelectorAll("path.lit").length === 6`)
