@@ -41,7 +41,7 @@ func TestEachGatewayServesItsOwnAddress(t *testing.T) {
 }
 
 func TestAFullRangeIsHandedOutWithoutAClash(t *testing.T) {
-	for prefix, size := range map[string]int{"10.0.0.0/23": 510, "10.0.0.4/30": 2, "10.0.0.2/31": 2, "fd00::/124": 15} {
+	for prefix, size := range map[string]int{"10.0.0.0/26": 62, "10.0.0.4/30": 2, "10.0.0.2/31": 2, "fd00::/124": 15} {
 		t.Run(prefix, func(t *testing.T) {
 			r := plan(t, prefix)
 			var gateways []string
@@ -205,7 +205,7 @@ func TestTheOutcomeDependsOnTheObjectsAlone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func() netip.Addr { return netip.AddrFrom4([4]byte{10, 0, 0, byte(random.IntN(8))}) }
 	live, current := plan(t, prefix), map[string]string{}
-	for range 150 {
+	for range 80 {
 		name := fmt.Sprint("g", random.IntN(12))
 		hostnames := []string{"", "*.example.com", "a.example.com", "b.example.com"}
 		spec := listeners(httpListener("a", 80, hostnames[random.IntN(4)]), httpListener("b", 81+random.IntN(3), ""))

@@ -1,7 +1,7 @@
 // Package conformance runs the Gateway API's own conformance suite against the
 // built command, on a real API server with a stand-in kubelet.
 //
-// The suite's own flags work too, such as -run-test.
+// Run one test with -run TestConformance/suite/NAME.
 package conformance
 
 import (
@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,7 +50,10 @@ var passes = map[suite.ConformanceProfileName]struct{ core, extended uint32 }{
 func TestMain(m *testing.M) {
 	// The namespace has no network, and building may need modules.
 	buildPrograms()
+	// Under -race the command must be free of races. The suite is not ours to mend.
+	os.Setenv("GORACE", "report_bugs=0")
 	netns.Enter()
+	os.Unsetenv("GORACE")
 	defer removePrograms()
 	m.Run()
 }
@@ -72,7 +76,7 @@ spec: {controllerName: `+controller+`}`)
 	start := time.Now()
 	t.Run("suite", func(t *testing.T) { conformance.RunConformanceWithOptions(t, options) })
 	t.Logf("the suite took %s", time.Since(start).Round(time.Second))
-	if options.RunTest == "" {
+	if options.RunTest == "" && !strings.Contains(flag.Lookup("test.run").Value.String(), "/") {
 		checkReport(t, options.ReportOutputPath)
 	}
 }

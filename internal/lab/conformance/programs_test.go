@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/internal/lab/netns"
 	"github.com/routefeed/routefeed/internal/testcluster"
 	"github.com/routefeed/routefeed/source"
 )
@@ -29,6 +30,9 @@ func buildPrograms() {
 	if os.Getenv(programsVariable) != "" {
 		return
 	}
+	if err := netns.Check(); err != nil {
+		log.Fatal("the suite needs a network namespace: ", err)
+	}
 	dir, err := os.MkdirTemp("", "conformance-")
 	if err != nil {
 		log.Fatal(err)
@@ -38,7 +42,7 @@ func buildPrograms() {
 		{"../../..", "./examples/routefeed"},
 		{"..", "sigs.k8s.io/gateway-api/conformance/echo-basic"},
 	} {
-		if out, err := exec.Command("go", "build", "-C", p.module, "-o", dir, p.pkg).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", "build", "-C", p.module, "-ldflags=-w", "-o", dir, p.pkg).CombinedOutput(); err != nil {
 			removePrograms()
 			log.Fatalf("build %s: %v\n%s", p.pkg, err, out)
 		}

@@ -59,26 +59,39 @@ func inside() bool {
 	return outside != "" && outside != current()
 }
 
+// Check says why [Enter] would fail, if so.
+func Check() error {
+	_, err := launcher()
+	return err
+}
+
 // reexec returns only if it fails.
 func reexec() error {
-	self, err := os.Executable()
-	if err != nil {
+	self, selfErr := os.Executable()
+	args, launcherErr := launcher()
+	if err := errors.Join(selfErr, launcherErr); err != nil {
 		return err
 	}
+	return syscall.Exec(args[0], slices.Concat(args, []string{self}, os.Args[1:]), append(os.Environ(), outsideVariable+"="+current()))
+}
+
+// launcher returns the words that run a command in a new namespace.
+func launcher() ([]string, error) {
 	unshare, unshareErr := exec.LookPath("unshare")
-	_, ipErr := exec.LookPath("ip")
+	ipPath, ipErr := exec.LookPath("ip")
 	if err := errors.Join(unshareErr, ipErr); err != nil {
-		return fmt.Errorf("%w\nthis takes Linux with util-linux and iproute2", err)
+		return nil, fmt.Errorf("%w; this takes Linux with util-linux and iproute2", err)
 	}
 	var refusal []byte
 	for _, way := range ways {
 		flags := strings.Fields(way)
-		if refusal, err = exec.Command(unshare, append(flags, "true")...).CombinedOutput(); err == nil {
-			args := slices.Concat([]string{unshare}, flags, []string{self}, os.Args[1:])
-			return syscall.Exec(unshare, args, append(os.Environ(), outsideVariable+"="+current()))
+		// Some systems grant the namespace, but no rights within it.
+		var err error
+		if refusal, err = exec.Command(unshare, append(flags, ipPath, "link", "set", "lo", "up")...).CombinedOutput(); err == nil {
+			return append([]string{unshare}, flags...), nil
 		}
 	}
-	return fmt.Errorf("%s; run as root, or allow unprivileged user namespaces", strings.TrimSpace(string(refusal)))
+	return nil, fmt.Errorf("%s; run as root, or allow unprivileged user namespaces", strings.TrimSpace(string(refusal)))
 }
 
 // AddLocal makes every address of a range the namespace's own, to listen on.
