@@ -125,8 +125,8 @@ func (d *differ) change(old, now Outcome, withPorts bool) Change {
 		return counts(ChangeRemoved)
 	}
 	a, b := d.ends(old, withPorts), d.ends(now, withPorts)
-	// Shares are sums of quotients of 32-bit weights.
-	sameShare := func(x, y float64) bool { return math.Abs(x-y) < 1e-12 }
+	// The margin is for the rounding in sums of shares.
+	sameShare := func(x, y float64) bool { return math.Abs(x-y) < 1e-14 }
 	anyShare := func(_, _ float64) bool { return true }
 	redirects := func(e end) end { return end{status: e.status, location: e.location} }
 	targets := func(e end) end {

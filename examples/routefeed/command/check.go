@@ -52,6 +52,7 @@ func (c *checkCommand) check(ctx context.Context) error {
 	if stop(); err != nil {
 		return errInterrupted
 	}
+	findings = withoutTestFiles(findings)
 	failing := severities[:slices.Index(severities, source.Severity(c.failOn.value))+1]
 	fails := func(f source.Finding) bool { return slices.Contains(failing, f.Severity) }
 	if c.output.structured() {

@@ -183,12 +183,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 func (in *input) selectedNamespaces() []string {
 	if in.allNamespaces {
 		return nil

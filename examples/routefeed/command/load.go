@@ -13,6 +13,7 @@ import (
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/manifest"
 )
 
 // An inventory is all that an input holds at one moment.
@@ -56,6 +57,7 @@ func (in *input) load(ctx context.Context, more ...routefeed.Option) (*inventory
 	all.sources = len(feed.Status().Sources)
 	stop()
 	_ = feed.Wait() // what fails once the feed is complete does not change the answer
+	all.findings = withoutTestFiles(all.findings)
 	return all, nil
 }
 
@@ -64,7 +66,8 @@ func (in *input) load(ctx context.Context, more ...routefeed.Option) (*inventory
 func (in *input) inspect(ctx context.Context) (*inspect.Inspector, *inventory, error) {
 	inspector := inspect.New()
 	all, err := in.load(ctx, routefeed.To(inspector))
-	if err == nil && len(all.claims) == 0 {
+	saysSo := func(f source.Finding) bool { return f.Code == manifest.CodeNoRoutes }
+	if err == nil && len(all.claims) == 0 && !slices.ContainsFunc(all.findings, saysSo) {
 		in.app.stderr.Line("No routes found in ", in.describe(), ".")
 	}
 	return inspector, all, err

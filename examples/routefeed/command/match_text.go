@@ -24,7 +24,8 @@ type section struct {
 // printAnswer prints a match for people: the outcome first, then how it came about.
 func (a *app) printAnswer(r *http.Request, result answer, more ...section) error {
 	route := result.Route
-	outcome := describeOutcome(route)
+	// Without a location, no redirect applies to this request.
+	outcome := describeOutcome(&source.IngressValues{Targets: route.Targets, Origin: route.Origin})
 	if result.Location != "" {
 		outcome = term.Cyan.Of("redirect to ", result.Location)
 	}

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/manifest"
 )
 
 type testCommand struct {
@@ -64,10 +66,7 @@ func (c *testCommand) test(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	// A test file may well lie among the manifests.
-	c.printSomeFindings(slices.DeleteFunc(all.findings, func(f source.Finding) bool {
-		return slices.ContainsFunc(files, func(file string) bool { return sameFile(file, f.File) })
-	}), c.output)
+	c.printSomeFindings(all.findings, c.output)
 	var report struct {
 		Passed int                  `json:"passed"`
 		Failed int                  `json:"failed"`
@@ -110,6 +109,33 @@ func (c *testCommand) readSuite(file string) (*inspect.Suite, error) {
 		return nil, err
 	}
 	return inspect.ParseSuite(file, data)
+}
+
+// withoutTestFiles drops the findings that say of a file of route tests, which
+// may well lie among the manifests, that it is none.
+func withoutTestFiles(findings []source.Finding) []source.Finding {
+	isSuite := map[string]bool{}
+	return slices.DeleteFunc(findings, func(f source.Finding) bool {
+		if f.Code != manifest.CodeSkipped {
+			return false
+		}
+		if _, known := isSuite[f.File]; !known {
+			isSuite[f.File] = holdsTests(f.File)
+		}
+		return isSuite[f.File]
+	})
+}
+
+func holdsTests(file string) bool {
+	// A pipe cannot be read again.
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	data, err := yamlfile.ReadFile(file)
+	if err == nil {
+		_, err = inspect.ParseSuite(file, data)
+	}
+	return err == nil
 }
 
 func (c *testCommand) print(results []inspect.TestResult, failed int) error {
