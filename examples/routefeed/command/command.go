@@ -61,6 +61,7 @@ func Main(registry *routefeed.Registry) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	a := newApp(registry, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	a.ownsProcess = true
 	klog.SetSlogLogger(a.logger)
 	os.Exit(a.run(ctx, os.Args[1:]))
 }
@@ -81,6 +82,8 @@ type app struct {
 	logger         *slog.Logger
 	level          slog.LevelVar
 	verbose        bool
+	// ownsProcess allows changes to global state.
+	ownsProcess bool
 }
 
 func newApp(registry *routefeed.Registry, streams Streams) *app {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -57,6 +59,7 @@ SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
 			if err := c.check(); err != nil {
 				return usageError(cmd, err)
 			}
+			c.tuneCollector()
 			switch err := gateways.check(cmd); {
 			case err != nil:
 				return usageError(cmd, err)
@@ -94,6 +97,14 @@ func (c *proxyCommand) check() error {
 		return fmt.Errorf("--listen: %q is not of the form HOST:PORT or :PORT", c.listen)
 	}
 	return nil
+}
+
+// tuneCollector trades some processor time for memory: by default, the garbage of
+// requests grows as large as the table before it is collected.
+func (c *proxyCommand) tuneCollector() {
+	if c.ownsProcess && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
 }
 
 func (c *proxyCommand) proxyOptions() ([]proxy.Option, error) {

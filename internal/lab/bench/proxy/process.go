@@ -49,7 +49,7 @@ type process struct {
 func (b *bed) start(path string, args ...string) *process {
 	var output bytes.Buffer
 	cmd := exec.Command(path, args...)
-	// Nothing else is passed on, so that both run with Go's defaults.
+	// Nothing else is passed on, so that both run with their defaults.
 	cmd.Env = []string{"KUBECONFIG=" + b.kubeconfig}
 	cmd.Stdout, cmd.Stderr = &output, &output
 	require.NoError(b.t, cmd.Start())
