@@ -27,7 +27,7 @@ type debt struct {
 // change returns what to send, or false if the sink needs nothing.
 func (d *debt) change() (sink.Change, bool) {
 	if d.now.item != nil {
-		same := d.revised && d.offered.item == nil && d.failures == 0 && equalItems(d.taken.item, d.now.item)
+		same := d.revised && d.offered.item == nil && d.failures == 0 && d.taken.owner() == d.now.owner() && equalItems(d.taken.item, d.now.item)
 		return sink.Change{Key: d.key, Old: d.taken.item, New: d.now.item, Origin: d.now.origin(), Winner: d.now.winner}, !same
 	}
 	last := d.last()

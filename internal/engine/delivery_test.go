@@ -77,3 +77,24 @@ func TestWriterHearsOfAValueThatComesBack(t *testing.T) {
 	close(busy)
 	eventually(t, func() bool { return writer.Count() == 2 }, "the repeat")
 }
+
+// A sink that prunes by origin must know who stands behind an item now.
+func TestSinkHearsOfANewOwnerOfAnEqualItem(t *testing.T) {
+	shared := &source.Entry{Class: "shared"}
+	for name, item := range map[string]func() source.Item{
+		"the same": func() source.Item { return shared },
+		"a copy":   func() source.Item { return new(*shared) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			offer := resolve.New(resolve.Description{Name: "offer"}, func(o *resolve.Object) error {
+				o.Items = append(o.Items, item())
+				return nil
+			})
+			entries := feedtest.NewRecorder(sink.Needs{Items: []source.ItemType{source.EntryItem}})
+			f := feedtest.Start(t, noServices, routefeed.Resolve(offer), routefeed.To(entries))
+			f.Send(putIngress("c", "web", "c.test"))
+			f.Send(putIngress("b", "web", "b.test"), putIngress("a", "web", "a.test"))
+			assert.Equal(t, "a", entries.Changes()[source.KeyOf(shared)].Origin.Name)
+		})
+	}
+}

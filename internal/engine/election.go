@@ -19,13 +19,13 @@ type claim struct {
 	repeat int32
 }
 
-// A slot stands for a key. It is a keyed hash of 96 bits, too long to collide,
+// A slot stands for a key or a name. It is a keyed hash of 96 bits, too long to collide,
 // and spares keeping the text of every ID.
 type slot [3]uint32
 
 var slotSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
-func slotOf(key source.Key) slot {
+func slotOf[K comparable](key K) slot {
 	long, short := maphash.Comparable(slotSeeds[0], key), maphash.Comparable(slotSeeds[1], key)
 	return slot{uint32(long), uint32(long >> 32), uint32(short)}
 }

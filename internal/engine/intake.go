@@ -58,14 +58,14 @@ func (s *sourceState) apply(ev *source.Event, a *arrival) {
 func (sh *shelf) put(name track.Name, a *arrival) {
 	delete(sh.stale, name)
 	sh.setInputs(name, a.values)
-	o := sh.objects[name]
+	o := sh.objects.get(name)
 	switch {
 	case a.draft.Origin == nil:
-		sh.objects[name] = nil
+		sh.objects.set(name, nil)
 		sh.retire(o)
 	case o == nil:
 		o = &object{shelf: sh}
-		sh.objects[name] = o
+		sh.objects.set(name, o)
 		fallthrough
 	case !o.hasBase(&a.base):
 		o.setBase(&a.base)
@@ -75,11 +75,10 @@ func (sh *shelf) put(name track.Name, a *arrival) {
 
 func (sh *shelf) remove(name track.Name) {
 	delete(sh.stale, name)
-	if o, ok := sh.objects[name]; ok {
-		delete(sh.objects, name)
-		sh.setInputs(name, nil)
-		sh.retire(o)
-	}
+	o := sh.objects.get(name)
+	sh.objects.remove(name)
+	sh.setInputs(name, nil)
+	sh.retire(o)
 }
 
 // setInputs stores an object's values, or with nil removes them.

@@ -21,14 +21,36 @@ type object struct {
 
 	subscriptions track.Subscriptions
 	claims        []*claim
-	findings      []source.Finding // from the source, the adapter and the resolvers
-	facts         source.Attachments
-	// report is what has been logged, counted and sent. It is nil if no sink
-	// wants reports and there are no findings.
-	report *sink.Report
+	noted         *notes // nil for most
 
 	routesInClaims              int32
 	queued, touched, held, gone bool
+}
+
+// notes are what is said about an object.
+type notes struct {
+	findings []source.Finding // from the source, the adapter and the resolvers
+	facts    source.Attachments
+	// report is what has been logged, counted and sent. It is nil if no sink
+	// wants reports and there are no findings.
+	report *sink.Report
+}
+
+func (o *object) notes() notes {
+	if o.noted == nil {
+		return notes{}
+	}
+	return *o.noted
+}
+
+func (o *object) setNotes(n notes) {
+	if o.noted = nil; n.findings != nil || n.facts != (source.Attachments{}) || n.report != nil {
+		o.noted = new(n)
+	}
+}
+
+func (o *object) name() track.Name {
+	return track.Name{Namespace: o.origin.Namespace, Name: o.origin.Name}
 }
 
 // An outcome is what one run of the resolvers gives.
@@ -179,7 +201,7 @@ func (o *object) fallback(b *base, err error) *outcome {
 	problem := &source.Problem{Code: source.CodePluginFailed, Message: err.Error()}
 	d := source.Draft{Findings: slices.Clone(b.draft.Findings)}
 	d.Findf(source.Error, source.CodePluginFailed, "", "%v; requests for the routes that this object held fail until it or the plugin is corrected", err)
-	result := &outcome{findings: d.Findings, facts: o.facts, hold: o.held}
+	result := &outcome{findings: d.Findings, facts: o.notes().facts, hold: o.held}
 	for _, c := range o.claims {
 		if !o.shelf.source.engine.election.won(c) {
 			continue

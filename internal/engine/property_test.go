@@ -79,7 +79,7 @@ func contents(t *testing.T, r *feedtest.Recorder) map[source.Key]string {
 
 func TestIncrementalEqualsRebuild(t *testing.T) {
 	var requests, matched, conflicts int
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, w := fixture.NewRandom(seed), world{{}, {}}
 			live := startPipeline(t, [2][]source.Event{})

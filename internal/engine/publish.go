@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 
-	"github.com/routefeed/routefeed/internal/track"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -11,16 +10,15 @@ import (
 // publish replaces all that an object contributes with an outcome.
 func (e *Engine) publish(o *object, result *outcome) {
 	e.replaceClaims(o, result.offers)
-	o.findings, o.facts = o.locate(result.findings), result.facts
+	o.setNotes(notes{o.locate(result.findings), result.facts, o.notes().report})
 	if o.held && !result.hold {
 		for _, out := range e.outlets {
 			out.release(o)
 		}
 	}
 	o.held = result.hold
-	name := track.Name{Namespace: o.origin.Namespace, Name: o.origin.Name}
 	for i, v := range result.values {
-		o.shelf.source.store.Set(o.shelf.plan.fromResolved[i], name, v.value, v.present)
+		o.shelf.source.store.Set(o.shelf.plan.fromResolved[i], o.name(), v.value, v.present)
 	}
 	e.touch(o)
 }
@@ -82,7 +80,7 @@ func (e *Engine) swap(key source.Key, old, next *claim) {
 		case !outlet.follows(key.Type):
 		case outlet.needs.AllClaims:
 			outlet.mark(either.ownKey(key), old.version(), e.standing(next))
-		case before.version().item != after.version().item:
+		case before.version().item != after.version().item, before.version().owner() != after.version().owner():
 			outlet.mark(key, before.version(), after.version())
 		}
 	}

@@ -34,11 +34,13 @@ func (e *Engine) refreshReports() {
 }
 
 func (e *Engine) refreshReport(o *object) {
-	before, after := o.report, e.reportOn(o)
+	n := o.notes()
+	before, after := n.report, e.reportOn(o)
 	if before == after || reflect.DeepEqual(before, after) {
 		return
 	}
-	o.report = after
+	n.report = after
+	o.setNotes(n)
 	e.tellFindings(before, after)
 	for _, out := range e.outlets {
 		if out.follows(sink.ReportItem) {
@@ -58,7 +60,7 @@ func (e *Engine) reportOn(o *object) *sink.Report {
 	if o.gone || o.queued { // queued objects are of a source that is not complete yet
 		return nil
 	}
-	r := sink.Report{Origin: o.origin, Inactive: o.isInactive(), Findings: o.findings, Facts: o.facts}
+	r := sink.Report{Origin: o.origin, Inactive: o.isInactive(), Findings: o.notes().findings, Facts: o.notes().facts}
 	var late []source.Finding
 	for _, c := range o.claims {
 		winner := e.election.lostTo(c)
@@ -77,7 +79,7 @@ func (e *Engine) reportOn(o *object) *sink.Report {
 		}
 	}
 	if len(late) > 0 {
-		r.Findings = slices.Concat(o.findings, o.locate(late))
+		r.Findings = slices.Concat(r.Findings, o.locate(late))
 	}
 	if len(r.Findings) == 0 && !e.wantReports {
 		return nil

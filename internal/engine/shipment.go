@@ -91,7 +91,7 @@ func (out *outlet) collectAll() *shipment {
 		if out.holds(o) {
 			s.batch.Held[o.origin.Ref], s.held[o], out.unpruned[o] = true, true, true
 		}
-		if v := reportVersion(o.report); out.wants(sink.ReportItem) && out.admit(v).item != nil {
+		if v := reportVersion(o.notes().report); out.wants(sink.ReportItem) && out.admit(v).item != nil {
 			s.versions = append(s.versions, v)
 		}
 		for _, c := range o.claims {

@@ -33,10 +33,9 @@ type sourceState struct {
 
 // A shelf holds the objects of one kind.
 type shelf struct {
-	source *sourceState
-	plan   *kindPlan
-	// objects has nil for those that only feed inputs.
-	objects map[track.Name]*object
+	source  *sourceState
+	plan    *kindPlan
+	objects roster
 	// stale are those from an earlier run that this one has not sent yet.
 	stale map[track.Name]bool
 }
@@ -71,8 +70,8 @@ func (s *sourceState) begin() {
 		s.incomplete[kind] = true
 	}
 	for _, sh := range s.shelves {
-		sh.stale = make(map[track.Name]bool, len(sh.objects))
-		for name := range sh.objects {
+		sh.stale = make(map[track.Name]bool, sh.objects.len())
+		for name := range sh.objects.names() {
 			sh.stale[name] = true
 		}
 	}
@@ -141,7 +140,7 @@ func (s *sourceState) shelfFor(ref source.Ref) *shelf {
 	ref.Namespace, ref.Name = "", ""
 	sh := s.shelves[ref]
 	if sh == nil {
-		sh = &shelf{source: s, plan: unwatched, objects: map[track.Name]*object{}}
+		sh = &shelf{source: s, plan: unwatched, objects: newRoster()}
 		if ref.Source == "" {
 			sh.plan = s.engine.plan.of(ref.GroupKind())
 		}
@@ -155,8 +154,8 @@ func (e *Engine) objects() iter.Seq[*object] {
 	return func(yield func(*object) bool) {
 		for _, s := range e.sources {
 			for _, sh := range s.shelves {
-				for _, o := range sh.objects {
-					if o != nil && !yield(o) {
+				for _, o := range sh.objects.drafted {
+					if !yield(o) {
 						return
 					}
 				}

@@ -95,7 +95,7 @@ func (s *sourceState) incompleteKinds() []string {
 func (s *sourceState) status() sink.SourceStatus {
 	status := sink.SourceStatus{Name: s.Name, Optional: s.Optional, Synced: s.synced, Waiting: s.incompleteKinds(), Error: errorText(s.problem())}
 	for _, sh := range s.shelves {
-		status.Objects += len(sh.objects)
+		status.Objects += sh.objects.len()
 	}
 	return status
 }
