@@ -142,10 +142,10 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 	const origin = `{"origin":{"kind":"K","name":"a"},`
 	field := Field(source.Ref{Kind: "K", Name: "a"})
 	for data, message := range map[string]string{
-		origin:                                     "unexpected end",
-		`{}`:                                       "origin: ",
-		`{"origin":{"kind":"K","name":"b"}}`:       "origin: it is that of K b",
-		origin + `"items":{"route":[{},null]}}`:    "items.route[1]: it is null",
+		origin:                                  "unexpected end",
+		`{}`:                                    "origin: ",
+		`{"origin":{"kind":"K","name":"b"}}`:    "origin: it is that of K b",
+		origin + `"items":{"route":[{},null]}}`: "items.route[1]: it is null",
 		origin + `"items":{"route":[{"host":1}]}}`: "items.route[0]: ",
 	} {
 		_, err := standardTypes(t).Decode(field, []byte(data))
