@@ -4,7 +4,6 @@ package deploy
 
 import (
 	"bytes"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -89,8 +88,8 @@ func createAll(t *testing.T, cluster *testcluster.Cluster) {
 	}
 }
 
-// build runs the Dockerfile's build command, and returns the path of what the
-// image would have as its entry point.
+// build builds the package that the image has as its entry point. It uses the
+// flags of the tests, since the Dockerfile's would compile every dependency anew.
 func build(t *testing.T) string {
 	dockerfile := writertest.File(t, folder+"/Dockerfile")
 	find := func(pattern string) string {
@@ -100,16 +99,10 @@ func build(t *testing.T) string {
 	}
 	assert.Contains(t, writertest.File(t, root+"/go.mod"), "\ngo "+find(`FROM golang:(\S+) AS build`)+".")
 	output := find(`COPY --from=build (\S+) ` + find(`ENTRYPOINT \["(\S+)"\]`))
+	pkg := find(`RUN CGO_ENABLED=0 go build .*-o ` + output + ` (\S+)`) // the image has no C library
 	program := filepath.Join(t.TempDir(), "routefeed")
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(find(`RUN (.* go build .*-o `+output+` .*)`), output, `"$0"`, 1), program)
-	cmd.Dir = root
-	text, err := cmd.CombinedOutput()
+	text, err := exec.CommandContext(t.Context(), "go", "build", "-C", root, "-race", "-o", program, pkg).CombinedOutput()
 	require.NoError(t, err, "%s", text)
-
-	binary, err := elf.Open(program)
-	require.NoError(t, err)
-	defer binary.Close()
-	assert.Nil(t, binary.Section(".interp"), "the image has no loader for shared libraries")
 	return program
 }
 
