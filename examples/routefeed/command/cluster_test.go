@@ -35,6 +35,11 @@ func TestAClusterGivesTheRoutesOfItsFiles(t *testing.T) {
 	assert.Zero(t, got.code, got.stderr)
 	assert.Contains(t, got.stdout, "90%   192.0.2.20:8080, 192.0.2.21:8080")
 	assert.Contains(t, invoke(t, "routes", "--context", "other").stderr, "context: other")
+
+	assert.Equal(t, "Both route alike.\n", invokeWith(t, text, "diff", "-n", shop, "context:test", "-").stdout)
+	changed := strings.Replace(text, "weight: 90", "weight: 80", 1)
+	assert.Contains(t, invokeWith(t, changed, "diff", "-n", shop, "context:", "-").stdout, "weight: GET http://shop.example.com/cart\n")
+	assert.Contains(t, invoke(t, "check", "-n", shop).stdout, "Checked 7 routes: no errors or warnings")
 }
 
 func TestWatchFollowsACluster(t *testing.T) {
