@@ -166,6 +166,10 @@ func (d *decoder) mapping(node *yaml.Node, v reflect.Value) {
 	}
 	k, e := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	d.pairs(node, func(key, value *yaml.Node) {
+		if key.Style == 0 && isNull(value) && value.Value == "" && strings.Contains(key.Value, ":") {
+			d.problemf(key, "is read as a key without a value; put a space after the colon")
+			return
+		}
 		k.SetZero()
 		e.SetZero()
 		if isNull(key) && k.Kind() == reflect.String {

@@ -128,3 +128,13 @@ func TestSuggest(t *testing.T) {
 		assert.Equal(t, want, yamlfile.Suggest(word, known), word)
 	}
 }
+
+func TestColonWithoutASpaceInAMap(t *testing.T) {
+	nodes, err := yamlfile.Documents("f", []byte("{app:web, 'a:b': , c:d: e}"))
+	require.NoError(t, err)
+	var labels map[string]string
+	problems := yamlfile.Decode(nodes[0], &labels)
+	require.Len(t, problems, 1)
+	assert.EqualError(t, problems[0], `line 1: ["app:web"]: is read as a key without a value; put a space after the colon`)
+	assert.Equal(t, map[string]string{"a:b": "", "c:d": "e"}, labels)
+}

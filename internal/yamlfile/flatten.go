@@ -13,7 +13,8 @@ var errTooDeep = fmt.Errorf("values nest deeper than the limit of %d levels", Ma
 // limits, and makes its lines count from the start of the file.
 func (p Part) flatten(root *yaml.Node) (*yaml.Node, error) {
 	f := flattener{file: p.file}
-	f.limit = min(aliasBase+aliasFactor*shiftLines(root, p.line-1), MaxValues)
+	written := shiftLines(root, p.line-1)
+	f.limit = min(aliasBase+aliasFactor*written, largeAliasBase+largeAliasFactor*written, MaxValues)
 	return f.expand(root, 0, nil)
 }
 

@@ -32,6 +32,10 @@ const (
 	// each value that it spells out. kubectl draws its line at the same ratio.
 	aliasBase   = 1000
 	aliasFactor = 100
+	// In a large document that ratio would let 40 KB take 300 MB, so there a
+	// flatter line holds. It too allows all that kubectl does.
+	largeAliasBase   = 500_000
+	largeAliasFactor = 4
 )
 
 // An Error says why a file, or a document in it, cannot be parsed.

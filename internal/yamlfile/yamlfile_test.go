@@ -141,6 +141,12 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 	}
 }
 
+func TestPaddingBuysAnAliasBombLittleRoom(t *testing.T) {
+	_, err := yamlfile.Documents("f", []byte("padding: ["+strings.Repeat("1,", 20_000)+"]\n"+aliasBomb()))
+	require.Error(t, err)
+	assert.Regexp(t, `aliases expand to more than 58\d{4} values`, err.Error())
+}
+
 func TestCompressedFile(t *testing.T) {
 	_, err := yamlfile.Documents("f", []byte("\x1f\x8b\x08\x00"))
 	require.ErrorContains(t, err, "unpack it")
