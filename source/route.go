@@ -195,15 +195,23 @@ func (v *IngressValues) String() string {
 }
 
 // TargetNames returns the names of the [Target.Reachable] targets, in order and
-// each once.
+// each once. It leaves out those behind an [Extension], since whoever forwards
+// by name alone would skip that filter.
 func (v *IngressValues) TargetNames() []string {
+	if hasExtension(v.Filters) {
+		return nil
+	}
 	var names []string
 	for i := range v.Targets {
-		if t := &v.Targets[i]; t.Reachable() && !slices.Contains(names, t.Name) {
+		if t := &v.Targets[i]; t.Reachable() && !hasExtension(t.Filters) && !slices.Contains(names, t.Name) {
 			names = append(names, t.Name)
 		}
 	}
 	return slices.Clip(names)
+}
+
+func hasExtension(filters []Filter) bool {
+	return slices.ContainsFunc(filters, func(f Filter) bool { return f.Extension != nil })
 }
 
 // Backend returns the ID of the backend behind one of the route's targets.

@@ -143,10 +143,25 @@ func (s *sourceState) shelfFor(ref source.Ref) *shelf {
 		sh = &shelf{source: s, plan: unwatched, objects: newRoster()}
 		if ref.Source == "" {
 			sh.plan = s.engine.plan.of(ref.GroupKind())
+		} else {
+			s.warnIfShared(ref.Source)
 		}
 		s.shelves[ref] = sh
 	}
 	return sh
+}
+
+// warnIfShared is called before the source relays a new kind from origin.
+func (s *sourceState) warnIfShared(origin string) {
+	if slices.Contains(s.names(), origin) {
+		return
+	}
+	for _, other := range s.engine.sources {
+		if slices.Contains(other.names(), origin) {
+			s.logger.Warn("two sources deliver objects under one name, so Services of equal name count as one; "+
+				"unless both have the same cluster, rename the source where it is published", "name", origin, "other", other.Name)
+		}
+	}
 }
 
 // objects yields those of all sources that have drafts.

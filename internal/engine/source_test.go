@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -153,4 +154,17 @@ func TestFindingsAndRoutesKnowTheirLines(t *testing.T) {
 	f.Send(source.Unreadable(kinds.Ingress.Kind, "default", "a", source.Finding{Code: source.CodeInvalid}))
 	assert.Nil(t, f.Match("http://a.test/"))
 	assert.Equal(t, []string{"invalid a"}, codes(f.Findings()))
+}
+
+func TestSharedOriginNameIsReportedAndCoveredOnlyByAll(t *testing.T) {
+	relay := func(host string) source.Event {
+		return source.Relay(&source.Origin{Ref: source.Ref{Source: "kube", Kind: "Ingress", Name: host}}, &source.IngressValues{Host: host})
+	}
+	var log bytes.Buffer
+	east, west := feedtest.NewSource(relay("a.test")), feedtest.NewSource(relay("b.test"), source.Health(errors.New("down")))
+	remote := newProbe(sink.Needs{})
+	feedtest.Run(t, routefeed.From(east, routefeed.Named("east")), routefeed.From(west, routefeed.Named("west")), routefeed.To(remote),
+		routefeed.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	assert.Equal(t, []string{"east"}, remote.seen()[0].Sources)
+	assert.Contains(t, log.String(), "two sources deliver objects under one name")
 }

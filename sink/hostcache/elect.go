@@ -40,13 +40,13 @@ func elect(claims []claim, logger *slog.Logger) []string {
 		return nil
 	}
 	best := winner(claims)
-	names := namesOf(best)
+	names := best.TargetNames()
 	if len(names) == 0 {
 		logLeftOut(logger, best, "it has no usable target")
 	}
 	for _, c := range claims {
 		// One object on several listeners is no rival of its own.
-		if c.route != best && !slices.Equal(namesOf(c.route), names) {
+		if c.route != best && !slices.Equal(c.route.TargetNames(), names) {
 			logLeftOut(logger, c.route, best.Origin.String()+" takes precedence for this host and path")
 		}
 	}
@@ -77,23 +77,6 @@ func winner(claims []claim) *source.IngressValues {
 func (c claim) beats(rival claim, compare func(a, b *source.IngressValues) (int, source.Criterion)) bool {
 	order, _ := compare(c.route, rival.route)
 	return order < 0 || order == 0 && c.id < rival.id
-}
-
-// namesOf returns the route's target names, less those behind an extension,
-// which the cache's reader would skip.
-func namesOf(v *source.IngressValues) []string {
-	if hasExtension(v.Filters) {
-		return nil
-	}
-	unguarded := source.IngressValues{
-		Targets: slices.DeleteFunc(slices.Clone(v.Targets), func(t source.Target) bool { return hasExtension(t.Filters) }),
-	}
-	return unguarded.TargetNames()
-}
-
-// hasExtension reports whether there is a filter that must not be skipped.
-func hasExtension(filters []source.Filter) bool {
-	return slices.ContainsFunc(filters, func(f source.Filter) bool { return f.Extension != nil })
 }
 
 func logLeftOut(logger *slog.Logger, v *source.IngressValues, reason string) {

@@ -108,3 +108,10 @@ func TestCheckRaisesNoAlarmOnTheGatewayAPIExamples(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainNamesFiltersThatItCannotFollow(t *testing.T) {
+	in := load(t, gateway("edge", plainListener),
+		httpRoute("site", "a.test", "filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: staff}}], "+toWeb))
+	explanation := in.Explain(memory.Scope{}, httptest.NewRequest(http.MethodGet, "http://a.test/", nil))
+	assert.Equal(t, "default/web:80 behind Auth staff", explanation.Outcome.String())
+}

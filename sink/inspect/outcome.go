@@ -78,6 +78,9 @@ type Destination struct {
 	// Forwarded is the request as the target gets it. It is nil after a redirect
 	// or a failure.
 	Forwarded *Forwarded `json:"forwarded,omitempty"`
+	// Behind lists the filters on the way that routefeed does not model. Their own
+	// controller may change or refuse the request, and routefeed's proxy refuses it.
+	Behind []source.Extension `json:"behind,omitempty"`
 	// Status and Location are those of a redirect.
 	Status   int    `json:"status,omitempty"`
 	Location string `json:"location,omitempty"`
@@ -111,6 +114,14 @@ func (o Outcome) String() string {
 
 // String describes the destination without its share.
 func (d Destination) String() string {
+	text := d.end()
+	for _, e := range d.Behind {
+		text += " behind " + strings.TrimSpace(e.Kind+" "+e.Name)
+	}
+	return text
+}
+
+func (d Destination) end() string {
 	switch {
 	case d.Location != "":
 		return fmt.Sprint("redirect ", d.Status, " to ", d.Location)
@@ -169,12 +180,22 @@ func follow(route *source.IngressValues, scope memory.Scope, r *http.Request) Ou
 		case t.Invalid != nil:
 			d = Destination{Failure: t.Invalid.Message}
 		case !redirected:
-			d.Forwarded = o.forward(host, r, slices.Concat(route.Filters, t.Filters))
+			filters := slices.Concat(route.Filters, t.Filters)
+			d.Forwarded, d.Behind = o.forward(host, r, filters), extensionsIn(filters)
 		}
 		d.Share, d.Target = float64(t.Weight)/total, t
 		o.Destinations = append(o.Destinations, d)
 	}
 	return o
+}
+
+func extensionsIn(filters []source.Filter) (extensions []source.Extension) {
+	for _, f := range filters {
+		if f.Extension != nil {
+			extensions = append(extensions, *f.Extension)
+		}
+	}
+	return extensions
 }
 
 func (o *Outcome) redirect(filters []source.Filter, arrived *url.URL) (Destination, bool) {

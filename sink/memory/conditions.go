@@ -20,7 +20,7 @@ type extra struct {
 	path           *regexp.Regexp
 	headers, query []predicate
 	grpc           []predicate // the service, then the method
-	names          []string    // Get's answer, for a route with several targets
+	names          []string    // Get's answer, unless the route has a plain target
 	err            error       // why the route cannot be matched
 }
 
@@ -63,7 +63,7 @@ func (w *writer) extraOf(route *source.IngressValues) *extra {
 	if g := route.GRPC; g != nil {
 		add("grpc", source.Predicate{Name: g.Service, Value: g.Method, Regexp: g.Regexp})
 	}
-	if len(route.Targets) > 1 {
+	if !hasPlainTarget(route) {
 		add("names", source.Predicate{Value: source.JoinID(route.TargetNames()...)})
 	}
 	id := extraID{listener: listenerOf(route)}
@@ -94,10 +94,15 @@ func compile(route *source.IngressValues) *extra {
 	if g := route.GRPC; g != nil && g.Service+g.Method != "" {
 		e.grpc = compileAll(source.Predicate{Value: g.Service, Regexp: g.Regexp}, source.Predicate{Value: g.Method, Regexp: g.Regexp})
 	}
-	if len(route.Targets) > 1 {
+	if !hasPlainTarget(route) {
 		e.names = route.TargetNames()
 	}
 	return e
+}
+
+// hasPlainTarget reports whether Get's answer is the name of the only target.
+func hasPlainTarget(route *source.IngressValues) bool {
+	return len(route.Targets) == 1 && route.Targets[0].Reachable() && len(route.Filters)+len(route.Targets[0].Filters) == 0
 }
 
 // unmet returns the first of the conditions that the request fails.

@@ -133,11 +133,8 @@ func (t *Table) Get(host, path string) ([]string, error) {
 }
 
 func (n *node) names() []string {
-	if targets := n.route.Targets; len(targets) == 1 && targets[0].Reachable() {
-		return unsafe.Slice(&targets[0].Name, 1) // spares nearly every route a slice of its own
-	}
-	if n.extra == nil {
-		return nil
+	if hasPlainTarget(n.route) {
+		return unsafe.Slice(&n.route.Targets[0].Name, 1) // spares nearly every route a slice of its own
 	}
 	return n.extra.names
 }

@@ -274,3 +274,18 @@ func TestKeysOfEveryLengthDifferInEveryByte(t *testing.T) {
 		}
 	}
 }
+
+func TestGetNeverSkipsAnExtension(t *testing.T) {
+	auth := []source.Filter{{Extension: &source.Extension{Kind: "Auth"}}}
+	partly, alone := to(source.IngressValues{Path: "/partly"}, "open", "guarded"), to(source.IngressValues{Path: "/alone"}, "guarded")
+	partly.Targets[1].Filters, alone.Targets[0].Filters = auth, auth
+	table := tableOf(t, partly, alone, to(source.IngressValues{Path: "/all", Filters: auth}, "guarded"),
+		to(source.IngressValues{Path: "/rewritten", Filters: []source.Filter{{Rewrite: &source.Rewrite{Host: "b.test"}}}}, "open"))
+	for path, want := range map[string][]string{"/partly": {"open"}, "/rewritten": {"open"}, "/alone": nil, "/all": nil} {
+		names, err := table.Get("a.test", path)
+		assert.Equal(t, want, names, path)
+		if want == nil {
+			assert.ErrorIs(t, err, memory.ErrNoTarget, path)
+		}
+	}
+}

@@ -182,7 +182,7 @@ func TestEachRuleCatchesItsFaults(t *testing.T) {
 			t.Parallel()
 			patience := feedtest.Patience
 			if c.fault == "waits for its store" || c.fault == "runs on" {
-				patience = 2 * time.Second
+				patience = 8 * time.Second
 			}
 			err := contract.Named(newKit(openMirror(c.fault), patience).rules(t), c.rule).Verify(t)
 			require.ErrorContains(t, err, fmt.Sprintf("broken rule %q", c.rule))

@@ -186,7 +186,7 @@ func (r *replica) assertAtRest(s setup, obj client.Object, name string) {
 
 func (w *world) eventually(check func(*assert.CollectT)) {
 	w.Helper()
-	require.EventuallyWithT(w, check, 15*time.Second, 20*time.Millisecond)
+	require.EventuallyWithT(w, check, feedtest.Patience, 20*time.Millisecond)
 }
 
 // brief spells conditions as "Type=Status/Reason", and marks outdated ones.

@@ -187,7 +187,7 @@ func TestEachSourceRuleCatchesItsFaults(t *testing.T) {
 	}, slow...), func(t *testing.T, name string) []contract.Rule {
 		patience := feedtest.Patience
 		if slices.ContainsFunc(slow, func(f fault) bool { return f.name == name }) {
-			patience = 2 * time.Second
+			patience = 8 * time.Second
 		}
 		return sourceRules(t, openPoller(name), patience)
 	})

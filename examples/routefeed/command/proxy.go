@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/examples/routefeed/internal/network"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink/admin"
@@ -43,7 +43,8 @@ func newProxyCommand(a *app) *cobra.Command {
 
 With --listen it serves every route on one address, in plain HTTP, from the
 moment that it knows them all. It writes nothing to the cluster. With -f the
-endpoints come from the EndpointSlices in the files.
+endpoints come from the EndpointSlices in the files. Routes of HTTPS listeners
+take only the requests for which one of --trusted-proxies has ended TLS.
 
 With --controller-name it implements the GatewayClasses and IngressClasses that
 have this controller name: it opens their ports on --address, terminates TLS
@@ -113,24 +114,13 @@ func (c *proxyCommand) proxyOptions() ([]proxy.Option, error) {
 		options = append(options, proxy.WithExternalNames())
 	}
 	for _, text := range c.trustedProxies {
-		network, err := parseNetwork(text)
+		trusted, err := network.Parse(text)
 		if err != nil {
 			return nil, fmt.Errorf("--trusted-proxies: %w", err)
 		}
-		options = append(options, proxy.WithTrustedProxies(network))
+		options = append(options, proxy.WithTrustedProxies(trusted))
 	}
 	return options, nil
-}
-
-func parseNetwork(text string) (netip.Prefix, error) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return address.Prefix(address.BitLen())
-	}
-	network, err := netip.ParsePrefix(text)
-	if err != nil {
-		return network, fmt.Errorf("%q is neither an IP address nor a range such as 10.0.0.0/8", text)
-	}
-	return network, nil
 }
 
 // feedOptions returns the input, and the resolvers for the policies of backends

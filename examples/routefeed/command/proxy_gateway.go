@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/examples/routefeed/internal/network"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/resolve/class"
 	"github.com/routefeed/routefeed/sink/gateway"
@@ -129,7 +130,7 @@ func (m *gatewayMode) serve(ctx context.Context) error {
 }
 
 func (m *gatewayMode) newServer(table *memory.Table) (*gateway.Server, error) {
-	addresses, err := parseNetwork(m.address)
+	addresses, err := network.Parse(m.address)
 	if err != nil {
 		return nil, fmt.Errorf("--address: %w", err)
 	}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"time"
 
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/examples/routefeed/internal/network"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
@@ -41,11 +41,11 @@ func buildProxy(env *routefeed.Env, c proxyConfig) (sink.Sink, error) {
 		options = append(options, proxy.WithExternalNames())
 	}
 	for i, text := range c.TrustedProxies {
-		network, err := netip.ParsePrefix(text)
+		trusted, err := network.Parse(text)
 		if err != nil {
-			errs = multierror.Append(errs, fmt.Errorf("trustedProxies[%d]: %q is not a range such as 10.0.0.0/8", i, text))
+			errs = multierror.Append(errs, fmt.Errorf("trustedProxies[%d]: %w", i, err))
 		}
-		options = append(options, proxy.WithTrustedProxies(network))
+		options = append(options, proxy.WithTrustedProxies(trusted))
 	}
 	table := memory.New()
 	handler := proxy.New(table, options...)
