@@ -46,6 +46,10 @@ func New(method, text string, headers ...string) (*http.Request, error) {
 	if u.Hostname() == "" {
 		return nil, fmt.Errorf("URL %q %w", u.Redacted(), ErrNoHost)
 	}
+	// The parser holds only http and https to this.
+	if strings.Contains(u.Hostname(), ":") && !strings.HasPrefix(u.Host, "[") {
+		return nil, fmt.Errorf("URL %q: put an IPv6 address in brackets", u.Redacted())
+	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
 		return nil, fmt.Errorf("URL %q: the port must be between 1 and 65535", u.Redacted())
 	}
