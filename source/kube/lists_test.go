@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -133,7 +132,6 @@ func TestUnfinishedStreamFallsBackToPages(t *testing.T) {
 					writeList(w, "2", ingressJSON("web-7", "1"))
 				}
 			})
-			config.Timeout = 3 * time.Second
 			r := record(t, kube.New(config), ingresses)
 			assert.Len(t, r.next(), 500)
 			assert.Len(t, r.next(), 500, "one put, and deletions of the rest")

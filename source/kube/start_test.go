@@ -61,7 +61,6 @@ func TestUnreachableServer(t *testing.T) {
 func TestServerThatStopsAnswering(t *testing.T) {
 	t.Parallel()
 	s := newStandIn(t, func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
-	s.Timeout = time.Second
 	err := failedStart(t, kube.New(s))
 	assert.ErrorContains(t, err, "list ingresses.networking.k8s.io")
 }
