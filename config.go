@@ -248,7 +248,7 @@ func (l *loader) build(role Role, field string, node *yaml.Node, into interface{
 	}
 	built, err := build(l.env.named(entry.Name))
 	if err != nil {
-		if !l.sourceFailed || !errors.Is(err, ErrNoSource) {
+		if !l.sourceFailed || !errors.Is(err, errNoSource) {
 			l.reportError(fmt.Sprintf("%s %q", role, entry.Name), cmp.Or(config, node), err)
 		}
 		return nil

@@ -52,7 +52,7 @@ func newTestPlugins(t testing.TB) *testPlugins {
 			if p.built = append(p.built, env.Name); c.Path == "" {
 				return nil, errors.New("path: name a file")
 			}
-			return manifest.New(manifest.Paths(env.Path(c.Path))), nil
+			return manifest.New(manifest.WithPaths(env.Path(c.Path))), nil
 		}),
 		routefeed.RegisterAdapter(r, "ingress", "Adapts.", func(env *routefeed.Env, _ struct{}) (source.Adapter, error) {
 			p.built = append(p.built, env.Name)

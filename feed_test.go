@@ -25,7 +25,7 @@ func Example() {
 
 	// For a cluster, the source is kube.New(restConfig).
 	table := memory.New()
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Paths("examples/manifests"))), routefeed.To(table))
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithPaths("examples/manifests"))), routefeed.To(table))
 	if err != nil {
 		log.Print(err)
 		return

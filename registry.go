@@ -96,8 +96,8 @@ func (e *Env) Path(path string) string {
 	return filepath.Join(e.Dir, path)
 }
 
-// ErrNoSource is the error of [SourceOf] when no source fits.
-var ErrNoSource = errors.New("no such source")
+// errNoSource is the error of [SourceOf] when no source fits.
+var errNoSource = errors.New("no such source")
 
 // SourceOf returns the feed's source with that name, which must be an S. With an
 // empty name it returns the only S. Sources are built before all other plugins,
@@ -115,9 +115,9 @@ func SourceOf[S source.Source](e *Env, name string) (S, error) {
 	}
 	switch {
 	case len(names) == 0:
-		return none, fmt.Errorf("%w: the config needs a %s", ErrNoSource, strings.TrimPrefix(reflect.TypeFor[S]().String(), "*"))
+		return none, fmt.Errorf("%w: the config needs a %s", errNoSource, strings.TrimPrefix(reflect.TypeFor[S]().String(), "*"))
 	case name != "":
-		return none, fmt.Errorf("%w: %q is not among %s", ErrNoSource, name, strings.Join(names, ", "))
+		return none, fmt.Errorf("%w: %q is not among %s", errNoSource, name, strings.Join(names, ", "))
 	case len(names) > 1:
 		return none, fmt.Errorf("name one of the sources %s", strings.Join(names, ", "))
 	}

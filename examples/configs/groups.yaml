@@ -17,7 +17,7 @@ sinks:
   - type: status
     config:
       controller: ingress.k8s.aws/alb
-      routes: false
+      withoutRoutes: true
   # Beside a remote sink, this keeps an Ingress until that has dropped its routes.
   - type: finalizer
     config:

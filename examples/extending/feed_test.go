@@ -29,7 +29,7 @@ func newFeed(db *database, files *manifest.Source, table *memory.Table, file str
 }
 
 func TestFeed(t *testing.T) {
-	files := manifest.New(manifest.Partial(), manifest.Reader("app.yaml", strings.NewReader(`
+	files := manifest.New(manifest.WithPartial(), manifest.WithReader("app.yaml", strings.NewReader(`
 {apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {team: sales}}}
 ---
 {apiVersion: example.com/v1, kind: App, metadata: {name: cart}, spec: {domain: cart.example.com}}`)))

@@ -171,7 +171,7 @@ func headerFilter(f *source.HeaderFilter) string {
 }
 
 // Mismatch completes the sentence "the object has this route, but".
-func Mismatch(v memory.Verdict) string {
+func Mismatch(v memory.Candidate) string {
 	route := v.Route
 	switch v.Mismatch {
 	case memory.MismatchScope:

@@ -185,7 +185,7 @@ func TestOneKindInSeveralForms(t *testing.T) {
 
 func TestInactiveObjectsReachOnlyThoseWhoAsk(t *testing.T) {
 	f := feedtest.Start(t, noServices, routefeed.Resolve(resolve.New(
-		resolve.Description{Name: "watcher", Subjects: []source.Resource{kinds.WithInactive(kinds.Ingress)}},
+		resolve.Description{Name: "watcher", Subjects: []source.Resource{kinds.Inactive(kinds.Ingress)}},
 		func(*resolve.Object) error { return nil })))
 	ev := putIngress("a", "web", "a.test")
 	f.Send(ev)

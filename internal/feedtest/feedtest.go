@@ -97,7 +97,7 @@ func Events(t testing.TB, watches []source.Watch, text string) []source.Event {
 	t.Helper()
 	sent := make(chan []source.Event, 1)
 	sent <- nil
-	err := manifest.New(manifest.Reader("test.yaml", strings.NewReader(text))).Run(t.Context(), &source.Stream{
+	err := manifest.New(manifest.WithReader("test.yaml", strings.NewReader(text))).Run(t.Context(), &source.Stream{
 		Name: SourceName, Watches: watches, Logger: slog.New(slog.DiscardHandler),
 		Send: func(events ...source.Event) { sent <- append(<-sent, events...) },
 	})

@@ -53,7 +53,7 @@ func TestIngress(t *testing.T) {
 		return st.Object("Ingress", "shop/web", "status: {loadBalancer: {ingress: [{ip: '2001:db8::1'}, {hostname: lb.test}]}}, "+
 			"spec: {ingressClassName: "+class+", defaultBackend: {service: {name: web, port: {number: 80}}}}")
 	}
-	f, items, of := start(t, routefeed.Resolve(class.New(class.Classes("mine"))))
+	f, items, of := start(t, routefeed.Resolve(class.New(class.WithClasses("mine"))))
 	f.Apply(ingress("mine"))
 	assert.Equal(t, "[2001:db8::1] [lb.test]", of("http://a.test/"))
 	f.Apply(ingress("theirs"))

@@ -37,7 +37,7 @@ spec:
 status: {loadBalancer: {ingress: [{ip: 192.0.2.7}]}}
 `
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))),
 		routefeed.Resolve(addresses.New()), routefeed.Without("endpoints"),
 		routefeed.To(printer{}),
 	)

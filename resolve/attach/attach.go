@@ -20,34 +20,34 @@ import (
 // if any of them selects it.
 type Option func(*resolver)
 
-// Classes serves only the Gateways of the named classes, whether or not these
+// WithClasses serves only the Gateways of the named classes, whether or not these
 // have a GatewayClass.
-func Classes(names ...string) Option {
+func WithClasses(names ...string) Option {
 	return func(r *resolver) { r.filter.Classes = append(r.filter.Classes, names...) }
 }
 
-// Controllers serves only the Gateways whose class has one of these controller names.
-func Controllers(names ...string) Option {
+// WithControllers serves only the Gateways whose class has one of these controller names.
+func WithControllers(names ...string) Option {
 	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
 }
 
-// OnlyParameters rejects, with the reason InvalidParameters, a Gateway whose
+// WithParameterKinds rejects, with the reason InvalidParameters, a Gateway whose
 // infrastructure.parametersRef is of none of these kinds. The program that
 // implements the Gateways sets it, without arguments if it takes no parameters.
 // Otherwise parameters are left to whichever controller does.
-func OnlyParameters(known ...source.Kind) Option {
+func WithParameterKinds(known ...source.Kind) Option {
 	return func(r *resolver) { r.checkParameters, r.parameters = true, append(r.parameters, known...) }
 }
 
-// RouteKinds lets further kinds, besides HTTPRoute and GRPCRoute, attach to
+// WithRouteKinds lets further kinds, besides HTTPRoute and GRPCRoute, attach to
 // HTTP and HTTPS listeners.
-func RouteKinds(more ...source.Kind) Option {
+func WithRouteKinds(more ...source.Kind) Option {
 	return func(r *resolver) { r.routeKinds = append(r.routeKinds, more...) }
 }
 
-// ShareHostnames lets HTTPRoutes and GRPCRoutes serve the same hostname on one
+// WithSharedHostnames lets HTTPRoutes and GRPCRoutes serve the same hostname on one
 // listener, as some gateways do. By the Gateway API, only the older is accepted.
-func ShareHostnames() Option { return func(r *resolver) { r.shareHostnames = true } }
+func WithSharedHostnames() Option { return func(r *resolver) { r.shareHostnames = true } }
 
 type resolver struct {
 	filter          selection.Filter

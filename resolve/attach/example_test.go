@@ -12,7 +12,7 @@ import (
 	"github.com/routefeed/routefeed/source/manifest"
 )
 
-func ExampleClasses() {
+func ExampleWithClasses() {
 	const manifests = `
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
@@ -32,8 +32,8 @@ spec:
 `
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))),
-		routefeed.Resolve(attach.New(attach.Classes("public"))),
+		routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))),
+		routefeed.Resolve(attach.New(attach.WithClasses("public"))),
 		routefeed.To(table),
 	)
 	if err != nil {

@@ -45,11 +45,11 @@ func TestClassOfAGateway(t *testing.T) {
 		"any class":                      {class: "edge", attached: true},
 		"a missing class":                {class: "typo", findings: "edge: error not-attached spec.gatewayClassName Pending; web: error not-attached spec.parentRefs[0]"},
 		"an assumed class":               {class: "typo", assume: true, attached: true, findings: "edge: note assumed spec.gatewayClassName"},
-		"a listed class needs no object": {opt: attach.Classes("mine"), class: "mine", attached: true},
-		"a class that is not listed":     {opt: attach.Classes("mine"), class: "edge", findings: excluded},
-		"another's class may be missing": {opt: attach.Classes("mine"), class: "typo", findings: excluded},
-		"our controller":                 {opt: attach.Controllers("example.com/edge"), class: "edge", attached: true},
-		"another controller":             {opt: attach.Controllers("example.com/mine"), class: "edge", findings: excluded},
+		"a listed class needs no object": {opt: attach.WithClasses("mine"), class: "mine", attached: true},
+		"a class that is not listed":     {opt: attach.WithClasses("mine"), class: "edge", findings: excluded},
+		"another's class may be missing": {opt: attach.WithClasses("mine"), class: "typo", findings: excluded},
+		"our controller":                 {opt: attach.WithControllers("example.com/edge"), class: "edge", attached: true},
+		"another controller":             {opt: attach.WithControllers("example.com/mine"), class: "edge", findings: excluded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var opts []attach.Option
@@ -75,8 +75,8 @@ func TestParameters(t *testing.T) {
 		assert.Equal(t, want, verdict(stateOf(t, start(t, gateway, opts...), kinds.Gateway, "infra", "edge")))
 	}
 	check("true Accepted: Accepted")
-	check("true Accepted: Accepted", attach.OnlyParameters(source.Kind{Group: "example.com", Kind: "Tuning"}))
-	check("false InvalidParameters: Accepted", attach.OnlyParameters())
+	check("true Accepted: Accepted", attach.WithParameterKinds(source.Kind{Group: "example.com", Kind: "Tuning"}))
+	check("false InvalidParameters: Accepted", attach.WithParameterKinds())
 }
 
 func TestListeners(t *testing.T) {
@@ -131,7 +131,7 @@ func TestSupportedKinds(t *testing.T) {
 	assert.Equal(t, "InvalidRouteKinds", g.Listeners[1].ResolvedRefs.Reason)
 	assert.False(t, g.ResolvedRefs.Status)
 
-	g = stateOf(t, start(t, gateway, attach.RouteKinds(custom)), kinds.Gateway, "infra", "edge")
+	g = stateOf(t, start(t, gateway, attach.WithRouteKinds(custom)), kinds.Gateway, "infra", "edge")
 	assert.Equal(t, []source.Kind{custom, kinds.HTTPRoute.Kind}, g.Listeners[1].SupportedKinds)
 	assert.True(t, g.ResolvedRefs.Status)
 }

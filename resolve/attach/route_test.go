@@ -185,7 +185,7 @@ func TestHTTPAndGRPCRoutesShareNoHostname(t *testing.T) {
 		"a younger catch-all":     {objects: http("web", 2020, "a.test") + grpc(2021, first, ""), attached: "web a.test http", loser: "grpc"},
 		"only on that listener":   {objects: http("web", 2020, "a.test") + grpc(2021, edge, "a.test"), attached: "grpc a.test other; web a.test http", loser: "grpc"},
 		"a loser blocks no third": {objects: http("web", 2020, "a.test") + grpc(2021, first, "a.test, b.test") + http("z", 2022, "b.test"), attached: "web a.test http; z b.test http", loser: "grpc"},
-		"sharing is allowed":      {objects: http("web", 2020, "a.test") + grpc(2021, first, "a.test"), opts: []attach.Option{attach.ShareHostnames()}, attached: "grpc a.test http; web a.test http"},
+		"sharing is allowed":      {objects: http("web", 2020, "a.test") + grpc(2021, first, "a.test"), opts: []attach.Option{attach.WithSharedHostnames()}, attached: "grpc a.test http; web a.test http"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, gateway+test.objects, test.opts...)

@@ -67,7 +67,7 @@ func (r rig) governors() []string {
 }
 
 func (r rig) status(name string) backendtls.PolicyStatus {
-	status, ok := backendtls.Status.Get(r.Report(kinds.BackendTLSPolicy, "default", name).Facts)
+	status, ok := backendtls.Fact.Get(r.Report(kinds.BackendTLSPolicy, "default", name).Facts)
 	require.True(r.t, ok)
 	return status
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// Status is the fact on every BackendTLSPolicy. Its value is shared: do not change it.
-var Status = source.NewAttachment[PolicyStatus]("backendTLSPolicy")
+// Fact is set on every BackendTLSPolicy. Its value is shared: do not change it.
+var Fact = source.NewAttachment[PolicyStatus]("backendTLSPolicy")
 
 // A PolicyStatus is the state of a BackendTLSPolicy, which is the same for all
 // of its ancestors.
@@ -67,7 +67,7 @@ func (r *resolver) report(o *resolve.Object, d *definition) {
 	if !r.noAncestors {
 		status.Ancestors = d.ancestors(o)
 	}
-	Status.Set(&o.Facts, status)
+	Fact.Set(&o.Facts, status)
 }
 
 func conditionOf(f source.Finding) attach.Condition {

@@ -35,7 +35,7 @@ spec:
 `
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))),
 		routefeed.Resolve(certificates.New()),
 		routefeed.To(table),
 	)

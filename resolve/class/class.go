@@ -46,14 +46,14 @@ type candidate struct {
 // if any of them selects it.
 type Option func(*resolver)
 
-// Classes serves only the named classes, whether or not they have an
+// WithClasses serves only the named classes, whether or not they have an
 // IngressClass. The empty name stands for objects without any class.
-func Classes(names ...string) Option {
+func WithClasses(names ...string) Option {
 	return func(r *resolver) { r.filter.Classes = append(r.filter.Classes, names...) }
 }
 
-// Controllers serves only the IngressClasses with one of these controller names.
-func Controllers(names ...string) Option {
+// WithControllers serves only the IngressClasses with one of these controller names.
+func WithControllers(names ...string) Option {
 	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
 }
 

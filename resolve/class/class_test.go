@@ -43,7 +43,7 @@ func TestClassOfAnIngress(t *testing.T) {
 	)
 	known := ingressClass("inner", "in") + ingressClass("outer", "out")
 	old := ingressClass(st.Created("a-old"+isDefault, 2020), "in")
-	byController := []class.Option{class.Controllers("example.com/in")}
+	byController := []class.Option{class.WithControllers("example.com/in")}
 	for name, test := range map[string]struct {
 		opts              []class.Option
 		objects           string
@@ -63,17 +63,17 @@ func TestClassOfAnIngress(t *testing.T) {
 		"the newest default":              {objects: old + ingressClass(st.Created("new"+isDefault, 2021), "in") + web("", ""), attached: "web a.test new"},
 		"an undated default is newest":    {objects: old + ingressClass("new"+isDefault, "in") + web("", ""), attached: "web a.test new"},
 		"defaults of one age go by name":  {objects: ingressClass("b"+isDefault, "in") + ingressClass("a"+isDefault, "in") + web("", ""), attached: "web a.test a"},
-		"a listed class needs no object":  {opts: []class.Option{class.Classes("mine")}, objects: web("mine", ""), attached: "web a.test mine"},
-		"a class that is not listed":      {opts: []class.Option{class.Classes("mine")}, objects: known + web("inner", ""), finding: "note not-attached " + field},
-		"another's class may be missing":  {opts: []class.Option{class.Classes("mine")}, objects: web("typo", ""), finding: "note not-attached " + field},
-		"no class is not listed":          {opts: []class.Option{class.Classes("mine")}, objects: web("", ""), finding: "note not-attached " + field},
-		"no class is listed":              {opts: []class.Option{class.Classes("")}, objects: web("", ""), attached: "web a.test"},
+		"a listed class needs no object":  {opts: []class.Option{class.WithClasses("mine")}, objects: web("mine", ""), attached: "web a.test mine"},
+		"a class that is not listed":      {opts: []class.Option{class.WithClasses("mine")}, objects: known + web("inner", ""), finding: "note not-attached " + field},
+		"another's class may be missing":  {opts: []class.Option{class.WithClasses("mine")}, objects: web("typo", ""), finding: "note not-attached " + field},
+		"no class is not listed":          {opts: []class.Option{class.WithClasses("mine")}, objects: web("", ""), finding: "note not-attached " + field},
+		"no class is listed":              {opts: []class.Option{class.WithClasses("")}, objects: web("", ""), attached: "web a.test"},
 		"our controller":                  {opts: byController, objects: known + web("inner", ""), attached: "web a.test inner"},
 		"our controller by annotation":    {opts: byController, objects: known + web("", "inner"), attached: "web a.test inner"},
 		"our controller by default":       {opts: byController, objects: old + web("", ""), attached: "web a.test a-old"},
 		"another controller":              {opts: byController, objects: known + web("outer", ""), finding: "note not-attached " + field},
 		"an annotation has no controller": {opts: byController, objects: known + web("", "legacy"), finding: "note not-attached " + annotation},
-		"either filter suffices":          {opts: append(byController, class.Classes("outer")), objects: known + web("outer", ""), attached: "web a.test outer"},
+		"either filter suffices":          {opts: append(byController, class.WithClasses("outer")), objects: known + web("outer", ""), attached: "web a.test outer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, test.opts...)
@@ -87,7 +87,7 @@ func TestClassOfAnIngress(t *testing.T) {
 }
 
 func TestClassChangesReachOnlyItsIngresses(t *testing.T) {
-	f := start(t, class.Controllers("example.com/in"))
+	f := start(t, class.WithControllers("example.com/in"))
 	f.Apply(web("inner", "") + ingressClass("outer", "in") + st.Ingress("shop/other", "b.test", "number: 80", "ingressClassName: outer") +
 		st.Ingress("shop/plain", "c.test", "number: 80"))
 	assert.Equal(t, []string{"other b.test outer"}, st.Attached(f))
@@ -111,13 +111,13 @@ func TestClassesDoNotConflict(t *testing.T) {
 
 func TestSelectedClassesAreEntries(t *testing.T) {
 	entries := feedtest.NewRecorder(sink.Needs{Items: []source.ItemType{source.EntryItem}})
-	f := feedtest.Start(t, routefeed.Resolve(class.New(class.Classes("inner"))), routefeed.To(entries))
+	f := feedtest.Start(t, routefeed.Resolve(class.New(class.WithClasses("inner"))), routefeed.To(entries))
 	f.Apply(ingressClass("inner", "in") + ingressClass("outer", "out"))
 	assert.Equal(t, []*source.Entry{{Class: "inner", Controller: "example.com/in"}}, feedtest.Items[*source.Entry](entries))
 }
 
 func TestAnotherControllersIngressIsNotChecked(t *testing.T) {
-	f := feedtest.Start(t, routefeed.Resolve(class.New(class.Classes("mine"))))
+	f := feedtest.Start(t, routefeed.Resolve(class.New(class.WithClasses("mine"))))
 	f.Apply(web("theirs", ""))
 	assert.Equal(t, []string{"web: note not-attached spec.ingressClassName"}, st.Findings(f), "its Service is missing too")
 }

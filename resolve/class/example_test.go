@@ -12,7 +12,7 @@ import (
 	"github.com/routefeed/routefeed/source/manifest"
 )
 
-func ExampleControllers() {
+func ExampleWithControllers() {
 	const manifests = `
 apiVersion: networking.k8s.io/v1
 kind: IngressClass
@@ -40,8 +40,8 @@ spec:
 `
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))),
-		routefeed.Resolve(class.New(class.Controllers("example.com/edge"))),
+		routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))),
+		routefeed.Resolve(class.New(class.WithControllers("example.com/edge"))),
 		routefeed.Without("endpoints"),
 		routefeed.To(table),
 	)

@@ -35,7 +35,7 @@ endpoints:
 `
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))),
 		routefeed.To(table), // the resolver is a standard one
 	)
 	if err != nil {

@@ -33,7 +33,7 @@ spec:
 `
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))),
 		routefeed.Bare(), routefeed.Adapt(httproute.New()), routefeed.Resolve(grant.New()),
 		routefeed.To(table),
 	)

@@ -45,15 +45,15 @@ type Membership struct {
 // if any of them selects it.
 type Option func(*resolver)
 
-// Classes groups only the Ingresses of these classes. The empty name stands for
+// WithClasses groups only the Ingresses of these classes. The empty name stands for
 // those without a class.
-func Classes(names ...string) Option {
+func WithClasses(names ...string) Option {
 	return func(r *resolver) { r.filter.Classes = append(r.filter.Classes, names...) }
 }
 
-// Controllers groups only the Ingresses whose IngressClass has one of these
+// WithControllers groups only the Ingresses whose IngressClass has one of these
 // controller names, such as "ingress.k8s.aws/alb".
-func Controllers(names ...string) Option {
+func WithControllers(names ...string) Option {
 	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
 }
 
@@ -61,10 +61,10 @@ func Controllers(names ...string) Option {
 // IngressClassParams and Namespaces.
 func WithoutParams() Option { return func(r *resolver) { r.noParams = true } }
 
-// EnforceParams applies a class's IngressClassParams also to Ingresses that name
+// WithEnforcedParams applies a class's IngressClassParams also to Ingresses that name
 // the class in the kubernetes.io/ingress.class annotation. Otherwise those
 // bypass them, and with them the namespace selector.
-func EnforceParams() Option { return func(r *resolver) { r.enforceParams = true } }
+func WithEnforcedParams() Option { return func(r *resolver) { r.enforceParams = true } }
 
 type resolver struct {
 	filter                  selection.Filter

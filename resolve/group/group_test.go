@@ -208,9 +208,9 @@ func TestPartialFilesAssumeParamsAndNamespaces(t *testing.T) {
 
 func TestOptions(t *testing.T) {
 	for want, opts := range map[string][]group.Option{
-		"x in own": {group.Controllers("ingress.k8s.aws/alb")},
-		"x in all": {group.EnforceParams()},
-		"x in ":    {group.Classes("other")},
+		"x in own": {group.WithControllers("ingress.k8s.aws/alb")},
+		"x in all": {group.WithEnforcedParams()},
+		"x in ":    {group.WithClasses("other")},
 	} {
 		f := start(t, opts...)
 		f.Apply(classWithParams + params("{group: {name: all}}") + member("a", "x", "/", name, "own", "kubernetes.io/ingress.class", "alb"))

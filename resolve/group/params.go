@@ -15,8 +15,8 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// ClassParams describes IngressClassParams. Do not change it.
-var ClassParams = source.Resource{
+// classParams describes IngressClassParams.
+var classParams = source.Resource{
 	Kind:          source.Kind{Group: "elbv2.k8s.aws", Kind: "IngressClassParams"},
 	Plural:        "ingressclassparams",
 	Versions:      []string{"v1beta1"},
@@ -30,13 +30,13 @@ const (
 
 var (
 	paramsNames = resolve.NewInput(kinds.IngressClass, paramsName)
-	allParams   = resolve.NewInput(ClassParams, readParams)
+	allParams   = resolve.NewInput(classParams, readParams)
 )
 
 // paramsName leaves out a class whose parameters are of another kind.
 func paramsName(c *networkingv1.IngressClass) (string, bool) {
 	p := c.Spec.Parameters
-	if p == nil || p.APIGroup == nil || (source.Kind{Group: *p.APIGroup, Kind: p.Kind}) != ClassParams.Kind {
+	if p == nil || p.APIGroup == nil || (source.Kind{Group: *p.APIGroup, Kind: p.Kind}) != classParams.Kind {
 		return "", false
 	}
 	return p.Name, true

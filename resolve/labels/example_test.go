@@ -25,7 +25,7 @@ spec:
 `
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("resize.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("resize.yaml", strings.NewReader(manifests)))),
 		routefeed.Bare(), routefeed.Adapt(ingress.New()),
 		routefeed.Resolve(labels.New([]string{"example.com/function", "example.com/next"})),
 		routefeed.To(table),

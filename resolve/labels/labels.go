@@ -26,9 +26,9 @@ const (
 // An Option configures the resolver.
 type Option func(*resolver)
 
-// KeepUnlabeled lets an object without the first label keep its routes and its
+// WithUnlabeled lets an object without the first label keep its routes and its
 // own targets.
-func KeepUnlabeled() Option { return func(r *resolver) { r.keepUnlabeled = true } }
+func WithUnlabeled() Option { return func(r *resolver) { r.keepUnlabeled = true } }
 
 // New returns the resolver named "labels". It replaces the targets of every
 // route but redirects with the values of the labels in keys, in that order, as

@@ -85,7 +85,7 @@ func TestTargetsFollowLabels(t *testing.T) {
 }
 
 func TestKeepUnlabeled(t *testing.T) {
-	f := start(t, labels.New([]string{"a"}, labels.KeepUnlabeled()))
+	f := start(t, labels.New([]string{"a"}, labels.WithUnlabeled()))
 	f.Apply(object("fn", "", ""))
 	assert.Equal(t, "own=1", weights(f))
 	assert.Empty(t, findings(f))

@@ -32,7 +32,7 @@ spec:
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	table := memory.New()
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Reader("api.yaml", strings.NewReader(manifests)))),
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithReader("api.yaml", strings.NewReader(manifests)))),
 		routefeed.Without("endpoints"), routefeed.Resolve(nginx.New()), routefeed.To(table))
 	if err == nil {
 		err = feed.Start(ctx)

@@ -37,15 +37,15 @@ const CodeCanary source.Code = "canary"
 // any of them selects it.
 type Option func(*resolver)
 
-// Classes reads only the Ingresses of these classes. The empty name stands for
+// WithClasses reads only the Ingresses of these classes. The empty name stands for
 // those without a class.
-func Classes(names ...string) Option {
+func WithClasses(names ...string) Option {
 	return func(r *resolver) { r.filter.Classes = append(r.filter.Classes, names...) }
 }
 
-// Controllers reads only the Ingresses whose IngressClass has one of these
+// WithControllers reads only the Ingresses whose IngressClass has one of these
 // controller names, such as "k8s.io/ingress-nginx".
-func Controllers(names ...string) Option {
+func WithControllers(names ...string) Option {
 	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
 }
 

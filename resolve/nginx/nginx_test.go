@@ -18,7 +18,7 @@ import (
 )
 
 func TestFactListsWhatIsModelled(t *testing.T) {
-	f := start(t, nginx.Classes("nginx"))
+	f := start(t, nginx.WithClasses("nginx"))
 	f.Put(ingress("a", "class nginx", "use-regex: true", "server-snippet: x", "auth-url: http://auth", "Prefix h/a a"),
 		ingress("b", "class other", "use-regex: true", "Prefix i/b b"))
 
@@ -31,7 +31,7 @@ func TestFactListsWhatIsModelled(t *testing.T) {
 }
 
 func TestTheDefaultClassSharesHostsWithItsName(t *testing.T) {
-	f := start(t, nginx.Controllers("k8s.io/ingress-nginx"))
+	f := start(t, nginx.WithControllers("k8s.io/ingress-nginx"))
 	f.Put(ingress("a", "class nginx", "Exact h/a a"), ingress("b", "use-regex: true", "Prefix h/b b"))
 	assert.Equal(t, "404", answer(t, f, "http://h/ax"))
 	f.Apply(`

@@ -87,10 +87,10 @@ func TestResolversOfWriters(t *testing.T) {
 		}, routefeed.Resolve()},
 		"finalizer":    {"ingress", func() (resolve.Resolver, error) { return finalizer.New(nil) }, routefeed.Resolve()},
 		"service":      {"gateway", func() (resolve.Resolver, error) { return service.New(nil, controller) }, routefeed.Resolve(server)},
-		"policystatus": {"backends", func() (resolve.Resolver, error) { return policystatus.New(nil), nil }, routefeed.Resolve(upstream.New())},
+		"policystatus": {"backends", func() (resolve.Resolver, error) { return policystatus.New(nil) }, routefeed.Resolve(upstream.New())},
 		"labeler":      {"custom", func() (resolve.Resolver, error) { return labeler.New(nil, labeler.Kyma()) }, routefeed.Bare()},
 		"render": {"custom", func() (resolve.Resolver, error) {
-			return render.New(nil, []source.Resource{custom.MilvusKind})
+			return render.New(nil, []source.Resource{custom.MilvusResource})
 		}, routefeed.Adapt(custom.Milvus())},
 	} {
 		t.Run(name, func(t *testing.T) {

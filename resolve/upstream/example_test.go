@@ -15,7 +15,7 @@ import (
 )
 
 func Example() {
-	files := manifest.New(manifest.Reader("cart.yaml", strings.NewReader(`
+	files := manifest.New(manifest.WithReader("cart.yaml", strings.NewReader(`
 apiVersion: v1
 kind: Service
 metadata: {namespace: shop, name: cart}

@@ -27,7 +27,7 @@ const (
 )
 
 // A terminating pod may still serve, so it stays in its subset.
-var podLabels = resolve.NewInput(kinds.WithInactive(kinds.Metadata(kinds.Pod)),
+var podLabels = resolve.NewInput(kinds.Inactive(kinds.Metadata(kinds.Pod)),
 	func(pod *metav1.PartialObjectMetadata) (source.Labels, bool) {
 		return source.NewLabels(pod.Labels), len(pod.Labels) > 0
 	})

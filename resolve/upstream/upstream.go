@@ -22,9 +22,9 @@ var Resource = source.Resource{
 	Versions: []string{"v2", "v2beta3", "v1"},
 }
 
-// InEffect is a fact that names a policy. It is in the report of each policy
-// that the resolver has taken up, and in that of the Service that it governs.
-var InEffect = source.NewAttachment[source.Ref]("upstream-policy")
+// Fact names a policy. It is in the report of each policy that the resolver
+// has taken up, and in that of the Service that it governs.
+var Fact = source.NewAttachment[source.Ref]("upstream-policy")
 
 // An Option configures the resolver.
 type Option func(*resolver)
@@ -95,7 +95,7 @@ func (r *resolver) govern(o *resolve.Object, d *definition) {
 	}
 	ref := o.Origin.Ref
 	ref.Group, ref.Kind = Resource.Kind.Group, Resource.Kind.Kind
-	InEffect.Set(&o.Facts, ref)
+	Fact.Set(&o.Facts, ref)
 
 	var narrowed []source.Item
 	for i, item := range o.Items {
@@ -115,7 +115,7 @@ func (r *resolver) govern(o *resolve.Object, d *definition) {
 
 // review reports on the policy itself.
 func (r *resolver) review(o *resolve.Object, d *definition) {
-	InEffect.Set(&o.Facts, o.Origin.Ref)
+	Fact.Set(&o.Facts, o.Origin.Ref)
 	o.Findings = append(o.Findings, d.findings...)
 	if d.isExternal {
 		o.Items = append(o.Items, externalBackend(o, d))

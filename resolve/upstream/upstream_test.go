@@ -147,7 +147,7 @@ func TestAnotherClassIsLeftAlone(t *testing.T) {
 	r := start(t, upstream.WithClass("ours"))
 	for class, applies := range map[string]bool{"ours": true, `""`: true, "theirs": false} {
 		r.Apply(cart + policy(`{ingressClassName: `+class+`, scheme: grpc, retries: -1}`))
-		_, inEffect := upstream.InEffect.Get(r.Report(upstream.Resource, "shop", "cart").Facts)
+		_, inEffect := upstream.Fact.Get(r.Report(upstream.Resource, "shop", "cart").Facts)
 		assert.Equal(t, applies, inEffect, class)
 		assert.Equal(t, applies, r.policy("shop/cart:80").Scheme == upstream.GRPC, class)
 		assert.Equal(t, applies, len(r.findings()) > 0, class)

@@ -42,7 +42,7 @@ type rig struct {
 
 func newRig(t *testing.T, opts ...activator.Option) *rig {
 	r, table := &rig{t: t, calls: map[string]int{}}, memory.New()
-	r.Feed = feedtest.Start(t, routefeed.To(table), routefeed.Resolve(labels.New([]string{"function", "canary"}, labels.KeepUnlabeled())))
+	r.Feed = feedtest.Start(t, routefeed.To(table), routefeed.Resolve(labels.New([]string{"function", "canary"}, labels.WithUnlabeled())))
 	r.Apply(`
 {apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: edge}, spec: {controllerName: example.com/edge}}
 ---

@@ -12,7 +12,7 @@ import (
 )
 
 func Example() {
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Paths("routes.yaml"))), routefeed.Bare())
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithPaths("routes.yaml"))), routefeed.Bare())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -28,16 +28,17 @@ const (
 // An Option configures a [Sink].
 type Option func(*Sink)
 
-// PolicyOnly has the sink create and delete nothing. It then sets the policy of
+// WithPolicyOnly has the sink create and delete nothing. It then sets the policy of
 // the upstreams that exist under the name "NAMESPACE_SERVICE_[SUBSET_]PORT",
 // keeps all else about them, and restores the defaults when the policy goes.
-func PolicyOnly() Option { return func(s *Sink) { s.policyOnly = true } }
+func WithPolicyOnly() Option { return func(s *Sink) { s.policyOnly = true } }
 
 // WithOwner sets the name in the sink's marks and ids, a DNS label. Sinks that
 // share an APISIX need one each. The default is "routefeed".
 func WithOwner(name string) Option { return func(s *Sink) { s.owner = name } }
 
-// WithNamespaces leaves out the backends of all other namespaces.
+// WithNamespaces leaves out the backends of all other namespaces. No names
+// means all.
 func WithNamespaces(names ...string) Option {
 	return func(s *Sink) { s.namespaces = append(s.namespaces, names...) }
 }

@@ -32,7 +32,7 @@ func TestMarksOfVersion1StillCount(t *testing.T) {
 	for id, text := range frozen(t) {
 		r.Put(id, text)
 	}
-	tuner := r.with(apisix.PolicyOnly())
+	tuner := r.with(apisix.WithPolicyOnly())
 	assert.Empty(t, r.sync(backend("cart", 1), backend("a-service-with-a-name-that-is-too-long-for-an-id", 1)).Failed)
 	assert.Empty(t, tuner.sync(grpc(backend("cart"))).Failed)
 	assert.Empty(t, r.Writes())

@@ -21,7 +21,7 @@ func grpc(b *source.Backend) *source.Backend {
 }
 
 func TestPolicyOnlyKeepsAllElse(t *testing.T) {
-	r := start(t, apisix.PolicyOnly())
+	r := start(t, apisix.WithPolicyOnly())
 	r.Put("1", theirs)
 	r.Put("2", `{"name": "shop_plain_80", "nodes": [], "scheme": "https"}`)
 	r.Put("3", `{"name": "shop_cart_v1_80", "nodes": []}`)
@@ -33,7 +33,7 @@ func TestPolicyOnlyKeepsAllElse(t *testing.T) {
 	assert.Equal(t, `"cart.example"`, r.Get("1", "checks", "active", "host"))
 	assert.Equal(t, `{"10.9.9.9:80":7}`, r.Get("1", "nodes"))
 	assert.Equal(t, `"them"`, r.Get("1", "labels", "managed-by"))
-	assert.Empty(t, r.writesOf(func() { r.with(apisix.PolicyOnly()).sync(all...) }))
+	assert.Empty(t, r.writesOf(func() { r.with(apisix.WithPolicyOnly()).sync(all...) }))
 
 	before := r.Requests()
 	r.put(withPolicy(backend("cart", 2), fullPolicy), backend("plain", 2))
@@ -50,7 +50,7 @@ func TestPolicyOnlyKeepsAllElse(t *testing.T) {
 }
 
 func TestPolicyOnlyCatchesUp(t *testing.T) {
-	r := start(t, apisix.PolicyOnly())
+	r := start(t, apisix.WithPolicyOnly())
 	r.sync(grpc(backend("cart")))
 	r.Put("1", theirs)
 	r.sync(grpc(backend("cart")))
@@ -63,7 +63,7 @@ func TestPolicyOnlyCatchesUp(t *testing.T) {
 	r.SetHook(func(method, _ string, _ []byte) (int, string) {
 		return map[string]int{http.MethodPatch: http.StatusServiceUnavailable}[method], ""
 	})
-	restarted := r.with(apisix.PolicyOnly())
+	restarted := r.with(apisix.WithPolicyOnly())
 	assert.Equal(t, time.Second, restarted.sync(backend("cart")).ResyncAfter)
 	r.SetHook(nil)
 	restarted.sync(backend("cart"))
@@ -71,7 +71,7 @@ func TestPolicyOnlyCatchesUp(t *testing.T) {
 }
 
 func TestPolicyOnlyRivalsDoNotFight(t *testing.T) {
-	r := start(t, apisix.PolicyOnly())
+	r := start(t, apisix.WithPolicyOnly())
 	r.Put("1", theirs)
 	first, second := grpc(backend("cart")), withPolicy(backend("cart"), fullPolicy)
 	second.Source = "west"
@@ -81,7 +81,7 @@ func TestPolicyOnlyRivalsDoNotFight(t *testing.T) {
 		assert.True(t, sink.IsPermanent(failed[source.KeyOf(second)]))
 	}
 	assert.Len(t, r.put(second).Failed, 1, "the refusal stands when endpoints change")
-	assert.Len(t, r.with(apisix.PolicyOnly(), apisix.WithOwner("other")).sync(first).Failed, 1)
+	assert.Len(t, r.with(apisix.WithPolicyOnly(), apisix.WithOwner("other")).sync(first).Failed, 1)
 	r.drop(second)
 	assert.Equal(t, []string{"PATCH 1"}, r.Writes())
 }

@@ -49,9 +49,9 @@ func WithNamespaces(names ...string) Option {
 	return func(f *Finalizer) { f.scope.Namespaces = append(f.scope.Namespaces, names...) }
 }
 
-// Uninstall removes the finalizer from every object at once, and holds nothing
+// WithUninstall removes the finalizer from every object at once, and holds nothing
 // back. Run it before taking the plugin out of a feed.
-func Uninstall() Option { return func(f *Finalizer) { f.uninstall = true } }
+func WithUninstall() Option { return func(f *Finalizer) { f.uninstall = true } }
 
 // A Finalizer is both a resolver and a leader-only sink. Add it to a feed as a
 // sink.

@@ -156,7 +156,7 @@ func TestOwnersAndUninstall(t *testing.T) {
 	r.Stop()
 
 	r.store.down.Store(true)
-	r.start(finalizer.WithOwner(owner), finalizer.Uninstall())
+	r.start(finalizer.WithOwner(owner), finalizer.WithUninstall())
 	r.has("a", ours)
 	r.has("b", ours)
 

@@ -34,7 +34,7 @@ type version struct {
 }
 
 func watch(r source.Resource, name string) *watched {
-	r = kinds.WithInactive(r)
+	r = kinds.Inactive(r)
 	return &watched{
 		resource: r,
 		marked: resolve.NewInput(r, func(obj source.Object) (bool, bool) {

@@ -22,10 +22,10 @@ func Example() {
 		log.Fatal(err)
 	}
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Paths("manifests"), manifest.Watch())),
+		routefeed.From(manifest.New(manifest.WithPaths("manifests"), manifest.WithWatch())),
 		routefeed.Resolve(
-			attach.New(attach.Controllers(controller), attach.OnlyParameters()),
-			class.New(class.Controllers(controller)),
+			attach.New(attach.WithControllers(controller), attach.WithParameterKinds()),
+			class.New(class.WithControllers(controller)),
 			backendtls.New(),
 			server.Proxy().Resolver(),
 		),

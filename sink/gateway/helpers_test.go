@@ -66,7 +66,7 @@ type rig struct {
 
 func options(server *gateway.Server) []routefeed.Option {
 	return []routefeed.Option{
-		routefeed.Resolve(attach.New(attach.Controllers(controller)), class.New(class.Controllers(controller))),
+		routefeed.Resolve(attach.New(attach.WithControllers(controller)), class.New(class.WithControllers(controller))),
 		routefeed.To(server),
 	}
 }

@@ -135,7 +135,7 @@ func TestTheFeedStopsOnceRequestsHaveEnded(t *testing.T) {
 			require.NoError(t, err)
 			objects := strings.Join([]string{gatewayClass, slow, gatewayOf("edge", 2001, anyHost), route("slow", "name: edge", "slow")}, "\n---\n")
 			feed, err := routefeed.New(append(options(server), routefeed.WithLogger(slog.New(slog.DiscardHandler)),
-				routefeed.From(manifest.New(manifest.Reader("test.yaml", strings.NewReader(objects)))))...)
+				routefeed.From(manifest.New(manifest.WithReader("test.yaml", strings.NewReader(objects)))))...)
 			require.NoError(t, err)
 			ctx, stop := context.WithCancel(t.Context())
 			defer stop()

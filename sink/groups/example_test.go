@@ -23,7 +23,7 @@ func Example() {
 	})
 
 	// Two Ingresses of the group "store", with the orders 20 and 10.
-	files := manifest.Reader("store.yaml", strings.NewReader(member("blog", "store", "20")+member("cart", "store", "10")))
+	files := manifest.WithReader("store.yaml", strings.NewReader(member("blog", "store", "20")+member("cart", "store", "10")))
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	feed, err := routefeed.New(routefeed.From(manifest.New(files)), routefeed.Without("endpoints"), routefeed.Resolve(group.New()), routefeed.To(printRules))

@@ -43,7 +43,7 @@ spec:
         backend: {service: {name: nuclio-resize, port: {name: http}}}
 `
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("resize.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("resize.yaml", strings.NewReader(manifests)))),
 		routefeed.Bare(), routefeed.Adapt(ingress.New()), routefeed.Resolve(labels.Nuclio()),
 		routefeed.To(hostcache.New(printer{})),
 	)

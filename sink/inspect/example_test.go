@@ -16,7 +16,7 @@ func ExampleDiff() {
 	read := func(file string) *inspect.Inspector {
 		const folder = "../../examples/migration/"
 		inspector := inspect.New()
-		files := manifest.New(manifest.Paths(folder+"gateway.yaml", folder+file), manifest.Partial())
+		files := manifest.New(manifest.WithPaths(folder+"gateway.yaml", folder+file), manifest.WithPartial())
 		feed, err := routefeed.New(routefeed.From(files), routefeed.To(inspector))
 		if err == nil {
 			err = feed.Start(ctx)

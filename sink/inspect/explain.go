@@ -140,7 +140,7 @@ func whyLost(winner *source.IngressValues, by source.Criterion) string {
 	return nameRule(winner) + " " + advantages[by]
 }
 
-func whyMismatched(v memory.Verdict) string {
+func whyMismatched(v memory.Candidate) string {
 	reason := describe.Mismatch(v)
 	if strings.HasPrefix(reason, "through ") || strings.HasPrefix(reason, "without ") {
 		return "it is served " + reason

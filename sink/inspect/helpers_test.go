@@ -17,7 +17,7 @@ import (
 // load reads objects as partial files, in the nginx dialect if they have its annotations.
 func load(t *testing.T, objects ...string) *inspect.Inspector {
 	text, in := strings.Join(objects, "\n---\n"), inspect.New()
-	options := []routefeed.Option{routefeed.To(in), routefeed.From(manifest.New(manifest.Reader("routes.yaml", strings.NewReader(text)), manifest.Partial()))}
+	options := []routefeed.Option{routefeed.To(in), routefeed.From(manifest.New(manifest.WithReader("routes.yaml", strings.NewReader(text)), manifest.WithPartial()))}
 	if strings.Contains(text, "nginx.ingress") {
 		options = append(options, routefeed.Resolve(nginx.New()))
 	}

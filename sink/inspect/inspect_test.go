@@ -98,7 +98,7 @@ func TestCheckRaisesNoAlarmOnTheGatewayAPIExamples(t *testing.T) {
 	require.Greater(t, len(examples), 10)
 	for _, example := range examples {
 		in := inspect.New()
-		feedtest.Run(t, routefeed.To(in), routefeed.From(manifest.New(manifest.Paths(example), manifest.Partial())))
+		feedtest.Run(t, routefeed.To(in), routefeed.From(manifest.New(manifest.WithPaths(example), manifest.WithPartial())))
 		findings, err := in.Check(t.Context())
 		require.NoError(t, err)
 		for _, f := range findings {

@@ -50,7 +50,8 @@ func WithDuration(d time.Duration) Option { return func(e *Elector) { e.duration
 // with several clusters the elector asks for rights in that one alone.
 func WithSource(name string) Option { return func(e *Elector) { e.source = name } }
 
-// New returns an elector on the named Lease, which it creates if need be.
+// New returns an elector on the named Lease, which [Elector.Elect] creates if
+// need be. It contacts nothing.
 func New(config *rest.Config, namespace, name string, opts ...Option) (*Elector, error) {
 	host, _ := os.Hostname() // it only helps people to read the Lease
 	e := &Elector{config: config, namespace: namespace, name: name, identity: cmp.Or(host, "routefeed"), duration: 15 * time.Second}

@@ -8,9 +8,9 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// A Verdict says how one route fared with a request. The winner has neither a
-// Mismatch nor a LostTo.
-type Verdict struct {
+// A Candidate is a route that comes into question for a request, and how it
+// fared. The winner has neither a Mismatch nor a LostTo.
+type Candidate struct {
 	Route *source.IngressValues
 	// Mismatch is why the route does not take the request.
 	Mismatch Mismatch
@@ -36,24 +36,24 @@ const (
 	MismatchHostOwned     Mismatch = "host-owned" // a more specific host stops the fall-through
 )
 
-// Explain returns a verdict on every route whose host and path come into
-// question for the request. The winner, if there is one, is first; the others
-// follow in order of precedence. It decides as [Table.LookupIn] does.
-func (t *Table) Explain(scope Scope, r *http.Request) []Verdict {
-	var verdicts []Verdict
-	s := search{trace: &verdicts}
+// Explain returns every route whose host and path come into question for the
+// request. The winner, if there is one, is first; the others follow in order of
+// precedence. It decides as [Table.LookupIn] does.
+func (t *Table) Explain(scope Scope, r *http.Request) []Candidate {
+	var candidates []Candidate
+	s := search{trace: &candidates}
 	s.read(r)
 	s.narrow(scope)
 	t.run(&s, urlpath.Of(r.URL))
-	if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Mismatch == "" && v.LostTo == nil }); i > 0 {
-		winner := verdicts[i]
-		verdicts = slices.Insert(slices.Delete(verdicts, i, i+1), 0, winner)
+	if i := slices.IndexFunc(candidates, func(v Candidate) bool { return v.Mismatch == "" && v.LostTo == nil }); i > 0 {
+		winner := candidates[i]
+		candidates = slices.Insert(slices.Delete(candidates, i, i+1), 0, winner)
 	}
-	return verdicts
+	return candidates
 }
 
 func (s *search) record(n *node, mismatch Mismatch) {
-	verdict := Verdict{Route: n.route, Mismatch: mismatch}
+	candidate := Candidate{Route: n.route, Mismatch: mismatch}
 	if mismatch == "" {
 		best := n
 		if s.view.ranked > 0 {
@@ -61,14 +61,14 @@ func (s *search) record(n *node, mismatch Mismatch) {
 		}
 		switch {
 		case best != n:
-			verdict.LostTo = best.route
-			_, verdict.LostBy = source.CompareInEntry(best.route, n.route)
+			candidate.LostTo = best.route
+			_, candidate.LostBy = source.CompareInEntry(best.route, n.route)
 		case s.best != nil:
-			verdict.LostTo = s.best.route
-			_, verdict.LostBy = source.Compare(s.best.route, n.route)
+			candidate.LostTo = s.best.route
+			_, candidate.LostBy = source.Compare(s.best.route, n.route)
 		default:
 			s.best = n
 		}
 	}
-	*s.trace = append(*s.trace, verdict)
+	*s.trace = append(*s.trace, candidate)
 }

@@ -134,8 +134,8 @@ func itemsOf[T source.Item](items map[source.Key]source.Item) (list []T) {
 	return list
 }
 
-func winnerOf(t *testing.T, verdicts []memory.Verdict) (winner *source.IngressValues) {
-	for i, v := range verdicts {
+func winnerOf(t *testing.T, candidates []memory.Candidate) (winner *source.IngressValues) {
+	for i, v := range candidates {
 		if v.Mismatch == "" && v.LostTo == nil {
 			require.Zero(t, i, "there is one winner, and it is first")
 			winner = v.Route

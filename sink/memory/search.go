@@ -29,7 +29,7 @@ type search struct {
 	// inEntry makes the walk find the best of best's entry, with ranks.
 	inEntry bool
 	// trace makes the walk visit every route, and record each.
-	trace *[]Verdict
+	trace *[]Candidate
 }
 
 // A level is one of the host patterns that cover the request's host.

@@ -28,8 +28,13 @@ type Table struct {
 	writer *writer
 }
 
+// An Option configures a [Table]. There are none yet.
+type Option func(*settings)
+
+type settings struct{}
+
 // New returns an empty table.
-func New() *Table {
+func New(...Option) *Table {
 	t := &Table{writer: newWriter(0)}
 	t.view.Store(t.writer.nextView())
 	return t

@@ -60,8 +60,10 @@ func newRig(t *testing.T, options ...apisix.Option) *rig {
 		upstreams, err := apisix.New(r.apisix.URL, func() (string, error) { return apisixtest.Key, nil },
 			append(r.options, apisix.WithResync(tick), apisix.WithRetry(tick, tick))...)
 		require.NoError(t, err)
+		writer, err := policystatus.New(config, policystatus.WithNamespaces(r.namespace))
+		require.NoError(t, err)
 		return append(r.extra, routefeed.Without("httproute", "grpcroute", "class", "attach", "grant"), routefeed.Resolve(upstream.New(upstream.WithSubsets())),
-			routefeed.To(upstreams), routefeed.To(policystatus.New(config, policystatus.WithNamespaces(r.namespace))))
+			routefeed.To(upstreams), routefeed.To(writer))
 	}, kube.WithNamespaces(r.namespace), kube.WithReferenceNamespaces(r.namespace))
 	return r
 }

@@ -22,7 +22,9 @@ func TestContract(t *testing.T) {
 	writertest.Contract(t, cluster, func(t *testing.T, config *rest.Config, ns string) sinktest.Subject {
 		cluster.ApplyIn(t, ns, service+"\n---\n"+policy("{retries: 1}"))
 		options := []routefeed.Option{routefeed.Bare(), routefeed.Resolve(endpoints.New(), upstream.New())}
-		return sinktest.Subject{Sink: policystatus.New(config), Options: options, State: func() (lines []string, _ error) {
+		writer, err := policystatus.New(config)
+		require.NoError(t, err)
+		return sinktest.Subject{Sink: writer, Options: options, State: func() (lines []string, _ error) {
 			obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apisix.apache.org/v2", "kind": "ApisixUpstream"}}
 			require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: ns, Name: "cart"}, obj))
 			conditions, _, err := unstructured.NestedSlice(obj.Object, "status", "conditions")

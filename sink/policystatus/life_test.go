@@ -115,7 +115,7 @@ func TestLifeOfAPolicyAndItsUpstream(t *testing.T) {
 }
 
 func TestLifeWithPolicyOnly(t *testing.T) {
-	r := newRig(t, apisix.PolicyOnly())
+	r := newRig(t, apisix.WithPolicyOnly())
 	r.apisix.SetHook(refuseEWMA)
 	theirs := `{"hash_on":"vars","labels":{"by":"them"},"name":"` + r.namespace + `_cart_80","nodes":{"10.9.9.9:80":1},"pass_host":"pass","scheme":"http","type":"roundrobin"}`
 	r.apisix.Put("1", theirs)
@@ -180,7 +180,7 @@ func (failingSink) Apply(context.Context, *sink.Batch) error { return errors.New
 func TestOtherSinksAndFilesDoNotCount(t *testing.T) {
 	r := newRig(t)
 	file := strings.Replace(policy(`{retries: -1}`), "name: cart", "name: cart, generation: 1, namespace: "+r.namespace, 1)
-	r.extra = []routefeed.Option{routefeed.To(failingSink{}, routefeed.Named("down")), routefeed.From(manifest.New(manifest.Reader("a.yaml", strings.NewReader(file))))}
+	r.extra = []routefeed.Option{routefeed.To(failingSink{}, routefeed.Named("down")), routefeed.From(manifest.New(manifest.WithReader("a.yaml", strings.NewReader(file))))}
 	r.apply(service)
 	r.apply(policy(`{}`))
 	r.Start()

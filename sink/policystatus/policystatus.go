@@ -51,12 +51,12 @@ type pair struct {
 }
 
 // New returns a writer for the cluster of config. It contacts nothing yet.
-func New(config *rest.Config, opts ...Option) *Writer {
+func New(config *rest.Config, opts ...Option) (*Writer, error) {
 	w := &Writer{client: kubewrite.New(config, "routefeed-policy-status"), pairs: map[source.Ref]*pair{}}
 	for _, opt := range opts {
 		opt(w)
 	}
-	return w
+	return w, nil
 }
 
 // Describe implements [resolve.Resolver].
@@ -120,7 +120,7 @@ func (w *Writer) record(o *source.Origin, report *sink.Report) bool {
 		return false
 	}
 	if report != nil {
-		if _, ok := upstream.InEffect.Get(report.Facts); !ok {
+		if _, ok := upstream.Fact.Get(report.Facts); !ok {
 			report = nil
 		}
 	}

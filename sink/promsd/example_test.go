@@ -18,7 +18,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Paths("../../examples/manifests"))), routefeed.To(targets))
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithPaths("../../examples/manifests"))), routefeed.To(targets))
 	if err != nil {
 		log.Fatal(err)
 	}

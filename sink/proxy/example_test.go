@@ -33,7 +33,7 @@ spec: {ports: [{port: 80}]}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	table := memory.New()
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Reader("shop.yaml", strings.NewReader(manifests)))), routefeed.To(table))
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(manifests)))), routefeed.To(table))
 	if err == nil {
 		err = feed.Start(ctx)
 	}

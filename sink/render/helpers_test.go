@@ -39,7 +39,7 @@ type scene struct {
 
 func newScene(t *testing.T, opts ...kube.Option) *scene {
 	cluster := writertest.WithCRDs(t, "../../examples/crds/milvus.yaml")
-	s := &scene{t: t, cluster: cluster, ns: cluster.Namespace(t), adapter: custom.Milvus(), kind: custom.MilvusKind}
+	s := &scene{t: t, cluster: cluster, ns: cluster.Namespace(t), adapter: custom.Milvus(), kind: custom.MilvusResource}
 	s.createMilvus()
 	s.Process = writertest.New(t, cluster, func(config *rest.Config) []routefeed.Option {
 		r, err := render.New(config, []source.Resource{s.kind}, render.WithNamespaces(s.ns))

@@ -129,7 +129,7 @@ func TestRendersOnlyItsOwnClusterAndNamespaces(t *testing.T) {
 		"another source":    {WithSource("other"), "", 0},
 		"another namespace": {WithNamespaces("other"), "", 0},
 	} {
-		r, err := New(nil, []source.Resource{custom.MilvusKind}, c.option)
+		r, err := New(nil, []source.Resource{custom.MilvusResource}, c.option)
 		require.NoError(t, err)
 		jobs := feedtest.NewRecorder(sink.Needs{Items: []source.ItemType{jobItem}})
 		f := feedtest.Start(t, routefeed.Adapt(custom.Milvus()), routefeed.Resolve(r), routefeed.To(jobs))
@@ -145,11 +145,11 @@ func TestNewRefuses(t *testing.T) {
 		"at least one":   nil,
 		"from Ingresses": {kinds.Ingress},
 		"no namespace":   {kinds.GatewayClass},
-		"twice":          {custom.MilvusKind, custom.MilvusKind},
+		"twice":          {custom.MilvusResource, custom.MilvusResource},
 	} {
 		_, err := New(nil, resources)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := New(nil, []source.Resource{custom.MilvusKind}, WithOwner(strings.Repeat("a", 41)))
+	_, err := New(nil, []source.Resource{custom.MilvusResource}, WithOwner(strings.Repeat("a", 41)))
 	assert.ErrorContains(t, err, "owner: ")
 }

@@ -21,7 +21,7 @@ func TestContract(t *testing.T) {
 	cluster := writertest.WithCRDs(t, "../../examples/crds/milvus.yaml")
 	writertest.Contract(t, cluster, func(t *testing.T, config *rest.Config, ns string) sinktest.Subject {
 		cluster.ApplyIn(t, ns, writertest.File(t, "../../examples/custom-resources/milvus.yaml"))
-		r, err := render.New(config, []source.Resource{custom.MilvusKind}, render.WithNamespaces(ns))
+		r, err := render.New(config, []source.Resource{custom.MilvusResource}, render.WithNamespaces(ns))
 		require.NoError(t, err)
 		return sinktest.Subject{Sink: r, Options: []routefeed.Option{routefeed.Bare(), routefeed.Adapt(custom.Milvus())}, State: func() (lines []string, err error) {
 			var list networkingv1.IngressList

@@ -179,7 +179,7 @@ func TestNeverActsOnTheFeedsWordAlone(t *testing.T) {
 	ingress := source.Put(kinds.Ingress.Kind, s.ingress())
 
 	t.Log("the source lacks the Milvus, or has an earlier state of it")
-	for _, events := range [][]source.Event{{ingress}, {ingress, source.Put(custom.MilvusKind.Kind, old)}} {
+	for _, events := range [][]source.Event{{ingress}, {ingress, source.Put(custom.MilvusResource.Kind, old)}} {
 		s.StartFrom(feedtest.NewSource(events...))
 		s.Wrote()
 		s.Stop()
@@ -191,11 +191,11 @@ func TestNeverActsOnTheFeedsWordAlone(t *testing.T) {
 	writertest.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.Status("render").Error, "get Milvus") })
 	assert.Empty(t, s.Writes())
 	s.Stop()
-	s.kind = custom.MilvusKind
+	s.kind = custom.MilvusResource
 
 	t.Log("the source lacks an Ingress of others")
 	s.edit(s.ingress(), "metadata: {annotations: null}")
-	milvus := source.Put(custom.MilvusKind.Kind, s.milvus())
+	milvus := source.Put(custom.MilvusResource.Kind, s.milvus())
 	s.StartFrom(feedtest.NewSource(milvus))
 	s.Findings("refused: ")
 	s.Wrote()
@@ -217,7 +217,7 @@ func TestKeepsItsIngressesWithoutAWorkingAdapter(t *testing.T) {
 	s.Wrote()
 	s.Stop()
 
-	s.adapter = custom.New(custom.MilvusKind, func(*unstructured.Unstructured) (*custom.Spec, error) { panic("broken") })
+	s.adapter = custom.New(custom.MilvusResource, func(*unstructured.Unstructured) (*custom.Spec, error) { panic("broken") })
 	s.Start()
 	s.Findings("plugin-failed")
 	s.Wrote()
@@ -229,7 +229,7 @@ func TestFollowsANewName(t *testing.T) {
 	s := running(t)
 	s.Stop()
 	var err error
-	s.adapter, err = custom.FromPaths(custom.MilvusKind, custom.Paths{
+	s.adapter, err = custom.FromPaths(custom.MilvusResource, custom.Paths{
 		Name: "{.metadata.labels.ingress} ?? renamed", Rules: []custom.RulePaths{{Service: "db", Port: "grpc"}},
 	})
 	require.NoError(t, err)
@@ -299,7 +299,7 @@ func TestReportsTheServersRefusal(t *testing.T) {
 
 func TestWritesOnlyAsTheLeader(t *testing.T) {
 	s, follower := newScene(t), make(writertest.Follower)
-	s.StartFrom(feedtest.NewSource(source.Put(custom.MilvusKind.Kind, s.milvus())), routefeed.WithElector(follower))
+	s.StartFrom(feedtest.NewSource(source.Put(custom.MilvusResource.Kind, s.milvus())), routefeed.WithElector(follower))
 	s.Claims("Milvus search.example.com", "Milvus vectors.example.com")
 	assert.False(t, s.Status("render").Active)
 	assert.Empty(t, s.Writes())

@@ -74,7 +74,7 @@ func New(config *rest.Config, resources []source.Resource, opts ...Option) (*Ren
 		return nil, errors.New("resources: name at least one kind to render")
 	}
 	r.fact = source.NewAttachment[verdict](r.name())
-	r.ingresses = resolve.NewInput(kinds.WithInactive(kinds.Ingress), r.trim)
+	r.ingresses = resolve.NewInput(kinds.Inactive(kinds.Ingress), r.trim)
 	for i, resource := range resources {
 		switch {
 		case resource.Kind == kinds.Ingress.Kind:

@@ -29,7 +29,7 @@ type parentKind struct {
 
 func newParentKind(r source.Resource, fact source.Attachment[verdict]) *parentKind {
 	// A parent that has left the selector must be told from one not seen yet.
-	r = kinds.WithInactive(kinds.Metadata(r))
+	r = kinds.Inactive(kinds.Metadata(r))
 	return &parentKind{
 		resource: r,
 		adapted:  resolve.NewAdaptedInput(r, func(*source.Draft) (struct{}, bool) { return struct{}{}, true }),
@@ -77,7 +77,7 @@ func (r *Renderer) Describe() resolve.Description {
 		// Whatever finishes a rendered Ingress must find it without routes.
 		Stage:    resolve.StageFinish - 1,
 		Inputs:   []resolve.Dependency{r.ingresses},
-		Subjects: []source.Resource{kinds.WithInactive(kinds.Ingress)},
+		Subjects: []source.Resource{kinds.Inactive(kinds.Ingress)},
 	}
 	for _, k := range r.parents {
 		d.Inputs = append(d.Inputs, k.adapted, k.verdicts, k.versions)

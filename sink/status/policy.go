@@ -22,7 +22,7 @@ func newPolicies(controller string) policies {
 func (policies) observe(*resolve.Object, *observation) {}
 
 func (k policies) want(r *sink.Report, _ *observation) (update, bool) {
-	status, _ := backendtls.Status.Get(r.Facts)
+	status, _ := backendtls.Fact.Get(r.Facts)
 	var entries []entry
 	for _, a := range status.Ancestors {
 		if g := a.Gateway; a.Controller == k.controller && len(entries) < maxAncestors {

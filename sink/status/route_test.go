@@ -219,7 +219,7 @@ func TestFailedResolver(t *testing.T) {
 func TestOtherSourcesAreLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	documents := []string{class("$NS", w.controller), gateway("edge", "$NS"), route("shop", "{name: edge}", "missing")}
-	files := manifest.New(manifest.Reader("shop.yaml", strings.NewReader(w.expand(documents))))
+	files := manifest.New(manifest.WithReader("shop.yaml", strings.NewReader(w.expand(documents))))
 	r := w.start(setup{feed: []routefeed.Option{routefeed.From(files)}})
 	r.settle(&gatewayv1.GatewayClass{}, w.ns)
 	assert.Zero(t, r.reads.Load(), "a file's route")

@@ -18,7 +18,7 @@ import (
 func Example() {
 	var feed *routefeed.Feed
 	page := ui.New(func() sink.Status { return feed.Status() })
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Paths("testdata/shop.yaml"))), routefeed.To(page),
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithPaths("testdata/shop.yaml"))), routefeed.To(page),
 		routefeed.WithLogger(slog.New(slog.DiscardHandler)))
 	if err != nil {
 		log.Fatal(err)

@@ -21,7 +21,7 @@ func noStatus() sink.Status { return sink.Status{} }
 func show(t testing.TB, files []string, opts ...routefeed.Option) *ui.Page {
 	var feed *routefeed.Feed
 	page := ui.New(func() sink.Status { return feed.Status() })
-	feed = feedtest.Run(t, append(opts, routefeed.From(manifest.New(manifest.Paths(files...))), routefeed.To(page))...)
+	feed = feedtest.Run(t, append(opts, routefeed.From(manifest.New(manifest.WithPaths(files...))), routefeed.To(page))...)
 	return page
 }
 

@@ -16,7 +16,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Paths("routes"), manifest.Watch())), routefeed.To(publisher))
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithPaths("routes"), manifest.WithWatch())), routefeed.To(publisher))
 	if err != nil {
 		log.Fatal(err)
 	}

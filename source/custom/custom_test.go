@@ -98,7 +98,7 @@ func TestClass(t *testing.T) {
 		"annotations: {kubernetes.io/ingress.class: old}": {"old", ""},
 	} {
 		f.Apply("apiVersion: milvus.io/v1beta1\nkind: Milvus\nmetadata: {name: db}\nspec: {components: {standalone: {ingress: {hosts: [a.test], " + section + "}}}}")
-		template, _ := custom.TemplateFact.Get(f.Report(custom.MilvusKind, "default", "db").Facts)
+		template, _ := custom.TemplateFact.Get(f.Report(custom.MilvusResource, "default", "db").Facts)
 		assert.Equal(t, want, [2]string{f.Claims()[0].Entry.Class, template.Class}, section)
 		assert.Equal(t, "db-milvus", template.Name)
 	}

@@ -23,7 +23,7 @@ func ExampleNew() {
 	})
 
 	app := strings.NewReader("{apiVersion: example.com/v1, kind: App, metadata: {name: cart, namespace: shop}}")
-	files, table := manifest.New(manifest.Reader("app.yaml", app), manifest.Partial()), memory.New()
+	files, table := manifest.New(manifest.WithReader("app.yaml", app), manifest.WithPartial()), memory.New()
 	feed, err := routefeed.New(routefeed.From(files), routefeed.Adapt(adapter), routefeed.To(table))
 	if err != nil {
 		log.Fatal(err)

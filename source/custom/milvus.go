@@ -8,20 +8,20 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// MilvusKind describes the Milvus operator's resource. Do not change it.
-var MilvusKind = source.Resource{
+// MilvusResource describes the Milvus operator's resource. Do not change it.
+var MilvusResource = source.Resource{
 	Kind:     source.Kind{Group: "milvus.io", Kind: "Milvus"},
 	Plural:   "milvuses",
 	Versions: []string{"v1beta1", "v1alpha1"},
 }
 
-// Milvus returns the adapter for [MilvusKind]. It reads the ingress section of
+// Milvus returns the adapter for [MilvusResource]. It reads the ingress section of
 // the proxy in cluster mode, and else that of the standalone component. Each
 // host leads to the Service NAME-milvus, on the component's port or 19530.
 func Milvus(opts ...Option) source.Adapter {
 	cluster, standalone := milvusLayout("$.spec.components.proxy"), milvusLayout("$.spec.components.standalone")
 	alpha := milvusLayout("$.spec")
-	return newAdapter(MilvusKind, opts, func(obj *unstructured.Unstructured, b *builder) {
+	return newAdapter(MilvusResource, opts, func(obj *unstructured.Unstructured, b *builder) {
 		switch mode, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "mode"); {
 		case obj.GroupVersionKind().Version == "v1alpha1":
 			alpha.read(obj, b)

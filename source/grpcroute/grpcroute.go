@@ -22,8 +22,13 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
+// An Option configures the adapter. There are none yet.
+type Option func(*settings)
+
+type settings struct{}
+
 // New returns the adapter for GRPCRoutes.
-func New() source.Adapter { return source.NewAdapter(kinds.GRPCRoute, adapt) }
+func New(...Option) source.Adapter { return source.NewAdapter(kinds.GRPCRoute, adapt) }
 
 func adapt(obj *gatewayv1.GRPCRoute, d *source.Draft) error {
 	count := 0

@@ -20,8 +20,13 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
+// An Option configures the adapter. There are none yet.
+type Option func(*settings)
+
+type settings struct{}
+
 // New returns the adapter for HTTPRoutes.
-func New() source.Adapter { return source.NewAdapter(kinds.HTTPRoute, adapt) }
+func New(...Option) source.Adapter { return source.NewAdapter(kinds.HTTPRoute, adapt) }
 
 // The CRD's defaults: one rule, and one match that takes everything.
 var (

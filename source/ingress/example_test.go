@@ -31,7 +31,7 @@ spec:
 
 	table := memory.New()
 	feed, err := routefeed.New(
-		routefeed.From(manifest.New(manifest.Reader("resize.yaml", strings.NewReader(manifests)))),
+		routefeed.From(manifest.New(manifest.WithReader("resize.yaml", strings.NewReader(manifests)))),
 		routefeed.Bare(), routefeed.Adapt(workers),
 		routefeed.To(table),
 	)

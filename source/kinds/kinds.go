@@ -43,8 +43,8 @@ func Metadata(r source.Resource) source.Resource {
 	return r
 }
 
-// WithInactive returns r with Inactive set.
-func WithInactive(r source.Resource) source.Resource {
+// Inactive returns r with Inactive set.
+func Inactive(r source.Resource) source.Resource {
 	r.Inactive = true
 	return r
 }

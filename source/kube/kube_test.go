@@ -166,7 +166,7 @@ func TestFilesGiveTheSameRoutes(t *testing.T) {
 		time.Sleep(time.Second)
 	}
 	fromServer := startFeed(t, kube.New(c.Config(), kube.WithNamespaces("shop")))
-	fromFiles := startFeed(t, manifest.New(manifest.Paths("testdata/complete.yaml")))
+	fromFiles := startFeed(t, manifest.New(manifest.WithPaths("testdata/complete.yaml")))
 
 	withoutProvenance := func(route *source.IngressValues) {
 		origin := *route.Origin
@@ -190,7 +190,7 @@ func TestInactiveWatchMarksUnselected(t *testing.T) {
 	ns := c.Namespace(t)
 	c.ApplyIn(t, ns, ingressYAML("in", "a.test", "a", "team: shop")+ingressYAML("out", "b.test", "b"))
 	r := record(t, kube.New(c.Config(), kube.WithNamespaces(ns), kube.WithSelector("team=shop")),
-		source.Watch{Resource: kinds.WithInactive(kinds.Ingress), Routes: true})
+		source.Watch{Resource: kinds.Inactive(kinds.Ingress), Routes: true})
 	listed := r.expect("put in", "put out")
 	assert.False(t, listed[0].Unselected)
 	assert.True(t, listed[1].Unselected)

@@ -76,7 +76,7 @@ func TestGatewayAPIExamplesLoad(t *testing.T) {
 		}
 		text, err := fs.ReadFile(examples, name)
 		t.Run(name, func(t *testing.T) {
-			assert.NotRegexp(t, ` (invalid|skipped) `, run(t, FS(examples, name)).findings())
+			assert.NotRegexp(t, ` (invalid|skipped) `, run(t, WithFS(examples, name)).findings())
 			compared += compareWithServer(t, string(text))
 		})
 		return err

@@ -38,11 +38,11 @@ type Source struct {
 	selector         string
 	defaultNamespace string
 	partial, watch   bool
-	progress         func(Load)
+	progress         func(Progress)
 	timing           timing
 }
 
-// New returns a source that reads what [Paths], [FS] and [Reader] name. It
+// New returns a source that reads what [WithPaths], [WithFS] and [WithReader] name. It
 // opens nothing until it runs.
 func New(opts ...Option) *Source {
 	s := &Source{timing: standardTiming}
@@ -54,7 +54,7 @@ func New(opts ...Option) *Source {
 	return s
 }
 
-// Run implements [source.Source]. Without [Watch] it returns once all is sent.
+// Run implements [source.Source]. Without [WithWatch] it returns once all is sent.
 func (s *Source) Run(ctx context.Context, stream *source.Stream) error {
 	if len(s.roots) == 0 {
 		return errors.New("no manifests to read: name a file, a folder or a reader")
@@ -77,10 +77,10 @@ func (s *Source) Run(ctx context.Context, stream *source.Stream) error {
 // An Option configures a [Source]. Those that name input or namespaces add up.
 type Option func(*Source)
 
-// Paths reads files and folders. Of a folder it reads the .yaml, .yml and .json
+// WithPaths reads files and folders. Of a folder it reads the .yaml, .yml and .json
 // files, in any letter case and at any depth, except below names that start
 // with a dot. Links are followed, and no file is read twice.
-func Paths(paths ...string) Option {
+func WithPaths(paths ...string) Option {
 	return func(s *Source) {
 		for _, name := range paths {
 			if name != "" {
@@ -93,9 +93,9 @@ func Paths(paths ...string) Option {
 	}
 }
 
-// FS reads files and folders of fsys as [Paths] does, or all of it if there are
+// WithFS reads files and folders of fsys as [WithPaths] does, or all of it if there are
 // no paths.
-func FS(fsys fs.FS, paths ...string) Option {
+func WithFS(fsys fs.FS, paths ...string) Option {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -107,42 +107,42 @@ func FS(fsys fs.FS, paths ...string) Option {
 	}
 }
 
-// Reader reads r to its end, once, as a file of the given name. If the run ends
+// WithReader reads r to its end, once, as a file of the given name. If the run ends
 // first, a Read that is in progress stays blocked until r yields or is closed.
-func Reader(name string, r io.Reader) Option {
+func WithReader(name string, r io.Reader) Option {
 	once := sync.OnceValues(func() ([]byte, error) { return yamlfile.ReadAll(name, r) })
 	return func(s *Source) { s.roots = append(s.roots, root{name: name, once: once}) }
 }
 
-// Namespaces delivers only the routes in these namespaces, where "" stands for
+// WithNamespaces delivers only the routes in these namespaces, where "" stands for
 // all. It does not narrow what they refer to.
-func Namespaces(names ...string) Option {
+func WithNamespaces(names ...string) Option {
 	return func(s *Source) { s.namespaces = append(s.namespaces, names...) }
 }
 
-// Selector delivers only the routes whose labels match a selector such as
+// WithSelector delivers only the routes whose labels match a selector such as
 // "app=shop,tier!=test". It does not narrow what they refer to.
-func Selector(selector string) Option { return func(s *Source) { s.selector = selector } }
+func WithSelector(selector string) Option { return func(s *Source) { s.selector = selector } }
 
-// DefaultNamespace sets the namespace of objects that name none. Without it,
+// WithDefaultNamespace sets the namespace of objects that name none. Without it,
 // or if name is empty, that is "default".
-func DefaultNamespace(name string) Option { return func(s *Source) { s.defaultNamespace = name } }
+func WithDefaultNamespace(name string) Option { return func(s *Source) { s.defaultNamespace = name } }
 
-// Partial says that the files are only a part of a cluster: if they hold no
+// WithPartial says that the files are only a part of a cluster: if they hold no
 // object of some kind at all, references to that kind are assumed to be good.
 // A ReferenceGrant is never assumed. Do not use it for a feed that serves traffic.
-func Partial() Option { return func(s *Source) { s.partial = true } }
+func WithPartial() Option { return func(s *Source) { s.partial = true } }
 
-// Watch keeps following the files after the first load. A file that no longer
+// WithWatch keeps following the files after the first load. A file that no longer
 // parses keeps its last good objects, and has a finding until it is mended.
-func Watch() Option { return func(s *Source) { s.watch = true } }
+func WithWatch() Option { return func(s *Source) { s.watch = true } }
 
-// Progress calls report as the first load advances, never concurrently. It
+// WithProgress calls report as the first load advances, never concurrently. It
 // should return quickly.
-func Progress(report func(Load)) Option { return func(s *Source) { s.progress = report } }
+func WithProgress(report func(Progress)) Option { return func(s *Source) { s.progress = report } }
 
-// A Load says how far the first load has come.
-type Load struct {
+// A Progress says how far the first load has come.
+type Progress struct {
 	// Objects counts those of the watched kinds.
 	Objects int
 	// Done and Total are in bytes. Total grows when a stream has been read,

@@ -57,15 +57,15 @@ func TestLargeInputIsSentInBatches(t *testing.T) {
 	array := string(indented[bytes.IndexByte(indented, '[') : bytes.LastIndexByte(indented, ']')+1])
 	for name, text := range map[string]string{"array": array, "documents": manyIngresses(count), "List": list, "typed": typed, "JSON": string(indented)} {
 		t.Run(name, func(t *testing.T) {
-			var last Load
-			r := run(t, inText(text), Progress(func(l Load) {
+			var last Progress
+			r := run(t, inText(text), WithProgress(func(l Progress) {
 				assert.GreaterOrEqual(t, l.Done, last.Done)
 				last = l
 			}))
 			assert.Len(t, r.objects(), count)
 			assert.Empty(t, r.findings())
 			assert.Less(t, r.largest, count/2)
-			assert.Equal(t, Load{count, int64(len(text)), int64(len(text))}, last)
+			assert.Equal(t, Progress{count, int64(len(text)), int64(len(text))}, last)
 			e := r.puts["Ingress default/app599"]
 			assert.Contains(t, strings.Join(strings.Split(text, "\n")[e.Lines[len(e.Lines)-2].Line-1:][:2], ""), "app599.example.com")
 		})
@@ -139,11 +139,11 @@ func TestSyntaxErrorsFailTheLoadAllAtOnce(t *testing.T) {
 	assert.False(t, r.complete)
 	assert.Empty(t, r.puts)
 
-	err = New(files, Paths(missing)).Run(t.Context(), r.stream())
+	err = New(files, WithPaths(missing)).Run(t.Context(), r.stream())
 	require.ErrorIs(t, err, os.ErrNotExist)
 	require.ErrorContains(t, err, "b.yaml:24")
 	require.ErrorContains(t, New().Run(t.Context(), r.stream()), "no manifests")
-	require.ErrorContains(t, New(files, Selector("a in")).Run(t.Context(), r.stream()), `label selector "a in"`)
+	require.ErrorContains(t, New(files, WithSelector("a in")).Run(t.Context(), r.stream()), `label selector "a in"`)
 }
 
 func TestDuplicatesSettleAlikeInAnyOrder(t *testing.T) {
@@ -151,7 +151,7 @@ func TestDuplicatesSettleAlikeInAnyOrder(t *testing.T) {
 	for _, order := range []string{"abc", "cba", "bca"} {
 		var opts []Option
 		for _, name := range strings.Split(order, "") {
-			opts = append(opts, Reader(name, strings.NewReader(ingress("differs", name+".test")+ingress("same", "s.test")+namespace)))
+			opts = append(opts, WithReader(name, strings.NewReader(ingress("differs", name+".test")+ingress("same", "s.test")+namespace)))
 		}
 		r := run(t, opts...)
 		assert.Equal(t, "c.test", hostOf(r.puts["Ingress default/differs"]))
@@ -175,16 +175,16 @@ func TestFiltersNarrowOnlyRoutes(t *testing.T) {
 --- {apiVersion: gateway.networking.k8s.io/v1, kind: GRPCRoute, metadata: {name: inactive}}
 --- {apiVersion: v1, kind: Service, metadata: {name: web, namespace: x}}
 `
-	r := run(t, inText(text), DefaultNamespace("shop"), Namespaces("shop"), Selector("v=1.10"))
+	r := run(t, inText(text), WithDefaultNamespace("shop"), WithNamespaces("shop"), WithSelector("v=1.10"))
 	assert.Equal(t, []string{"GRPCRoute shop/inactive", "Ingress shop/in", "Service x/web"}, r.objects())
 	assert.True(t, r.puts["GRPCRoute shop/inactive"].Unselected)
 	assert.False(t, r.puts["Ingress shop/in"].Unselected)
-	assert.Contains(t, run(t, inText(text), Namespaces("other")).findings(), "leave out all that the input holds (4)")
+	assert.Contains(t, run(t, inText(text), WithNamespaces("other")).findings(), "leave out all that the input holds (4)")
 }
 
 func TestPartialAssumesAbsentKinds(t *testing.T) {
 	const text = "{apiVersion: v1, kind: Service, metadata: {name: unreadable}, spec: 1}"
-	assumed := run(t, inText(text), Partial()).assumed
+	assumed := run(t, inText(text), WithPartial()).assumed
 	assert.True(t, assumed["Gateway"])
 	for _, kind := range []string{"Service", "ReferenceGrant", "Ingress"} {
 		assert.False(t, assumed[kind], kind)
@@ -203,7 +203,7 @@ func TestHints(t *testing.T) {
 		"base/kustomization.yaml:1 skipped .*`kustomize build base`.*\n"+
 		"chart/Chart.yaml:1 skipped .*`helm template chart`.*\n"+
 		"chart/values.yaml:1 skipped .*Helm values.*$", r.findings())
-	assert.Contains(t, run(t, Paths(t.TempDir())).findings(), "no file that ends in .yaml")
+	assert.Contains(t, run(t, WithPaths(t.TempDir())).findings(), "no file that ends in .yaml")
 }
 
 func TestFoldersAreReadOnce(t *testing.T) {
@@ -214,7 +214,7 @@ func TestFoldersAreReadOnce(t *testing.T) {
 	for link, target := range map[string]string{"..data": "..2024", "c.json": "..data/c.Json", "again": "sub", "sub/loop": "..", "gone.yaml": "nowhere"} {
 		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
-	for _, input := range []Option{Paths(dir, dir+"/sub/b.yml", dir+"/e.txt"), FS(os.DirFS(dir), ".", "./sub/", "e.txt")} {
+	for _, input := range []Option{WithPaths(dir, dir+"/sub/b.yml", dir+"/e.txt"), WithFS(os.DirFS(dir), ".", "./sub/", "e.txt")} {
 		r := run(t, input)
 		assert.Equal(t, []string{"Ingress default/a", "Ingress default/b", "Ingress default/c", "Ingress default/named"}, r.objects())
 		assert.Regexp(t, `^\S*gone.yaml:0 skipped warning : the link leads nowhere.*$`, r.findings())
@@ -228,7 +228,7 @@ func TestStreamsServeEveryRun(t *testing.T) {
 	_, err = io.WriteString(w, ingress("piped", "a.test"))
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
-	s := New(inText(ingress("read", "a.test")), Paths(fmt.Sprint("/dev/fd/", pipe.Fd())))
+	s := New(inText(ingress("read", "a.test")), WithPaths(fmt.Sprint("/dev/fd/", pipe.Fd())))
 	for range 2 {
 		r := newRecorder()
 		require.NoError(t, s.Run(t.Context(), r.stream()))
@@ -244,7 +244,7 @@ func TestASilentReaderDoesNotHoldUpTheEnd(t *testing.T) {
 		_, _ = io.WriteString(w, "# the reader has started\n")
 		cancel()
 	}()
-	require.ErrorIs(t, New(Reader("in", pipe)).Run(ctx, newRecorder().stream()), context.Canceled)
+	require.ErrorIs(t, New(WithReader("in", pipe)).Run(ctx, newRecorder().stream()), context.Canceled)
 }
 
 func FuzzLoad(f *testing.F) {

@@ -18,7 +18,7 @@ import (
 var widgets = source.Resource{Kind: source.Kind{Group: "example.com", Kind: "Widget"}, Plural: "widgets", Versions: []string{"v2", "v1"}}
 
 var allWatches = []source.Watch{
-	{Resource: kinds.Ingress, Routes: true}, {Resource: kinds.HTTPRoute, Routes: true}, {Resource: kinds.WithInactive(kinds.GRPCRoute), Routes: true},
+	{Resource: kinds.Ingress, Routes: true}, {Resource: kinds.HTTPRoute, Routes: true}, {Resource: kinds.Inactive(kinds.GRPCRoute), Routes: true},
 	{Resource: kinds.IngressClass}, {Resource: kinds.Service}, {Resource: kinds.EndpointSlice}, {Resource: kinds.Namespace}, {Resource: kinds.Secret},
 	{Resource: kinds.GatewayClass}, {Resource: kinds.Gateway}, {Resource: kinds.ListenerSet}, {Resource: kinds.ReferenceGrant},
 	{Resource: kinds.BackendTLSPolicy}, {Resource: kinds.Metadata(kinds.Pod)}, {Resource: widgets},
@@ -92,14 +92,14 @@ func run(t testing.TB, opts ...Option) *recorder {
 	return r
 }
 
-func inText(text string) Option { return Reader("in", strings.NewReader(text)) }
+func inText(text string) Option { return WithReader("in", strings.NewReader(text)) }
 
 func inFiles(files map[string]string) Option {
 	fsys := fstest.MapFS{}
 	for name, text := range files {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return FS(fsys)
+	return WithFS(fsys)
 }
 
 // ingress returns a document of 16 lines.

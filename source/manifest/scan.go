@@ -43,8 +43,8 @@ type scan struct {
 	failed atomic.Bool
 
 	mu       sync.Mutex
-	load     Load
-	progress func(Load)
+	load     Progress
+	progress func(Progress)
 }
 
 func workers() *errgroup.Group {
@@ -73,7 +73,7 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 			s.failed.Store(true)
 			batches[i] = []*content{{errs: []error{fileError(f.name, err)}}}
 		}
-		s.advance(Load{Total: int64(len(data)) - f.stamp.size})
+		s.advance(Progress{Total: int64(len(data)) - f.stamp.size})
 		rest := len(data) // what is not in a piece counts with the last batch
 		var broken atomic.Int64
 		for len(pieces) > 0 && ctx.Err() == nil && broken.Load() < yamlfile.MaxErrors {
@@ -86,11 +86,11 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 			group.Go(func() error {
 				*result = s.parse(batch)
 				broken.Add(int64(len(result.errs)))
-				s.advance(Load{Objects: len(result.definitions), Done: int64(size)})
+				s.advance(Progress{Objects: len(result.definitions), Done: int64(size)})
 				return nil
 			})
 		}
-		s.advance(Load{Done: int64(rest)})
+		s.advance(Progress{Done: int64(rest)})
 	}
 	_ = group.Wait() // errors are in the contents
 
@@ -137,13 +137,13 @@ func (s *scan) parse(pieces []piece) content {
 
 func headerSum(h header) uint64 { return contentSum(stringNode(h.apiVersion)) }
 
-func (s *scan) advance(by Load) {
-	if s.progress == nil || by == (Load{}) {
+func (s *scan) advance(by Progress) {
+	if s.progress == nil || by == (Progress{}) {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.load = Load{s.load.Objects + by.Objects, s.load.Done + by.Done, s.load.Total + by.Total}
+	s.load = Progress{s.load.Objects + by.Objects, s.load.Done + by.Done, s.load.Total + by.Total}
 	s.progress(s.load)
 }
 

@@ -26,7 +26,7 @@ func write(t testing.TB, name, text string) {
 func watch(t *testing.T, patience time.Duration, opts ...Option) *recorder {
 	t.Helper()
 	t.Parallel()
-	s, r := New(append(opts, Watch())...), newRecorder()
+	s, r := New(append(opts, WithWatch())...), newRecorder()
 	s.timing = timing{settle: 100 * time.Millisecond, patience: patience, poll: time.Hour}
 	done := make(chan error)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -73,7 +73,7 @@ func (r *recorder) next(t *testing.T, want ...string) {
 func TestWatchFileRewrittenInPlace(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "a.yaml")
 	write(t, name, ingress("a", "one")+ingress("b", "one"))
-	r := watch(t, time.Hour, Paths(name))
+	r := watch(t, time.Hour, WithPaths(name))
 
 	before, err := os.Stat(name)
 	require.NoError(t, err)
@@ -102,7 +102,7 @@ func TestWatchFileRewrittenInPlace(t *testing.T) {
 func TestWatchWaitsForAnEmptiedFile(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/a.yaml", ingress("a", "one"))
-	r := watch(t, time.Hour, Paths(dir))
+	r := watch(t, time.Hour, WithPaths(dir))
 	write(t, dir+"/a.yaml", "")
 	write(t, dir+"/b.yaml", ingress("b", "one"))
 	r.next(t, "b=one")
@@ -113,7 +113,7 @@ func TestWatchWaitsForAnEmptiedFile(t *testing.T) {
 func TestWatchFoldersComeAndGo(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/a.yaml", ingress("a", "one"))
-	r := watch(t, time.Hour, Paths(dir))
+	r := watch(t, time.Hour, WithPaths(dir))
 	for range 2 {
 		write(t, dir+"/x/y/z.yaml", ingress("a", "two")+ingress("z", "one"))
 		r.next(t, "a=two", "z=one")
@@ -140,7 +140,7 @@ func TestWatchConfigMapVolume(t *testing.T) {
 			require.NoError(t, os.Symlink("..data/b.yaml", dir+"/b.yaml"))
 			var opts []Option
 			for _, path := range paths {
-				opts = append(opts, Paths(filepath.Join(dir, path)))
+				opts = append(opts, WithPaths(filepath.Join(dir, path)))
 			}
 			r := watch(t, time.Hour, opts...)
 			publish("two")
@@ -154,7 +154,7 @@ func TestWatchConfigMapVolume(t *testing.T) {
 
 func TestWatchEqualsAFreshLoad(t *testing.T) {
 	dir := t.TempDir()
-	opts := []Option{Paths(dir), Partial(), Namespaces("default")}
+	opts := []Option{WithPaths(dir), WithPartial(), WithNamespaces("default")}
 	r := watch(t, 200*time.Millisecond, opts...)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20 {

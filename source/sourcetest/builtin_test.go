@@ -20,13 +20,13 @@ import (
 )
 
 func TestManifestSource(t *testing.T) {
-	for name, opts := range map[string][]manifest.Option{"once": nil, "watch": {manifest.Watch()}} {
+	for name, opts := range map[string][]manifest.Option{"once": nil, "watch": {manifest.WithWatch()}} {
 		t.Run(name, func(t *testing.T) {
 			sourcetest.Run(t, func(t *testing.T) sourcetest.Subject {
 				dir := t.TempDir()
 				file := func(ing *networkingv1.Ingress) string { return filepath.Join(dir, ing.Name+".json") }
 				return sourcetest.Subject{
-					Source: manifest.New(append(opts, manifest.Paths(dir))...),
+					Source: manifest.New(append(opts, manifest.WithPaths(dir))...),
 					Static: opts == nil,
 					Put: func(ing *networkingv1.Ingress) error {
 						data, err := json.Marshal(ing)

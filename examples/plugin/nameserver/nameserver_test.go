@@ -74,7 +74,7 @@ func manifests() string {
 func newFeed(t *testing.T, listen string) *routefeed.Feed {
 	server, err := nameserver.New(nameserver.Config{Listen: listen, Zones: []string{"Test", "sub.gap.test."}, TTL: time.Minute})
 	require.NoError(t, err)
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Reader("test.yaml", strings.NewReader(manifests())))),
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithReader("test.yaml", strings.NewReader(manifests())))),
 		routefeed.To(server), routefeed.WithLogger(slog.New(slog.DiscardHandler)),
 		routefeed.Resolve(addresses.New())) // which does no harm beside the server's own
 	require.NoError(t, err)

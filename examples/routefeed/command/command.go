@@ -49,7 +49,7 @@ const (
 // errNo ends a subcommand that has worked and has printed a negative answer.
 var errNo = errors.New("the answer is no")
 
-// Streams are the standard streams of one run of the command.
+// Streams are the standard streams of one run of the command. Set all three.
 type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer

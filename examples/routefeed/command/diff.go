@@ -104,7 +104,7 @@ func (c *diffCommand) readFlags(args []string) (err error) {
 // inputOf returns the input that an argument names.
 func (c *diffCommand) inputOf(s *diffSide, arg string) (*input, error) {
 	in := *c.input
-	in.read = &atomic.Pointer[manifest.Load]{}
+	in.read = &atomic.Pointer[manifest.Progress]{}
 	if s.dialect.value != "" {
 		in.dialect = s.dialect
 	}

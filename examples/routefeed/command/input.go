@@ -54,12 +54,12 @@ type input struct {
 	strict bool
 
 	// read says how far the files have been read.
-	read *atomic.Pointer[manifest.Load]
+	read *atomic.Pointer[manifest.Progress]
 }
 
 // addInput adds the input flags to a subcommand.
 func (a *app) addInput(cmd *cobra.Command) *input {
-	in := &input{app: a, read: &atomic.Pointer[manifest.Load]{}}
+	in := &input{app: a, read: &atomic.Pointer[manifest.Progress]{}}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "read this file or folder instead of a cluster; - is standard input (`PATH`, repeatable)")
 	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default $KUBECONFIG, ~/.kube/config, or the Pod's service account)")
@@ -147,25 +147,25 @@ func (in *input) check(m mode) error {
 
 func (in *input) fileSource(m mode) source.Source {
 	options := []manifest.Option{
-		manifest.Namespaces(in.selectedNamespaces()...),
-		manifest.Selector(in.selector),
-		manifest.Progress(func(load manifest.Load) { in.read.Store(&load) }),
+		manifest.WithNamespaces(in.selectedNamespaces()...),
+		manifest.WithSelector(in.selector),
+		manifest.WithProgress(func(load manifest.Progress) { in.read.Store(&load) }),
 	}
 	if len(in.namespaces) == 1 {
-		options = append(options, manifest.DefaultNamespace(in.namespaces[0])) // as with kubectl apply
+		options = append(options, manifest.WithDefaultNamespace(in.namespaces[0])) // as with kubectl apply
 	}
 	for i, path := range in.files {
 		if path != stdinPath {
-			options = append(options, manifest.Paths(splitPaths(path)...))
+			options = append(options, manifest.WithPaths(splitPaths(path)...))
 		} else if slices.Index(in.files, stdinPath) == i {
-			options = append(options, manifest.Reader(stdinName, in.app.stdin))
+			options = append(options, manifest.WithReader(stdinName, in.app.stdin))
 		}
 	}
 	if !in.strict {
-		options = append(options, manifest.Partial())
+		options = append(options, manifest.WithPartial())
 	}
 	if m == follow {
-		options = append(options, manifest.Watch())
+		options = append(options, manifest.WithWatch())
 	}
 	return manifest.New(options...)
 }

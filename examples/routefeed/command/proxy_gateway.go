@@ -89,8 +89,8 @@ func (m *gatewayMode) serve(ctx context.Context) error {
 		return err
 	}
 	options = append(options, routefeed.To(server), routefeed.Resolve(
-		attach.New(attach.Controllers(m.controller), attach.OnlyParameters()),
-		class.New(class.Controllers(m.controller)),
+		attach.New(attach.WithControllers(m.controller), attach.WithParameterKinds()),
+		class.New(class.WithControllers(m.controller)),
 	))
 	if len(m.in.files) == 0 {
 		config, err := kubeconfig.Load(m.in.kubeconfig, m.in.context)

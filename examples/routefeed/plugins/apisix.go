@@ -48,7 +48,7 @@ func buildAPISIX(env *routefeed.Env, c apisixConfig) (sink.Sink, error) {
 
 	options := []apisix.Option{apisix.WithNamespaces(c.Namespaces...)}
 	if c.PolicyOnly {
-		options = append(options, apisix.PolicyOnly())
+		options = append(options, apisix.WithPolicyOnly())
 	}
 	if c.Owner != "" {
 		options = append(options, apisix.WithOwner(c.Owner))

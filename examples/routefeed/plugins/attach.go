@@ -23,18 +23,18 @@ func registerAttach(r *routefeed.Registry) error {
 func buildAttach(_ *routefeed.Env, c attachConfig) (resolve.Resolver, error) {
 	var options []attach.Option
 	if len(c.Classes) > 0 {
-		options = append(options, attach.Classes(c.Classes...))
+		options = append(options, attach.WithClasses(c.Classes...))
 	}
 	if len(c.Controllers) > 0 {
-		options = append(options, attach.Controllers(c.Controllers...))
+		options = append(options, attach.WithControllers(c.Controllers...))
 	}
 	if c.ShareHostnames {
-		options = append(options, attach.ShareHostnames())
+		options = append(options, attach.WithSharedHostnames())
 	}
 	var kinds []source.Kind
 	for _, text := range c.RouteKinds {
 		kind, group, _ := strings.Cut(text, ".")
 		kinds = append(kinds, source.Kind{Group: group, Kind: kind})
 	}
-	return attach.New(append(options, attach.RouteKinds(kinds...))...), nil
+	return attach.New(append(options, attach.WithRouteKinds(kinds...))...), nil
 }

@@ -18,10 +18,10 @@ func registerClass(r *routefeed.Registry) error {
 func buildClass(_ *routefeed.Env, c classConfig) (resolve.Resolver, error) {
 	var options []class.Option
 	if len(c.Classes) > 0 {
-		options = append(options, class.Classes(c.Classes...))
+		options = append(options, class.WithClasses(c.Classes...))
 	}
 	if len(c.Controllers) > 0 {
-		options = append(options, class.Controllers(c.Controllers...))
+		options = append(options, class.WithControllers(c.Controllers...))
 	}
 	return class.New(options...), nil
 }

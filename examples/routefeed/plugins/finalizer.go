@@ -40,7 +40,7 @@ func buildFinalizer(env *routefeed.Env, c finalizerConfig) (sink.Sink, error) {
 		finalizer.WithSource(c.Cluster.Cluster), finalizer.WithNamespaces(cluster.Namespaces()...),
 	}
 	if c.Uninstall {
-		options = append(options, finalizer.Uninstall())
+		options = append(options, finalizer.WithUninstall())
 	}
 	return finalizer.New(cluster.Config(), options...)
 }

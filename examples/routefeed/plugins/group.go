@@ -20,14 +20,14 @@ func registerGroup(r *routefeed.Registry) error {
 }
 
 func buildGroup(_ *routefeed.Env, c groupConfig) (resolve.Resolver, error) {
-	options := []group.Option{group.Classes(c.Classes...), group.Controllers(c.Controllers...)}
+	options := []group.Option{group.WithClasses(c.Classes...), group.WithControllers(c.Controllers...)}
 	switch {
 	case c.WithoutParams && c.EnforceParams:
 		return nil, errors.New("enforceParams: cannot be combined with withoutParams")
 	case c.WithoutParams:
 		options = append(options, group.WithoutParams())
 	case c.EnforceParams:
-		options = append(options, group.EnforceParams())
+		options = append(options, group.WithEnforcedParams())
 	}
 	return group.New(options...), nil
 }

@@ -26,7 +26,7 @@ func registerLabels(r *routefeed.Registry) error {
 func buildLabels(_ *routefeed.Env, c labelsConfig) (resolve.Resolver, error) {
 	var options []labels.Option
 	if c.KeepUnlabeled {
-		options = append(options, labels.KeepUnlabeled())
+		options = append(options, labels.WithUnlabeled())
 	}
 	switch {
 	case (len(c.Keys) == 0) == (c.Preset == ""):

@@ -30,23 +30,23 @@ func buildManifest(env *routefeed.Env, c manifestConfig) (source.Source, error) 
 		errs = multierror.Append(errs, errors.New("paths: name at least one file or folder"))
 	}
 	options := []manifest.Option{
-		manifest.Namespaces(c.Namespaces...), manifest.Selector(c.Selector), manifest.DefaultNamespace(c.DefaultNamespace),
+		manifest.WithNamespaces(c.Namespaces...), manifest.WithSelector(c.Selector), manifest.WithDefaultNamespace(c.DefaultNamespace),
 	}
 	for i, path := range c.Paths {
 		switch {
 		case path == "":
 			errs = multierror.Append(errs, fmt.Errorf("paths[%d]: the path is empty", i))
 		case path != "-":
-			options = append(options, manifest.Paths(env.Path(path)))
+			options = append(options, manifest.WithPaths(env.Path(path)))
 		case slices.Index(c.Paths, path) == i:
-			options = append(options, manifest.Reader("<stdin>", env.Stdin))
+			options = append(options, manifest.WithReader("<stdin>", env.Stdin))
 		}
 	}
 	if c.Watch {
-		options = append(options, manifest.Watch())
+		options = append(options, manifest.WithWatch())
 	}
 	if c.Partial {
-		options = append(options, manifest.Partial())
+		options = append(options, manifest.WithPartial())
 	}
 	return manifest.New(options...), errs.ErrorOrNil()
 }

@@ -17,7 +17,7 @@ func registerNginx(r *routefeed.Registry) error {
 }
 
 func buildNginx(_ *routefeed.Env, c nginxConfig) (resolve.Resolver, error) {
-	options := []nginx.Option{nginx.Classes(c.Classes...), nginx.Controllers(c.Controllers...)}
+	options := []nginx.Option{nginx.WithClasses(c.Classes...), nginx.WithControllers(c.Controllers...)}
 	if c.WithoutSSLRedirect {
 		options = append(options, nginx.WithoutSSLRedirect())
 	}

@@ -15,5 +15,5 @@ func buildPolicyStatus(env *routefeed.Env, c Cluster) (sink.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return policystatus.New(cluster.Config(), policystatus.WithSource(c.Cluster), policystatus.WithNamespaces(cluster.ReferenceNamespaces()...)), nil
+	return policystatus.New(cluster.Config(), policystatus.WithSource(c.Cluster), policystatus.WithNamespaces(cluster.ReferenceNamespaces()...))
 }

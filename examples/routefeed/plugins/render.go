@@ -31,7 +31,7 @@ func buildRender(env *routefeed.Env, c renderConfig) (sink.Sink, error) {
 		resources, errs = append(resources, resource), multierror.Append(errs, err)
 	}
 	if c.Preset == "milvus" {
-		resources = append(resources, custom.MilvusKind)
+		resources = append(resources, custom.MilvusResource)
 	} else if c.Preset != "" {
 		errs = multierror.Append(errs, fmt.Errorf("preset: %q is unknown; use milvus", c.Preset))
 	}

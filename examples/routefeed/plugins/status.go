@@ -12,10 +12,10 @@ import (
 
 type statusConfig struct {
 	Cluster
-	Controller string `json:"controller" doc:"the controller name to speak for, as in example.com/gateway; required"`
-	Routes     *bool  `json:"routes" doc:"write the conditions of HTTPRoutes and GRPCRoutes; by default true"`
-	Events     *bool  `json:"events" doc:"record an Event when an object's problems change; by default true"`
-	Ingress    struct {
+	Controller    string `json:"controller" doc:"the controller name to speak for, as in example.com/gateway; required"`
+	WithoutRoutes bool   `json:"withoutRoutes" doc:"write no conditions on HTTPRoutes and GRPCRoutes"`
+	WithoutEvents bool   `json:"withoutEvents" doc:"record no Event when an object's problems change"`
+	Ingress       struct {
 		Classes   []string `json:"classes" doc:"also report on these classes, beside those with the controller name"`
 		Addresses []string `json:"addresses" doc:"publish these IP addresses or DNS names"`
 		Service   string   `json:"service" doc:"publish the load balancer addresses of this Service, as NAMESPACE/NAME"`
@@ -45,10 +45,10 @@ func buildStatus(env *routefeed.Env, c statusConfig) (sink.Sink, error) {
 		}
 		options = append(options, status.WithIngressService(namespace, name))
 	}
-	if c.Routes != nil && !*c.Routes {
+	if c.WithoutRoutes {
 		options = append(options, status.WithRoutes())
 	}
-	if c.Events != nil && !*c.Events {
+	if c.WithoutEvents {
 		options = append(options, status.WithoutEvents())
 	}
 	return status.New(cluster.Config(), c.Controller, options...)

@@ -100,7 +100,7 @@ func costOf(text string) (c cost) {
 func parse(watches []source.Watch, text string) (puts []source.Event) {
 	sent := make(chan []source.Event, 1)
 	sent <- nil
-	check(manifest.New(manifest.Reader("input", strings.NewReader(text))).Run(context.Background(), &source.Stream{
+	check(manifest.New(manifest.WithReader("input", strings.NewReader(text))).Run(context.Background(), &source.Stream{
 		Watches: watches, Logger: quiet, Send: func(events ...source.Event) { sent <- append(<-sent, events...) },
 	}))
 	return slices.DeleteFunc(<-sent, func(e source.Event) bool { return e.Op != source.OpPut })

@@ -79,7 +79,9 @@ func (w *workload) decode(file string) time.Duration {
 func (w *workload) load(file string) time.Duration {
 	runtime.GC()
 	p := &pipeline{workload: w, table: memory.New()}
-	elapsed := measure.Time(func() { p.feed, p.stop = start(manifest.New(manifest.Paths(file), manifest.Partial()), p.table) })
+	elapsed := measure.Time(func() {
+		p.feed, p.stop = start(manifest.New(manifest.WithPaths(file), manifest.WithPartial()), p.table)
+	})
 	defer p.close()
 	verify("routefeed, from a file,", p, w.probes())
 	return elapsed

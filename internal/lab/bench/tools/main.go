@@ -80,7 +80,7 @@ func (s shape) measure(n int) []time.Duration {
 
 func load(ctx context.Context, text string) *inspect.Inspector {
 	inspector := inspect.New()
-	files := manifest.New(manifest.Reader("routes.yaml", strings.NewReader(text)), manifest.Partial())
+	files := manifest.New(manifest.WithReader("routes.yaml", strings.NewReader(text)), manifest.WithPartial())
 	feed := must(routefeed.New(routefeed.From(files), routefeed.To(inspector), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
 	check(feed.Start(ctx))
 	return inspector

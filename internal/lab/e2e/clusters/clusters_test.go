@@ -150,7 +150,7 @@ func (w *world) anyOrder(t *testing.T) {
 			options := []routefeed.Option{routefeed.To(table)}
 			var gates []chan struct{}
 			for _, name := range order {
-				var from source.Source = manifest.New(manifest.Paths(w.files))
+				var from source.Source = manifest.New(manifest.WithPaths(w.files))
 				if cluster := w.clusters[name]; cluster != nil {
 					from = kube.New(cluster.Config())
 				}

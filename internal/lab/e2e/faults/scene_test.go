@@ -123,7 +123,7 @@ func (s *scene) follow(cluster routefeed.Option, opts ...routefeed.Option) *run 
 	require.NoError(s, err)
 	r := &run{scene: s, table: memory.New()}
 	r.feed = feedtest.Run(s, append(opts, cluster,
-		routefeed.From(manifest.New(manifest.Paths(s.folder), manifest.Watch()), routefeed.Named("files")),
+		routefeed.From(manifest.New(manifest.WithPaths(s.folder), manifest.WithWatch()), routefeed.Named("files")),
 		routefeed.To(r.table), routefeed.To(s.remote, routefeed.Named("remote")), routefeed.To(upstreams))...)
 	return r
 }

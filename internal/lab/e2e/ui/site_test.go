@@ -52,7 +52,7 @@ func (s *site) serve(feed *routefeed.Feed) *site {
 func sample(t *testing.T) *site {
 	t.Chdir("testdata")
 	s := newSite(t)
-	files := manifest.New(manifest.Paths("deploy"), manifest.Partial())
+	files := manifest.New(manifest.WithPaths("deploy"), manifest.WithPartial())
 	return s.serve(feedtest.Run(t, routefeed.From(files, routefeed.Named("files")), routefeed.To(memory.New()), routefeed.To(s.page)))
 }
 

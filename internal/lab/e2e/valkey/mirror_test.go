@@ -182,7 +182,7 @@ spec:
 		return nil
 	})
 	local := feedtest.NewRecorder(sink.Needs{Items: []source.ItemType{new(note).ItemType()}})
-	feedtest.Run(t, routefeed.From(manifest.New(manifest.Reader("a.yaml", strings.NewReader(objects)))),
+	feedtest.Run(t, routefeed.From(manifest.New(manifest.WithReader("a.yaml", strings.NewReader(objects)))),
 		routefeed.Resolve(certificates.New(), keeper), routefeed.To(newSink(t, server.URL())), routefeed.To(local))
 	follow(t, server.URL()).await("a.test=web")
 	require.NotEmpty(t, local.Changes(), "the key is in the publisher's feed")

@@ -14,7 +14,7 @@ import (
 
 func main() {
 	table := memory.New()
-	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.Paths(os.Args[1]))), routefeed.To(table))
+	feed, err := routefeed.New(routefeed.From(manifest.New(manifest.WithPaths(os.Args[1]))), routefeed.To(table))
 	if err == nil {
 		err = feed.Start(context.Background())
 	}
