@@ -36,7 +36,7 @@ conformance:
 	go test -C internal/lab -count=1 -timeout 20m $(TESTFLAGS) ./conformance -args -report=$(abspath $(REPORT))
 
 # Narrow it with, say: make bench BENCH=table BENCHFLAGS='-routes 10000 lookup'
-BENCH ?= table tools valkey proxy
+BENCH ?= table growth tools valkey proxy
 bench:
 	$(if $(filter valkey,$(BENCH)),$(ENSURE) valkey-server)
 	$(if $(filter proxy,$(BENCH)),$(ENSURE) kube-apiserver etcd traefik)

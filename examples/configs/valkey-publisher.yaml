@@ -4,6 +4,7 @@
 version: 1
 sources:
   - type: kube
+    name: east # readers see this name, so give each cluster its own
 sinks:
   - type: valkey
     config:

@@ -59,9 +59,28 @@ func (p *publisher) disconnect() {
 
 // publish brings the store up to c, and renews the lease.
 func (p *publisher) publish(ctx context.Context, c *contents, logger *slog.Logger) error {
+	return p.inTurn(ctx, func(now valkeystore.Glance) error { return p.commit(ctx, c, now, cmp.Or(logger, slog.Default())) })
+}
+
+// check returns the error that a publication would meet before it writes.
+func (p *publisher) check(ctx context.Context) error {
+	defer p.disconnect() // which ends the transaction
+	return p.inTurn(ctx, func(valkeystore.Glance) error { return nil })
+}
+
+// inTurn begins a transaction, and calls f unless another publisher holds the feed.
+func (p *publisher) inTurn(ctx context.Context, f func(valkeystore.Glance) error) error {
+	var now valkeystore.Glance
 	err := p.connect(ctx)
 	if err == nil {
-		err = p.commit(ctx, c, cmp.Or(logger, slog.Default()))
+		now, err = p.conn.Begin(ctx)
+	}
+	switch h := now.Head; {
+	case err != nil:
+	case h != nil && h.Publisher != p.name && !h.Released && !h.Expired(now.Now):
+		err = fmt.Errorf("another publisher holds it; this one takes over once that has stopped or been silent for %v", h.LeaseTime())
+	default:
+		err = f(now)
 	}
 	if err != nil {
 		p.disconnect()
@@ -69,14 +88,7 @@ func (p *publisher) publish(ctx context.Context, c *contents, logger *slog.Logge
 	return p.store.Wrap(err)
 }
 
-func (p *publisher) commit(ctx context.Context, c *contents, logger *slog.Logger) error {
-	now, err := p.conn.Begin(ctx)
-	if err != nil {
-		return err
-	}
-	if h := now.Head; h != nil && h.Publisher != p.name && !h.Released && !h.Expired(now.Now) {
-		return fmt.Errorf("another publisher holds it; this one takes over once that has stopped or been silent for %v", h.LeaseTime())
-	}
+func (p *publisher) commit(ctx context.Context, c *contents, now valkeystore.Glance, logger *slog.Logger) (err error) {
 	last := p.last
 	p.last = nil // a commit that fails may have arrived
 	follows := now.Head.ID()

@@ -112,6 +112,11 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case b.Complete:
+		if s.contents == nil { // a standby need not encode the feed for each try
+			if err := s.publisher.check(ctx); err != nil {
+				return err
+			}
+		}
 		s.contents = newContents(b)
 		s.publisher.forget()
 	case s.contents == nil:
