@@ -11,7 +11,8 @@ import (
 type Scope struct {
 	// Source names the source that reads the writer's cluster.
 	Source string
-	// Namespaces is empty for all. It does not narrow cluster-scoped kinds.
+	// Namespaces is empty for all, or has "", as in the sources. It does not
+	// narrow cluster-scoped kinds.
 	Namespaces []string
 }
 
@@ -22,13 +23,13 @@ func (s Scope) Covers(o *source.Origin) bool {
 
 // HasNamespace reports whether a namespace is within the scope.
 func (s Scope) HasNamespace(name string) bool {
-	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, name)
+	return s.isClusterWide() || slices.Contains(s.Namespaces, name)
 }
 
 // Allow returns the rights to use some verbs on the scope's objects of a kind.
 func (s Scope) Allow(r source.Resource, verbs ...string) (rights []source.Permission) {
 	namespaces := s.Namespaces
-	if r.ClusterScoped || len(namespaces) == 0 {
+	if r.ClusterScoped || s.isClusterWide() {
 		namespaces = []string{""}
 	}
 	for _, namespace := range namespaces {
@@ -47,3 +48,7 @@ func (s Scope) AllowStatus(r source.Resource) []source.Permission {
 // AllowEvents returns the rights that [Client.Event] takes for namespaced
 // objects. The Events of others go to the namespace "default".
 func (s Scope) AllowEvents() []source.Permission { return s.Allow(events, "get", "create", "update") }
+
+func (s Scope) isClusterWide() bool {
+	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, "")
+}

@@ -129,7 +129,7 @@ func (s *Sink) backoff(failures int) time.Duration {
 }
 
 func (s *Sink) selects(b *source.Backend) bool {
-	return b != nil && (len(s.namespaces) == 0 || slices.Contains(s.namespaces, b.Namespace))
+	return b != nil && (len(s.namespaces) == 0 || slices.Contains(s.namespaces, "") || slices.Contains(s.namespaces, b.Namespace))
 }
 
 // Apply implements [sink.Sink]. What APISIX refuses fails that backend for good,
