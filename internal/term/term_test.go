@@ -54,10 +54,10 @@ func TestSafeJSONKeepsTheValue(t *testing.T) {
 func TestStylesShowOnlyOnATerminal(t *testing.T) {
 	var pipe, screen bytes.Buffer
 	for _, w := range []*Writer{New(&pipe), terminal(&screen, 80)} {
-		w.Line(Join(", ", Red.Of("a\x1b"), Text{}, Plain.Of(1)), errors.New("\n"))
+		w.Line(Join(", ", Red.Of("a\x1b"), Text{}, Plain.Of(1)), errors.New("\nb"))
 	}
-	assert.Equal(t, `a\x1b, 1\n`+"\n", pipe.String())
-	assert.Equal(t, "\x1b[31m"+`a\x1b`+"\x1b[0m"+`, 1\n`+"\n", screen.String())
+	assert.Equal(t, `a\x1b, 1\nb`+"\n", pipe.String())
+	assert.Equal(t, "\x1b[31m"+`a\x1b`+"\x1b[0m"+`, 1\nb`+"\n", screen.String())
 }
 
 func TestTableAlignsByCells(t *testing.T) {

@@ -66,7 +66,7 @@ type step struct {
 func (d *decoder) push(key string, index int) { d.path = append(d.path, step{key, index}) }
 func (d *decoder) pop()                       { d.path = d.path[:len(d.path)-1] }
 
-func (d *decoder) problemf(node *yaml.Node, format string, args ...any) *Problem {
+func (d *decoder) problemf(node *yaml.Node, format string, args ...any) {
 	var field strings.Builder
 	for i, s := range d.path {
 		switch {
@@ -81,7 +81,6 @@ func (d *decoder) problemf(node *yaml.Node, format string, args ...any) *Problem
 		}
 	}
 	d.problems = append(d.problems, Problem{Field: field.String(), Line: node.Line, Message: fmt.Sprintf(format, args...)})
-	return &d.problems[len(d.problems)-1]
 }
 
 // is reports whether node is of a kind, and notes a problem if not.
@@ -143,7 +142,8 @@ func (d *decoder) structure(node *yaml.Node, v reflect.Value, info *typeInfo) {
 	d.pairs(node, func(key, value *yaml.Node) {
 		index, ok := info.fields[key.Value]
 		if !ok {
-			d.problemf(key, "%s", unknownField(key.Value, info.names)).Unknown = true
+			d.problemf(key, "%s", unknownField(key.Value, info.names))
+			d.problems[len(d.problems)-1].Unknown = true
 			return
 		}
 		field := v

@@ -42,7 +42,7 @@ func start(t *testing.T, opts ...upstream.Option) rig {
 // backend takes a name such as "shop/cart:80/v1". It returns nil if there is none.
 func (r rig) backend(name string) *source.Backend {
 	for _, b := range feedtest.Items[*source.Backend](r.backends) {
-		if b.BackendID.String() == name {
+		if b.String() == name {
 			return b
 		}
 	}

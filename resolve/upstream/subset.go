@@ -15,7 +15,7 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// SubsetsAnnotation, on an Ingress or a route, sends its requests to subsets.
+// SubsetsAnnotation sends the requests of an Ingress or a route to subsets.
 // The value is a list such as "cart=v1, spec.rules[0].backendRefs[1]=v2". A key
 // is the name of a Service, or a field that holds references. The longest field
 // that fits a reference counts, and any field before the name.

@@ -29,7 +29,8 @@ func TestReadiness(t *testing.T) {
 	type sources = []sink.SourceStatus
 	type sinks = []sink.SinkStatus
 	for want, status := range map[string]sink.Status{
-		"200 ready\n":                              {Ready: true, Sources: sources{{Name: "kube", Synced: true}}, Sinks: sinks{{Name: "status", LeaderOnly: true}}},
+		"200 ready\n": {Ready: true, Sources: sources{{Name: "kube", Synced: true}}, Sinks: sinks{{Name: "status", LeaderOnly: true}}},
+
 		"503 not ready\nthe feed is not running\n": {Sources: sources{{Name: "kube", Synced: true}}},
 		"503 not ready\nwaiting for source kube to list Gateway, Service; it is failing (see the log)\n": {
 			Waiting: []string{secret}, Sources: sources{{Name: "kube", Waiting: []string{"Gateway", "Service"}, Error: secret}}, Sinks: sinks{{Name: "table"}},

@@ -32,7 +32,7 @@ func TestExplainNamesWhatDecided(t *testing.T) {
 		httpRoute("broad", "*.test", toWeb),
 		strings.Replace(httpRoute("orphan", "a.test", toWeb, onPath("Exact", "/far", toWeb)), "edge", "gone", 1))
 	e := in.Explain(memory.Scope{}, httptest.NewRequest(http.MethodGet, "http://a.test/x/../cart/7?a=b", nil))
-	assert.Equal(t, "default/web:80 as in.test/v2/7", e.Outcome.String())
+	assert.Equal(t, "default/web:80 as in.test/v2/7", e.String())
 	assert.Equal(t, &inspect.Forwarded{Host: "in.test", Path: "/v2/7", Query: "a=b", Headers: []source.Header{{Name: "Via", Value: "edge"}}, Rewritten: true}, e.Destinations[0].Forwarded)
 	var got []string
 	for _, c := range e.Candidates {
@@ -113,5 +113,5 @@ func TestExplainNamesFiltersThatItCannotFollow(t *testing.T) {
 	in := load(t, gateway("edge", plainListener),
 		httpRoute("site", "a.test", "filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: staff}}], "+toWeb))
 	explanation := in.Explain(memory.Scope{}, httptest.NewRequest(http.MethodGet, "http://a.test/", nil))
-	assert.Equal(t, "default/web:80 behind Auth staff", explanation.Outcome.String())
+	assert.Equal(t, "default/web:80 behind Auth staff", explanation.String())
 }

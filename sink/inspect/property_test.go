@@ -193,7 +193,7 @@ func TestDiffMissesNothingThatBruteForceFinds(t *testing.T) {
 		now := old.mutate(r, entries)
 		oldIn, nowIn := fill(t, old, inspect.New()), fill(t, now, inspect.New())
 		differs := func(r *http.Request) bool {
-			return oldIn.Explain(memory.Scope{}, r).Outcome.String() != nowIn.Explain(memory.Scope{}, r).Outcome.String()
+			return oldIn.Explain(memory.Scope{}, r).String() != nowIn.Explain(memory.Scope{}, r).String()
 		}
 		comparison := diff(t, oldIn, nowIn, inspect.DiffOptions{})
 		reported := map[[2]*source.IngressValues]bool{}

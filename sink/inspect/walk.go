@@ -230,7 +230,7 @@ func (w *walk) split(contenders []contender, s subject) {
 	defer func() { w.cell.values = outer }()
 	// First comes the plainest request, which meets none of the tests.
 	if s.part == inMethod {
-		w.cell.values = append(outer, value{s, otherMethod(uses.patterns, w.fresh)})
+		w.cell.values = append(w.cell.values[:len(outer)], value{s, otherMethod(uses.patterns, w.fresh)})
 	}
 	w.descend(slices.Clone(indifferent))
 	for _, class := range classes {
@@ -247,7 +247,7 @@ func (w *walk) split(contenders []contender, s subject) {
 		if text == "" && len(class.Samples) > 1 {
 			text = class.Samples[1]
 		}
-		w.cell.values = append(outer, value{s, text})
+		w.cell.values = append(w.cell.values[:len(outer)], value{s, text})
 		w.descend(next)
 	}
 }

@@ -138,7 +138,7 @@ func (l *Labeler) Needs() sink.Needs {
 	if len(l.scope.Namespaces) == 0 {
 		rights = append(rights, patch)
 	}
-	for _, patch.Name = range l.scope.Namespaces {
+	for _, patch.Name = range l.scope.Namespaces { // where "" is all
 		rights = append(rights, patch)
 	}
 	return sink.Needs{Items: []source.ItemType{editItem}, LeaderOnly: true, Permissions: rights}

@@ -79,7 +79,7 @@ func (x *exchange) refusalFor(err error) *Refusal {
 	level := slog.LevelDebug
 	x.proxy.warnings.Do(func() { level = slog.LevelWarn })
 	if ctx := x.request.Context(); x.proxy.logger.Enabled(ctx, level) {
-		x.proxy.logger.Log(ctx, level, "a request failed", "status", refusal.Status, "object", x.route.Origin.Ref.String(), "route", x.route.String(), "error", err)
+		x.proxy.logger.Log(ctx, level, "a request failed", "status", refusal.Status, "object", x.route.Origin.String(), "route", x.route.String(), "error", err)
 	}
 	return refusal
 }

@@ -85,7 +85,7 @@ func TestFaultsHarmNoOtherObject(t *testing.T) {
 		"unknown version":    {edit("/v1", "/v2"), `in:2 invalid error apiVersion: "networking.k8s.io/v2" is no known version of Ingress; use networking.k8s.io/v1`, false},
 		"misspelt kind":      {edit("Ingress", "Ingres"), "did you mean kind: Ingress with apiVersion: networking.k8s.io/v1?", false},
 		"lower-case kind":    {edit("Ingress", "ingress"), "did you mean kind: Ingress", false},
-		"misspelt group":     {edit("networking", "netwroking"), "did you mean kind: Ingress", false},
+		"misspelt group":     {edit("networking", "networkin"), "did you mean kind: Ingress", false},
 		"no group":           {edit("networking.k8s.io/", ""), "did you mean kind: Ingress", false},
 		"no version":         {edit("/v1", ""), "did you mean kind: Ingress", false},
 		"neighbour group":    {edit("Ingress", "HTTPRoute"), "did you mean kind: HTTPRoute with apiVersion: gateway.networking.k8s.io/v1?", false},

@@ -17,7 +17,7 @@ func newLogger(w *term.Writer, level slog.Leveler) *slog.Logger {
 	if w.Color() {
 		timeFormat = time.TimeOnly
 	}
-	return slog.New(tint.NewHandler(w, &tint.Options{
+	return slog.New(tint.NewTextHandler(w, &tint.Options{
 		Level: level, NoColor: !w.Color(), TimeFormat: timeFormat, ReplaceAttr: safeAttr,
 	}))
 }
