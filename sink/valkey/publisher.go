@@ -64,7 +64,6 @@ func (p *publisher) publish(ctx context.Context, c *contents, logger *slog.Logge
 
 // check returns the error that a publication would meet before it writes.
 func (p *publisher) check(ctx context.Context) error {
-	defer p.disconnect() // which ends the transaction
 	return p.inTurn(ctx, func(valkeystore.Glance) error { return nil })
 }
 
