@@ -149,16 +149,22 @@ func (s *search) hasHeader(p *predicate) bool {
 	return len(values) > 0 && p.matches(values[0])
 }
 
+// hasParameter reads the query only as far as the parameter, in one pass.
 func hasParameter(query string, p *predicate) bool {
-	if strings.IndexByte(query, '%') >= 0 || strings.IndexByte(query, '+') >= 0 {
-		return hasEscapedParameter(query, p)
-	}
-	for query != "" {
-		var pair string
-		pair, query = cut(query, '&')
-		if name, value := cut(pair, '='); name == p.name {
-			return p.matches(value)
+	for start := 0; start < len(query); {
+		end, nameEnd := start, len(query)
+		for ; end < len(query) && query[end] != '&'; end++ {
+			switch query[end] {
+			case '%', '+':
+				return hasEscapedParameter(query[start:], p)
+			case '=':
+				nameEnd = min(nameEnd, end)
+			}
 		}
+		if query[start:min(nameEnd, end)] == p.name {
+			return p.matches(query[min(nameEnd+1, end):end])
+		}
+		start = end + 1
 	}
 	return false
 }

@@ -289,3 +289,12 @@ func TestGetNeverSkipsAnExtension(t *testing.T) {
 		}
 	}
 }
+
+func TestQueryIsReadAsByNetURL(t *testing.T) {
+	table := tableOf(t, to(source.IngressValues{Query: []source.Predicate{{Name: "q", Value: "|1|a b|=", Regexp: true}}}, "met"))
+	for _, query := range []string{"", "q", "q=", "q==", "q=1", "q=2&q=1", "&&q&x", "x&q=1&", "qq=1", "x=q=1", "=q", "x=%41&q=1", "%71=a+b", "q=a%20c", "q=1&x=%41"} {
+		r := get("http://a.test/?" + query)
+		values := r.URL.Query()["q"]
+		assert.Equal(t, len(values) > 0 && slices.Contains([]string{"", "1", "a b", "="}, values[0]), reached(table, r) == "met", query)
+	}
+}
