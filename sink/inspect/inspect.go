@@ -6,8 +6,10 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -130,6 +132,8 @@ func (in *Inspector) snapshot() *snapshot {
 	in.mu.RLock()
 	items, reports := slices.Collect(maps.Values(in.served)), slices.Collect(maps.Values(in.reports))
 	in.mu.RUnlock()
+	sortByAddress(items)
+	sortByAddress(reports)
 
 	s := &snapshot{reports: reports, table: sync.OnceValue(func() *memory.Table { return tableOf(items) })}
 	for _, item := range items {
@@ -155,4 +159,10 @@ func tableOf(items []source.Item) *memory.Table {
 	table := memory.New()
 	_ = table.Apply(context.Background(), b) // it fails only single changes
 	return table
+}
+
+// sortByAddress has the passes over a list of pointers go through memory in
+// order. In a map's order, a large feed misses the processor's cache at each step.
+func sortByAddress[P any](pointers []P) {
+	slices.SortFunc(pointers, func(a, b P) int { return cmp.Compare(reflect.ValueOf(a).Pointer(), reflect.ValueOf(b).Pointer()) })
 }
