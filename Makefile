@@ -55,6 +55,6 @@ lint:
 	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
 
 # Fails on a change that would break a program written against the last release.
-RELEASE ?= HEAD
+RELEASE ?= cf55f05dddc21f870a4457ea0305c8afc1ff07d5
 apidiff:
 	sh internal/scripts/apidiff $(RELEASE)
