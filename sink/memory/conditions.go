@@ -2,7 +2,6 @@ package memory
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -45,14 +44,16 @@ func (p *predicate) matches(value string) bool {
 // extraOf returns nil for a route that needs none.
 func (w *writer) extraOf(route *source.IngressValues) *extra {
 	var parts []string
+	hasRegexp := false
 	add := func(role string, p source.Predicate) {
-		parts = append(parts, role, p.Name, p.Value, strconv.FormatBool(p.Regexp))
+		hasRegexp = hasRegexp || p.Regexp
+		parts = append(parts, role, p.Name, p.Value)
 	}
 	if route.Method != "" {
 		add("method", source.Predicate{Value: route.Method})
 	}
 	if route.PathType == source.PathRegexp {
-		add("path", source.Predicate{Value: route.Path})
+		add("path", source.Predicate{Value: route.Path, Regexp: true})
 	}
 	for _, p := range route.Headers {
 		add("header", p)
@@ -65,6 +66,9 @@ func (w *writer) extraOf(route *source.IngressValues) *extra {
 	}
 	if !hasPlainTarget(route) {
 		add("names", source.Predicate{Value: source.JoinID(route.TargetNames()...)})
+	}
+	if hasRegexp {
+		return compile(route) // sharing would keep a large program alive after its route
 	}
 	id := extraID{listener: listenerOf(route)}
 	if len(parts) > 0 {

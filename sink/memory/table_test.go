@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/internal/pattern"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -297,4 +301,18 @@ func TestQueryIsReadAsByNetURL(t *testing.T) {
 		values := r.URL.Query()["q"]
 		assert.Equal(t, len(values) > 0 && slices.Contains([]string{"", "1", "a b", "="}, values[0]), reached(table, r) == "met", query)
 	}
+}
+
+func TestPatternGoesWithItsRoute(t *testing.T) {
+	route := to(source.IngressValues{Path: "/gone/[0-9]+", PathType: source.PathRegexp}, "web")
+	table := tableOf(t, route)
+	re, err := pattern.Compile(route.Path) // the table's own, since users share it
+	require.NoError(t, err)
+	compiled := weak.Make(re)
+	change(t, table, remove(route))
+	assert.Eventually(t, func() bool {
+		runtime.GC()
+		return compiled.Value() == nil
+	}, time.Minute, time.Millisecond)
+	runtime.KeepAlive(table)
 }
