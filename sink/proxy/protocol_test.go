@@ -71,11 +71,12 @@ func TestTheBackendChoosesItsProtocol(t *testing.T) {
 	r.route(toWeb)
 	for _, h2c := range []bool{false, true} {
 		r.client = newClient(t, h2c)
-		for appProtocol, proto := range map[string]string{"": "HTTP/1.1", "kubernetes.io/h2c": "HTTP/2.0"} {
-			r.serviceOf(appProtocol, "web", pod)
-			assert.Equal(t, proto, r.get("/").seen.Proto)
-		}
+		r.serviceOf("", "web", pod)
+		assert.Equal(t, "HTTP/1.1", r.get("/").seen.Proto)
+		r.serviceOf("kubernetes.io/h2c", "web", pod)
+		assert.Equal(t, "HTTP/2.0", r.get("/").seen.Proto)
 	}
+	// The rig's policy shows only once the Service changes, as it does here.
 	r.governed(upstream.Policy{Scheme: upstream.GRPC}, pod)
 	assert.Equal(t, "HTTP/2.0", r.get("/").seen.Proto)
 }
