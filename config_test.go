@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/class"
 	"github.com/routefeed/routefeed/sink"

@@ -70,8 +70,12 @@ type Object struct {
 	// Logger is the running resolver's own.
 	Logger *slog.Logger
 
-	reader *track.Reader
+	seat
 }
+
+type seat = track.Seat
+
+func (o *Object) reader() *track.Reader { return track.ReaderOf(o.seat) }
 
 // Is reports whether the object is of the resource's kind.
 func (o *Object) Is(r source.Resource) bool { return o.Origin.GroupKind() == r.Kind }
@@ -86,8 +90,3 @@ type funcResolver struct {
 
 func (r funcResolver) Describe() Description   { return r.description }
 func (r funcResolver) Resolve(o *Object) error { return r.resolve(o) }
-
-func init() {
-	track.Bind = func(o any, r *track.Reader) { o.(*Object).reader = r }
-	track.SpecOf = func(d any) *track.Spec { return d.(Dependency).spec() }
-}

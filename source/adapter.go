@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 )
@@ -73,6 +74,16 @@ type Binding struct {
 	Hostnames []string
 }
 
+// ClassAnnotation names an ingress class in the way that came before the field
+// ingressClassName.
+const ClassAnnotation = "kubernetes.io/ingress.class"
+
+// NamedClass returns the ingress class that the object itself asks for: by its
+// field, or else by [ClassAnnotation].
+func (d *Draft) NamedClass() string {
+	return cmp.Or(orZero(d.Binding).Class, d.Origin.Annotations.Get(ClassAnnotation))
+}
+
 // A ParentRef names a Gateway or ListenerSet, and optionally some of its
 // listeners. Group and Kind are always set. An empty Namespace is the route's.
 type ParentRef struct {
@@ -90,6 +101,9 @@ func (d *Draft) Findf(severity Severity, code Code, field, format string, args .
 	d.Findings = append(d.Findings, Finding{Code: code, Severity: severity, Field: field, Message: fmt.Sprintf(format, args...)})
 	return &d.Findings[len(d.Findings)-1]
 }
+
+// AnnotationField returns the field of an annotation, for a finding.
+func AnnotationField(key string) string { return "metadata.annotations[" + key + "]" }
 
 // Targets yields every target of every route, those of mirrors too, for the
 // caller to read or change.

@@ -1,6 +1,11 @@
 package source
 
-import "strconv"
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // An Entry is a door that routes are served through: an ingress class, a group
 // within one, or a Gateway's listener. Only routes of one entry conflict.
@@ -103,4 +108,23 @@ func (e *Entry) String() string {
 		return "class " + e.Class
 	}
 	return ""
+}
+
+// A ListenerName names the listeners of a Gateway, or with Listener just one.
+type ListenerName struct{ Namespace, Gateway, Listener string }
+
+// ParseListenerName reads "NAMESPACE/NAME" or "NAMESPACE/NAME/LISTENER".
+func ParseListenerName(text string) (ListenerName, error) {
+	parts := strings.Split(text, "/")
+	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
+		return ListenerName{}, fmt.Errorf("%q is not NAMESPACE/NAME or NAMESPACE/NAME/LISTENER", text)
+	}
+	parts = append(parts, "")
+	return ListenerName{parts[0], parts[1], parts[2]}, nil
+}
+
+// Includes reports whether the name covers l, which may be nil.
+func (n ListenerName) Includes(l *Listener) bool {
+	return l != nil && l.Gateway.Name == n.Gateway && l.Gateway.Namespace == n.Namespace &&
+		(n.Listener == "" || n.Listener == l.Name || l.Assumed && l.Name == "")
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 )
 
 // A Filter changes a request or its response. Exactly one field is set.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/internal/pattern"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/pattern"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 )
 
 // Normalize fills in defaults and spells the match as requests are spelled for

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 )
 
 // A Criterion is one step of the precedence among routes.

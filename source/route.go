@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 )
 
 // IngressValues is one route: a host, a path and further conditions, and where
@@ -214,6 +214,24 @@ func hasExtension(filters []Filter) bool {
 	return slices.ContainsFunc(filters, func(f Filter) bool { return f.Extension != nil })
 }
 
+// Listener returns the listener that serves the route, or nil.
+func (v *IngressValues) Listener() *Listener {
+	if v.Entry == nil {
+		return nil
+	}
+	return v.Entry.Listener
+}
+
+// Door returns the scheme and the port by which clients reach the route at one
+// of its hosts: those of its listener, or else HTTPS if a TLS entry covers the host.
+func (v *IngressValues) Door(host string) Door {
+	if l := v.Listener(); l != nil {
+		return l.Door()
+	}
+	_, secure := certificateFor(v.TLS, host)
+	return UsualDoor(secure)
+}
+
 // Backend returns the ID of the backend behind one of the route's targets.
 func (v *IngressValues) Backend(t *Target) BackendID {
 	return BackendID{Source: v.Origin.Source, Namespace: t.Namespace, Name: t.Name, Port: t.Port, Subset: t.Subset}
@@ -221,16 +239,18 @@ func (v *IngressValues) Backend(t *Target) BackendID {
 
 // Certificate returns the TLS entry that covers the route's host: one that
 // names it, else a wildcard, else one without hosts.
-func (v *IngressValues) Certificate() (TLS, bool) {
+func (v *IngressValues) Certificate() (TLS, bool) { return certificateFor(v.TLS, v.Host) }
+
+func certificateFor(entries []TLS, host string) (TLS, bool) {
 	for _, covers := range []func(TLS) bool{
-		func(t TLS) bool { return slices.Contains(t.Hosts, v.Host) },
+		func(t TLS) bool { return slices.Contains(t.Hosts, host) },
 		func(t TLS) bool {
-			return slices.ContainsFunc(t.Hosts, func(h string) bool { return hostname.Matches(h, false, v.Host) })
+			return slices.ContainsFunc(t.Hosts, func(h string) bool { return hostname.Matches(h, false, host) })
 		},
 		func(t TLS) bool { return len(t.Hosts) == 0 },
 	} {
-		if i := slices.IndexFunc(v.TLS, covers); i >= 0 {
-			return v.TLS[i], true
+		if i := slices.IndexFunc(entries, covers); i >= 0 {
+			return entries[i], true
 		}
 	}
 	return TLS{}, false

@@ -14,8 +14,8 @@ import (
 
 	"github.com/routefeed/routefeed/examples/routefeed/command"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
-	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 )
 
 // rbac returns what the command prints for a config.

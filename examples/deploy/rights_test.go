@@ -17,8 +17,8 @@ import (
 
 	"github.com/routefeed/routefeed/examples/routefeed/command"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -12,7 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 )
 
 // work has, for each type of sink that writes to a cluster, the changes that

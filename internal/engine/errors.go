@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
+	"github.com/routefeed/routefeed/internal/pause"
 )
 
 // guard calls a plugin's code, and turns a panic into an error.
@@ -48,10 +48,7 @@ func (e *interruptedError) Error() string {
 
 func (e *interruptedError) Unwrap() error { return e.cause }
 
-// defaultBackoff doubles from 100 ms to 30 s.
-func defaultBackoff(failures int) time.Duration {
-	return wait.Jitter(min(100*time.Millisecond<<min(failures-1, 16), 30*time.Second), 0.1)
-}
+var defaultBackoff = pause.Schedule{First: 100 * time.Millisecond, Longest: 30 * time.Second}.After
 
 // retry calls attempt until it returns true or ctx ends. An attempt that lasted
 // a while counts as a success before its failure, and resets the delay.
@@ -64,10 +61,8 @@ func retry(ctx context.Context, backoff func(failures int) time.Duration, attemp
 		if time.Since(start) > time.Minute {
 			failures = 1
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.Sleep(ctx, backoff(failures)) {
 			return
-		case <-time.After(backoff(failures)):
 		}
 	}
 }

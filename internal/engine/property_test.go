@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/fixture"
-	"github.com/routefeed/routefeed/internal/oracle"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/fixture"
+	"github.com/routefeed/routefeed/internal/testing/oracle"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"

@@ -4,13 +4,11 @@ package itemfilter
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/go-multierror"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/routefeed/routefeed/sink"
-	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -24,16 +22,6 @@ type Config struct {
 	Gateways []string `json:"gateways"`
 }
 
-// ParseGateway returns the scope that "NAMESPACE/NAME[/LISTENER]" names.
-func ParseGateway(text string) (memory.Scope, error) {
-	parts := strings.Split(text, "/")
-	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
-		return memory.Scope{}, fmt.Errorf("%q is not NAMESPACE/NAME or NAMESPACE/NAME/LISTENER", text)
-	}
-	parts = append(parts, "")
-	return memory.Scope{Namespace: parts[0], Gateway: parts[1], Listener: parts[2]}, nil
-}
-
 // New returns the filter, or all that is wrong with c. Backends and plugins' own
 // items always pass, since a route that passes may lead to any of them.
 func New(c Config) (func(source.Item) bool, error) {
@@ -42,19 +30,18 @@ func New(c Config) (func(source.Item) bool, error) {
 	if err != nil {
 		errs = multierror.Append(errs, fmt.Errorf("selector: %w", err))
 	}
-	var scopes []memory.Scope
+	var gateways []source.ListenerName
 	for i, class := range c.Classes {
 		if class == "" {
 			errs = multierror.Append(errs, fmt.Errorf("classes[%d]: the name is empty", i))
 		}
-		scopes = append(scopes, memory.Scope{Class: class})
 	}
 	for i, gateway := range c.Gateways {
-		scope, err := ParseGateway(gateway)
+		name, err := source.ParseListenerName(gateway)
 		if err != nil {
 			errs = multierror.Append(errs, fmt.Errorf("gateways[%d]: %w", i, err))
 		}
-		scopes = append(scopes, scope)
+		gateways = append(gateways, name)
 	}
 	if errs != nil {
 		return nil, errs
@@ -64,7 +51,13 @@ func New(c Config) (func(source.Item) bool, error) {
 		return (len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, o.Namespace)) && selector.Matches(o.Labels)
 	}
 	inScope := func(route *source.IngressValues) bool {
-		return len(scopes) == 0 || slices.ContainsFunc(scopes, func(s memory.Scope) bool { return s.Includes(route) })
+		if len(c.Classes)+len(gateways) == 0 {
+			return true
+		}
+		if l := route.Listener(); l != nil {
+			return slices.ContainsFunc(gateways, func(name source.ListenerName) bool { return name.Includes(l) })
+		}
+		return route.Entry != nil && slices.Contains(c.Classes, route.Entry.Class)
 	}
 	return func(item source.Item) bool {
 		switch item := item.(type) {

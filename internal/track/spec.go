@@ -18,11 +18,30 @@ type IndexSpec struct {
 	Keys func(any) []string
 }
 
-// Package resolve sets these, so that the engine can reach parts of its types
-// that plugins have no use for.
-var (
-	// Bind makes a *resolve.Object read through r.
-	Bind func(object any, r *Reader)
-	// SpecOf returns the input behind a resolve.Dependency.
-	SpecOf func(dependency any) *Spec
-)
+// The types of package resolve embed a Handle or a Seat, so that the engine can
+// reach parts of them that plugins have no use for.
+
+// A Dependency is whatever embeds a [Handle].
+type Dependency interface{ input() *Spec }
+
+// A Handle leads to an input.
+type Handle struct{ spec *Spec }
+
+// HandleOf returns the handle of an input.
+func HandleOf(spec *Spec) Handle { return Handle{spec} }
+
+func (h Handle) input() *Spec { return h.spec }
+
+// SpecOf returns the input behind a dependency.
+func SpecOf(d Dependency) *Spec { return d.input() }
+
+// A Seat holds the reader of an object that is being resolved.
+type Seat struct{ reader *Reader }
+
+func (s *Seat) place() *Seat { return s }
+
+// Bind has an object that embeds a [Seat] read through r.
+func Bind(object interface{ place() *Seat }, r *Reader) { object.place().reader = r }
+
+// ReaderOf returns what [Bind] has set.
+func ReaderOf(s Seat) *Reader { return s.reader }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/resolve/backendtls"
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 var opaque = map[reflect.Type]any{
@@ -103,7 +103,7 @@ func travels[T any](t *testing.T, slot source.Attachment[T]) {
 }
 
 func TestEveryFieldOfEveryAttachmentTravels(t *testing.T) {
-	travels(t, upstream.Attachment)
+	travels(t, reach.Attachment)
 	travels(t, backendtls.Attachment)
 	travels(t, attach.FrontendTLS)
 	travels(t, attach.BackendCertificate)

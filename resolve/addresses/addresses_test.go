@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve/addresses"
 	"github.com/routefeed/routefeed/resolve/class"
 	st "github.com/routefeed/routefeed/resolve/internal/scenetest"

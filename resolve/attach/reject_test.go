@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	st "github.com/routefeed/routefeed/resolve/internal/scenetest"

@@ -9,7 +9,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"

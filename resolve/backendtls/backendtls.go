@@ -1,5 +1,5 @@
 // Package backendtls attaches BackendTLSPolicy objects to the backends of the
-// Services that they target, as a typed [Policy].
+// Services that they target, as a typed [reach.Trust].
 //
 // It is not a standard resolver, because it takes the right to read ConfigMaps.
 // Of those it keeps only the certificates under the key "ca.crt".
@@ -11,7 +11,11 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
+
+// Attachment is the slot of a backend that the resolver fills.
+var Attachment = reach.TrustAttachment
 
 // An Option configures the resolver.
 type Option func(*resolver)

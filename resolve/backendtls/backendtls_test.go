@@ -11,13 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/testcert"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcert"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const (
@@ -50,8 +51,8 @@ func start(t *testing.T, opts ...backendtls.Option) rig {
 func gateway(id string) string { return st.Gateway(id, "{name: web, protocol: HTTP, port: 80}") }
 
 // policies returns the policy of each port of cart that has one.
-func (r rig) policies() map[string]backendtls.Policy {
-	policies := map[string]backendtls.Policy{}
+func (r rig) policies() map[string]reach.Trust {
+	policies := map[string]reach.Trust{}
 	for _, b := range feedtest.Items[*source.Backend](r.backends) {
 		if p, ok := backendtls.Attachment.Get(b.Attachments); ok {
 			policies[b.PortName] = p
@@ -215,7 +216,7 @@ func TestTheStoredFormOfAPolicy(t *testing.T) {
 		"hostname": "cart.test", "dnsNames": ["a.test"], "uris": ["spiffe://test/cart"], "systemCAs": true}`
 	r := start(t)
 	r.Apply(policy("tls", toCart, bySystem+", subjectAltNames: [{type: Hostname, hostname: a.test}, {type: URI, uri: 'spiffe://test/cart'}]"))
-	var stored backendtls.Policy
+	var stored reach.Trust
 	require.NoError(t, json.Unmarshal([]byte(sample), &stored))
 	assert.Equal(t, stored, r.policies()["web"])
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // CodeMissingCA is the code of a reference to a CA certificate that does not
@@ -41,7 +42,7 @@ var bundles = resolve.NewInput(kinds.ConfigMap, func(m *corev1.ConfigMap) (strin
 
 // complete returns the policy with its CAs, and what there is to say about the
 // references to them.
-func (d *definition) complete(o *resolve.Object) (Policy, []source.Finding) {
+func (d *definition) complete(o *resolve.Object) (reach.Trust, []source.Finding) {
 	policy := d.policy
 	policy.Origin = d.origin.Ref
 	policy.Origin.Source = o.Origin.Source

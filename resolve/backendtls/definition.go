@@ -12,6 +12,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 var (
@@ -30,7 +31,7 @@ func serviceKey(namespace, name string) string { return namespace + "/" + name }
 type definition struct {
 	origin  source.Origin // only what settles a conflict
 	targets []target
-	policy  Policy // without its origin and its CAs
+	policy  reach.Trust // without its origin and its CAs
 	caRefs  []gatewayv1.LocalObjectReference
 	// mistakes make the policy invalid. What ignored lists does not.
 	mistakes, ignored []source.Finding

@@ -106,7 +106,7 @@ var httpUsers, grpcUsers = usersOf(kinds.HTTPRoute), usersOf(kinds.GRPCRoute)
 func usersOf(kind source.Resource) *resolve.Index[user] {
 	return resolve.NewIndex(resolve.NewResolvedInput(kind, func(d *source.Draft) (u user, _ bool) {
 		for i := range d.Routes {
-			if route := &d.Routes[i]; route.Unattached == "" && route.Entry != nil && route.Entry.Listener != nil {
+			if route := &d.Routes[i]; route.Unattached == "" && route.Listener() != nil {
 				u.gateways = append(u.gateways, Ancestor{route.Entry.Listener.Gateway, route.Entry.Controller})
 			}
 		}

@@ -26,13 +26,8 @@ var secrets = resolve.NewInput(kinds.Metadata(kinds.Secret), func(*metav1.Partia
 	return struct{}{}, true
 })
 
-// An Option configures the resolver. There are none yet.
-type Option func(*config)
-
-type config struct{}
-
 // New returns the resolver named "certificates".
-func New(...Option) resolve.Resolver {
+func New() resolve.Resolver {
 	return resolve.New(resolve.Description{
 		Name:     "certificates",
 		Stage:    resolve.StageCheck,

@@ -22,8 +22,7 @@ import (
 )
 
 const (
-	annotation      = "kubernetes.io/ingress.class"
-	annotationField = "metadata.annotations[" + annotation + "]"
+	annotationField = "metadata.annotations[" + source.ClassAnnotation + "]"
 	classField      = "spec.ingressClassName"
 )
 
@@ -119,7 +118,7 @@ func (r *resolver) bind(o *resolve.Object) {
 	}
 	if !selected {
 		exclude(o, field, fmt.Sprintf("this feed does not serve the ingress class %q", name))
-	} else if old := o.Origin.Annotations.Get(annotation); old != "" && old != name {
+	} else if old := o.Origin.Annotations.Get(source.ClassAnnotation); old != "" && old != name {
 		o.Findf(source.Warning, source.CodeAmbiguous, annotationField,
 			"the annotation names the class %q and ingressClassName %q, and controllers differ on which counts; remove the annotation", old, name)
 	}
@@ -130,7 +129,7 @@ func className(o *resolve.Object) (name, field string) {
 	if o.Binding.Class != "" {
 		return o.Binding.Class, classField
 	}
-	if name := o.Origin.Annotations.Get(annotation); name != "" {
+	if name := o.Origin.Annotations.Get(source.ClassAnnotation); name != "" {
 		return name, annotationField
 	}
 	candidates := defaults.List(o, "")
@@ -154,4 +153,19 @@ func exclude(o *resolve.Object, field, why string) {
 	selection.Exclude(o)
 	selection.Detach(o, why)
 	o.Findf(source.Note, source.CodeNotAttached, field, "%s", why)
+}
+
+// Named returns a resolver named "class" that takes each object's word for its
+// class. It keeps classes apart without the right to read IngressClasses, and
+// so knows no default class and no controller.
+func Named() resolve.Resolver {
+	return resolve.New(resolve.Description{Name: "class", Stage: resolve.StageAttach}, func(o *resolve.Object) error {
+		if name := o.NamedClass(); o.Binding != nil && name != "" {
+			entry := &source.Entry{Class: name}
+			for i := range o.Routes {
+				o.Routes[i].Entry = entry
+			}
+		}
+		return nil
+	})
 }

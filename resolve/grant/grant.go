@@ -80,15 +80,10 @@ func Check(o *resolve.Object, to source.Ref) *source.Problem {
 		to, to.Namespace, from.Kind, from.Namespace, to.Kind)}
 }
 
-// An Option configures the resolver. There are none yet.
-type Option func(*config)
-
-type config struct{}
-
 // New returns the resolver named "grant". It must run before those that look
 // for the objects referred to, so that nobody learns what exists in a namespace
 // that they may not refer to.
-func New(...Option) resolve.Resolver {
+func New() resolve.Resolver {
 	return resolve.New(resolve.Description{
 		Name:     "grant",
 		Stage:    resolve.StageCheck,

@@ -132,14 +132,14 @@ func nameOf(o *resolve.Object, ofClass string) (string, bool) {
 	switch {
 	case ofClass != "":
 		if named && name != ofClass {
-			o.Findf(source.Note, source.CodeAmbiguous, written.Annotation(NameAnnotation),
+			o.Findf(source.Note, source.CodeAmbiguous, source.AnnotationField(NameAnnotation),
 				"the annotation has no effect, since the class puts its Ingresses into the group %q", ofClass)
 		}
 		return ofClass, true
 	case !named:
 		return o.Origin.Namespace + "/" + o.Origin.Name, true
 	case !validName(name):
-		reject(o, source.CodeInvalid, written.Annotation(NameAnnotation), "%q is no group name; %s", name, nameRule)
+		reject(o, source.CodeInvalid, source.AnnotationField(NameAnnotation), "%q is no group name; %s", name, nameRule)
 		return "", false
 	}
 	return name, true
@@ -152,7 +152,7 @@ func orderOf(o *resolve.Object) (int, bool) {
 	}
 	order, err := strconv.Atoi(text)
 	if err != nil || order < -maxOrder || order > maxOrder {
-		reject(o, source.CodeInvalid, written.Annotation(OrderAnnotation),
+		reject(o, source.CodeInvalid, source.AnnotationField(OrderAnnotation),
 			"%q is no group order; use a whole number from %d to %d", text, -maxOrder, maxOrder)
 		return 0, false
 	}

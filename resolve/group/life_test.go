@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/resolve/group"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/status"

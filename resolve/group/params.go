@@ -24,8 +24,7 @@ var classParams = source.Resource{
 }
 
 const (
-	classAnnotation = "kubernetes.io/ingress.class"
-	classField      = "spec.ingressClassName"
+	classField = "spec.ingressClassName"
 )
 
 var (
@@ -79,7 +78,7 @@ func readParams(u *unstructured.Unstructured) (params, bool) {
 // groupOfClass returns the group that the class's parameters name, if any. It
 // reports false if they keep the Ingress out.
 func (r *resolver) groupOfClass(o *resolve.Object, class string) (string, bool) {
-	if r.noParams || class == "" || !r.enforceParams && o.Origin.Annotations.Get(classAnnotation) == class {
+	if r.noParams || class == "" || !r.enforceParams && o.Origin.Annotations.Get(source.ClassAnnotation) == class {
 		return "", true
 	}
 	name, ok := paramsNames.Get(o, "", class)

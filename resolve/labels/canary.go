@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	classAnnotation  = "kubernetes.io/ingress.class"
 	canaryAnnotation = "nginx.ingress.kubernetes.io/canary"
 	weightAnnotation = "nginx.ingress.kubernetes.io/canary-weight"
 	totalAnnotation  = "nginx.ingress.kubernetes.io/canary-weight-total"
@@ -44,7 +43,7 @@ func newCanaries(isPair func(*source.Origin) bool) *canaries {
 }
 
 func (c *canaries) member(d *source.Draft) (member, bool) {
-	m := member{name: d.Origin.Name, class: d.Origin.Annotations.Get(classAnnotation), canary: isCanary(d.Origin)}
+	m := member{name: d.Origin.Name, class: d.Origin.Annotations.Get(source.ClassAnnotation), canary: isCanary(d.Origin)}
 	if !m.canary && !c.isPair(d.Origin) {
 		return member{}, false
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/resolve/internal/written"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -104,5 +103,5 @@ func (a *annotations) refuse(name, value, why string) *source.Filter {
 }
 
 func (a *annotations) find(severity source.Severity, code source.Code, name, format string, args ...any) {
-	a.o.Findf(severity, code, written.Annotation(prefix+name), format, args...)
+	a.o.Findf(severity, code, source.AnnotationField(prefix+name), format, args...)
 }

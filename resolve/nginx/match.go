@@ -7,7 +7,7 @@ import (
 	"regexp/syntax"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/resolve/internal/written"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -121,7 +120,7 @@ func (ing *ingress) redirectRoot(host string) {
 	if ing.appRoot == "" {
 		return
 	}
-	field := written.Annotation(prefix + "app-root")
+	field := source.AnnotationField(prefix + "app-root")
 	switch first := ing.oldest(byTrait.List(ing.Object, ing.self.traitKey(host, hasAppRoot))); {
 	case first == ing.self:
 		u, _ := url.ParseRequestURI(ing.appRoot) // checked as it was read
@@ -144,7 +143,7 @@ func (ing *ingress) redirectTwin(host string) {
 	if !hadWWW {
 		twin = "www." + host
 	}
-	field := written.Annotation(prefix + "from-to-www-redirect")
+	field := source.AnnotationField(prefix + "from-to-www-redirect")
 	switch {
 	case ing.hostHas(twin, isServed):
 		ing.Findf(source.Note, source.CodeConflict, field, "%q is not redirected to %q, since an Ingress serves it", twin, host)

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/contract"
+	"github.com/routefeed/routefeed/internal/testing/contract"
 	"github.com/routefeed/routefeed/resolve"
 )
 

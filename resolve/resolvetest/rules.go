@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/routefeed/routefeed/internal/contract"
+	"github.com/routefeed/routefeed/internal/testing/contract"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 )

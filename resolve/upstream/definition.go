@@ -11,6 +11,7 @@ import (
 	"github.com/routefeed/routefeed/internal/field"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const defaultWeight = 100
@@ -18,7 +19,7 @@ const defaultWeight = 100
 // A definition is the sound part of an ApisixUpstream, with findings on the rest.
 type definition struct {
 	class   string
-	policy  Policy
+	policy  reach.Policy
 	ports   []port
 	subsets []subset
 	// isExternal is true if the policy lists nodes, even if none is sound.
@@ -29,18 +30,18 @@ type definition struct {
 
 type port struct {
 	number int32
-	policy Policy
+	policy reach.Policy
 	field  string
 }
 
 type externalNode struct {
-	Node
+	reach.Node
 	// isService makes Host the name of an ExternalName Service.
 	isService bool
 	field     string
 }
 
-func (d *definition) policyOf(number int32) Policy {
+func (d *definition) policyOf(number int32) reach.Policy {
 	for i := range d.ports {
 		if d.ports[i].number == number {
 			return d.ports[i].policy
@@ -54,7 +55,7 @@ func define(content any) *definition {
 	c := &checker{broken: map[string]bool{}}
 	s := c.decode(content)
 	d := &definition{class: s.IngressClassName, isExternal: len(s.ExternalNodes) > 0}
-	d.policy = c.settings(field.Spec, &s.settingsSpec, Policy{})
+	d.policy = c.settings(field.Spec, &s.settingsSpec, reach.Policy{})
 	ports, subsets := field.Spec.Child("portLevelSettings"), field.Spec.Child("subsets")
 	if d.isExternal {
 		d.external = c.externalNodes(field.Spec.Child("externalNodes"), s.ExternalNodes, d.policy.Scheme)
@@ -72,7 +73,7 @@ func define(content any) *definition {
 	return d
 }
 
-func (c *checker) ports(list *field.Path, specs []portSpec, outer Policy) (ports []port) {
+func (c *checker) ports(list *field.Path, specs []portSpec, outer reach.Policy) (ports []port) {
 	seen := map[int32]bool{}
 	for i := range specs {
 		s, at := &specs[i], list.Index(i)
@@ -117,14 +118,14 @@ func (c *checker) subsets(list *field.Path, specs []subsetSpec) (subsets []subse
 	return subsets
 }
 
-func (c *checker) externalNodes(list *field.Path, specs []nodeSpec, scheme Scheme) (nodes []externalNode) {
+func (c *checker) externalNodes(list *field.Path, specs []nodeSpec, scheme reach.Scheme) (nodes []externalNode) {
 	usualPort := int32(80)
-	if scheme == HTTPS || scheme == GRPCS || scheme == TLS {
+	if scheme == reach.HTTPS || scheme == reach.GRPCS || scheme == reach.TLS {
 		usualPort = 443
 	}
 	for i, s := range specs {
 		at := list.Index(i)
-		n := externalNode{Node{s.Name, cmp.Or(s.Port, usualPort), defaultWeight}, s.Type == "Service", at.Child("name").String()}
+		n := externalNode{reach.Node{Host: s.Name, Port: cmp.Or(s.Port, usualPort), Weight: defaultWeight}, s.Type == "Service", at.Child("name").String()}
 		if s.Weight != nil {
 			n.Weight = *s.Weight
 		}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // Whatever a spec holds, the policy keeps the promises of its type.
@@ -21,9 +23,9 @@ func FuzzDefine(f *testing.F) {
 		require.Equal(t, d, define(content))
 		for _, port := range append(d.ports, port{policy: d.policy}) {
 			p := port.policy
-			require.Equal(t, p.Balancer == ConsistentHash, p.Hash != Hash{})
-			require.Equal(t, p.PassHost == HostRewritten, p.Host != "")
-			require.True(t, p.Timeouts == Timeouts{} || min(p.Timeouts.Connect, p.Timeouts.Send, p.Timeouts.Read) > 0)
+			require.Equal(t, p.Balancer == reach.ConsistentHash, p.Hash != reach.Hash{})
+			require.Equal(t, p.PassHost == reach.HostRewritten, p.Host != "")
+			require.True(t, p.Timeouts == reach.Timeouts{} || min(p.Timeouts.Connect, p.Timeouts.Send, p.Timeouts.Read) > 0)
 			require.True(t, p.Passive == nil || p.Active != nil)
 		}
 		for _, s := range d.subsets {

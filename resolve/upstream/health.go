@@ -16,20 +16,21 @@ import (
 	"github.com/routefeed/routefeed/internal/field"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const maxCount = 254
 
 // healthChecks takes or leaves each check whole: one that lacks its path, say,
 // could take every endpoint out.
-func (c *checker) healthChecks(at *field.Path, active *activeSpec, passive *passiveSpec, p *Policy) {
+func (c *checker) healthChecks(at *field.Path, active *activeSpec, passive *passiveSpec, p *reach.Policy) {
 	if at := at.Child("active"); active != nil {
 		if check := c.activeCheck(at, active); c.sound(at) {
 			p.Active = check
 		}
 	}
 	if at := at.Child("passive"); passive != nil {
-		check := &PassiveCheck{
+		check := &reach.PassiveCheck{
 			Type:      c.checkType(at, passive.Type),
 			Healthy:   c.healthy(at.Child("healthy"), passive.Healthy),
 			Unhealthy: c.unhealthy(at.Child("unhealthy"), passive.Unhealthy),
@@ -43,8 +44,8 @@ func (c *checker) healthChecks(at *field.Path, active *activeSpec, passive *pass
 	}
 }
 
-func (c *checker) activeCheck(at *field.Path, s *activeSpec) *ActiveCheck {
-	check := &ActiveCheck{
+func (c *checker) activeCheck(at *field.Path, s *activeSpec) *reach.ActiveCheck {
+	check := &reach.ActiveCheck{
 		Type: c.checkType(at, s.Type), Concurrency: s.Concurrency, Host: s.Host, Port: s.Port, Path: s.HTTPPath,
 		SkipVerify: s.StrictTLS != nil && !*s.StrictTLS,
 	}
@@ -89,9 +90,9 @@ func checkProbePath(path string) error {
 	return validate.Absolute(path)
 }
 
-func (c *checker) checkType(check *field.Path, scheme Scheme) Scheme {
-	scheme = cmp.Or(scheme, HTTP)
-	c.check(check.Child("type"), oneOf(scheme, HTTP, HTTPS, TCP))
+func (c *checker) checkType(check *field.Path, scheme reach.Scheme) reach.Scheme {
+	scheme = cmp.Or(scheme, reach.HTTP)
+	c.check(check.Child("type"), oneOf(scheme, reach.HTTP, reach.HTTPS, reach.TCP))
 	return scheme
 }
 
@@ -110,12 +111,12 @@ func (c *checker) interval(at *field.Path, text string) time.Duration {
 	return whole
 }
 
-func (c *checker) healthy(at *field.Path, s healthySpec) Healthy {
-	return Healthy{Statuses: c.statuses(at.Child("httpCodes"), s.HTTPCodes), Successes: c.count(at.Child("successes"), s.Successes)}
+func (c *checker) healthy(at *field.Path, s healthySpec) reach.Healthy {
+	return reach.Healthy{Statuses: c.statuses(at.Child("httpCodes"), s.HTTPCodes), Successes: c.count(at.Child("successes"), s.Successes)}
 }
 
-func (c *checker) unhealthy(at *field.Path, s unhealthySpec) Unhealthy {
-	return Unhealthy{
+func (c *checker) unhealthy(at *field.Path, s unhealthySpec) reach.Unhealthy {
+	return reach.Unhealthy{
 		Statuses:     c.statuses(at.Child("httpCodes"), s.HTTPCodes),
 		HTTPFailures: c.count(at.Child("httpFailures"), s.HTTPFailures),
 		TCPFailures:  c.count(at.Child("tcpFailures"), s.TCPFailures),

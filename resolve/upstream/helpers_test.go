@@ -4,10 +4,11 @@ import (
 	"testing"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const cart = `
@@ -49,7 +50,7 @@ func (r rig) backend(name string) *source.Backend {
 	return nil
 }
 
-func (r rig) policy(name string) upstream.Policy { return upstream.Of(r.backend(name)) }
+func (r rig) policy(name string) reach.Policy { return upstream.Of(r.backend(name)) }
 
 // findings returns each as "severity field".
 func (r rig) findings() (all []string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 type service struct {
@@ -74,6 +75,6 @@ func externalBackend(o *resolve.Object, d *definition) *source.Backend {
 		policy.ExternalNodes = append(policy.ExternalNodes, n.Node)
 	}
 	backend := &source.Backend{BackendID: source.BackendID{Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: o.Origin.Name}}
-	Attachment.Set(&backend.Attachments, policy)
+	reach.Attachment.Set(&backend.Attachments, policy)
 	return backend
 }

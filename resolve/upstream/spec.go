@@ -1,5 +1,7 @@
 package upstream
 
+import "github.com/routefeed/routefeed/source/reach"
+
 // These types are an ApisixUpstream's spec as it is written. The feed fetches
 // policies unstructured and decodes each by itself, so that a value of the wrong
 // type costs one setting and not the whole list. Durations stay text until they
@@ -15,17 +17,17 @@ type spec struct {
 
 type settingsSpec struct {
 	LoadBalancer *balancerSpec `json:"loadbalancer"`
-	Scheme       Scheme        `json:"scheme"`
+	Scheme       reach.Scheme  `json:"scheme"`
 	Retries      *int          `json:"retries"`
 	Timeout      *timeoutSpec  `json:"timeout"`
 	HealthCheck  struct {
 		Active  *activeSpec  `json:"active"`
 		Passive *passiveSpec `json:"passive"`
 	} `json:"healthCheck"`
-	PassHost     PassHost `json:"passHost"`
-	UpstreamHost string   `json:"upstreamHost"`
-	TLSSecret    any      `json:"tlsSecret"`
-	Discovery    any      `json:"discovery"`
+	PassHost     reach.PassHost `json:"passHost"`
+	UpstreamHost string         `json:"upstreamHost"`
+	TLSSecret    any            `json:"tlsSecret"`
+	Discovery    any            `json:"discovery"`
 }
 
 type portSpec struct {
@@ -34,9 +36,9 @@ type portSpec struct {
 }
 
 type balancerSpec struct {
-	Type   Balancer `json:"type"`
-	HashOn HashOn   `json:"hashOn"`
-	Key    string   `json:"key"`
+	Type   reach.Balancer `json:"type"`
+	HashOn reach.HashOn   `json:"hashOn"`
+	Key    string         `json:"key"`
 }
 
 type timeoutSpec struct {
@@ -46,14 +48,14 @@ type timeoutSpec struct {
 }
 
 type activeSpec struct {
-	Type           Scheme   `json:"type"`
-	Timeout        string   `json:"timeout"`
-	Concurrency    int      `json:"concurrency"`
-	Host           string   `json:"host"`
-	Port           int32    `json:"port"`
-	HTTPPath       string   `json:"httpPath"`
-	StrictTLS      *bool    `json:"strictTLS"`
-	RequestHeaders []string `json:"requestHeaders"`
+	Type           reach.Scheme `json:"type"`
+	Timeout        string       `json:"timeout"`
+	Concurrency    int          `json:"concurrency"`
+	Host           string       `json:"host"`
+	Port           int32        `json:"port"`
+	HTTPPath       string       `json:"httpPath"`
+	StrictTLS      *bool        `json:"strictTLS"`
+	RequestHeaders []string     `json:"requestHeaders"`
 	Healthy        *struct {
 		healthySpec
 		Interval string `json:"interval"`
@@ -65,7 +67,7 @@ type activeSpec struct {
 }
 
 type passiveSpec struct {
-	Type      Scheme        `json:"type"`
+	Type      reach.Scheme  `json:"type"`
 	Healthy   healthySpec   `json:"healthy"`
 	Unhealthy unhealthySpec `json:"unhealthy"`
 }

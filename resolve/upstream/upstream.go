@@ -1,5 +1,5 @@
 // Package upstream attaches the settings of ApisixUpstream objects to backends,
-// as a typed [Policy].
+// as a typed [reach.Policy].
 //
 // A policy has the namespace and name of its Service. It may also divide the
 // Service's pods into subsets, each a backend of its own, which routes select
@@ -13,6 +13,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // Resource describes ApisixUpstream. Do not change this variable.
@@ -25,6 +26,9 @@ var Resource = source.Resource{
 // Fact names a policy. It is in the report of each policy that the resolver
 // has taken up, and in that of the Service that it governs.
 var Fact = source.NewAttachment[source.Ref]("upstream-policy")
+
+// Of returns the policy that the resolver has given a backend, or the zero one.
+func Of(b *source.Backend) reach.Policy { return reach.Of(b) }
 
 // An Option configures the resolver.
 type Option func(*resolver)
@@ -104,7 +108,7 @@ func (r *resolver) govern(o *resolve.Object, d *definition) {
 			continue
 		}
 		backend := *plain
-		Attachment.Set(&backend.Attachments, d.policyOf(backend.Port))
+		reach.Attachment.Set(&backend.Attachments, d.policyOf(backend.Port))
 		o.Items[i] = &backend
 		if r.subsets {
 			narrowed = append(narrowed, narrow(o, &backend, d.subsets)...)

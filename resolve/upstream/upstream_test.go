@@ -12,6 +12,7 @@ import (
 	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 func TestEverySettingHasItsFrozenForm(t *testing.T) {
@@ -41,13 +42,13 @@ func TestPortsInheritWhatTheyDoNotSet(t *testing.T) {
 	r.Apply(cart + policy(`{loadbalancer: {type: chash, key: uri}, retries: 2, timeout: {connect: 1s}, healthCheck: {active: {type: tcp}},
 		portLevelSettings: [{port: 90, scheme: grpc, loadbalancer: {type: ewma}, timeout: {read: 5m}, healthCheck: {passive: {}}}]}`))
 	assert.Empty(t, r.Findings())
-	want := upstream.Policy{
-		Balancer: upstream.ConsistentHash, Hash: upstream.Hash{On: upstream.HashVariable, Key: "uri"}, Retries: new(2),
-		Timeouts: upstream.Timeouts{Connect: time.Second, Send: time.Minute, Read: time.Minute}, Active: &upstream.ActiveCheck{Type: upstream.TCP},
+	want := reach.Policy{
+		Balancer: reach.ConsistentHash, Hash: reach.Hash{On: reach.HashVariable, Key: "uri"}, Retries: new(2),
+		Timeouts: reach.Timeouts{Connect: time.Second, Send: time.Minute, Read: time.Minute}, Active: &reach.ActiveCheck{Type: reach.TCP},
 	}
 	assert.Equal(t, want, r.policy("shop/cart:80"))
-	want.Balancer, want.Hash, want.Scheme = upstream.LeastLatency, upstream.Hash{}, upstream.GRPC
-	want.Timeouts.Read, want.Passive = 5*time.Minute, &upstream.PassiveCheck{Type: upstream.HTTP}
+	want.Balancer, want.Hash, want.Scheme = reach.LeastLatency, reach.Hash{}, reach.GRPC
+	want.Timeouts.Read, want.Passive = 5*time.Minute, &reach.PassiveCheck{Type: reach.HTTP}
 	assert.Equal(t, want, r.policy("shop/cart:90"))
 }
 
@@ -102,12 +103,12 @@ func TestAMistakeCostsOneSetting(t *testing.T) {
 	} {
 		r.Apply(policy(`{scheme: https, ` + setting + `}`))
 		assert.Equal(t, []string{"error spec." + field}, r.findings(), setting)
-		assert.Equal(t, upstream.Policy{Scheme: upstream.HTTPS}, r.policy("shop/cart:80"), setting)
+		assert.Equal(t, reach.Policy{Scheme: reach.HTTPS}, r.policy("shop/cart:80"), setting)
 		assert.Len(t, r.backend("shop/cart:80").Endpoints, 3)
 	}
 	r.Apply(policy(`{timeout: {connect: 5, send: 0s, read: 2s}}`))
 	assert.Equal(t, []string{"error spec.timeout.connect", "error spec.timeout.send"}, r.findings())
-	assert.Equal(t, upstream.Timeouts{Connect: time.Minute, Send: time.Minute, Read: 2 * time.Second}, r.policy("shop/cart:80").Timeouts)
+	assert.Equal(t, reach.Timeouts{Connect: time.Minute, Send: time.Minute, Read: 2 * time.Second}, r.policy("shop/cart:80").Timeouts)
 	r.Apply(policy(`[]`))
 	assert.Equal(t, []string{"error spec"}, r.findings())
 	r.Apply(policy(`null`))
@@ -149,7 +150,7 @@ func TestAnotherClassIsLeftAlone(t *testing.T) {
 		r.Apply(cart + policy(`{ingressClassName: `+class+`, scheme: grpc, retries: -1}`))
 		_, inEffect := upstream.Fact.Get(r.Report(upstream.Resource, "shop", "cart").Facts)
 		assert.Equal(t, applies, inEffect, class)
-		assert.Equal(t, applies, r.policy("shop/cart:80").Scheme == upstream.GRPC, class)
+		assert.Equal(t, applies, r.policy("shop/cart:80").Scheme == reach.GRPC, class)
 		assert.Equal(t, applies, len(r.findings()) > 0, class)
 	}
 }
@@ -160,7 +161,7 @@ func TestExternalNodes(t *testing.T) {
 		{type: Service, name: alias}, {type: Service, name: cart}, {type: Domain, name: "http://b"}]}`))
 	assert.Equal(t, []string{"error spec.externalNodes[4].name", "error spec.externalNodes[2].name", "error spec.externalNodes[3].name"}, r.findings())
 	r.Apply(`{apiVersion: v1, kind: Service, metadata: {namespace: shop, name: alias}, spec: {type: ExternalName, externalName: c.example.}}`)
-	assert.Equal(t, []upstream.Node{{Host: "a.example", Port: 443, Weight: 100}, {Host: "fd00::1", Port: 8443}, {Host: "c.example", Port: 443, Weight: 100}},
+	assert.Equal(t, []reach.Node{{Host: "a.example", Port: 443, Weight: 100}, {Host: "fd00::1", Port: 8443}, {Host: "c.example", Port: 443, Weight: 100}},
 		r.policy("shop/cart:0").ExternalNodes)
 	assert.Zero(t, r.policy("shop/cart:80"), "the Service of the same name is not governed")
 }

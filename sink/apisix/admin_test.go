@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/source"

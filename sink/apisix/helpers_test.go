@@ -8,11 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const cartID = "routefeed_test_shop_cart_80"
@@ -76,8 +76,8 @@ func backend(name string, hosts ...int) *source.Backend {
 	return b
 }
 
-func withPolicy(b *source.Backend, p upstream.Policy) *source.Backend {
-	upstream.Attachment.Set(&b.Attachments, p)
+func withPolicy(b *source.Backend, p reach.Policy) *source.Backend {
+	reach.Attachment.Set(&b.Attachments, p)
 	return b
 }
 

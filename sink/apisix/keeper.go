@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 var errExternal = errors.New("the upstream has no nodes, since hosts outside the cluster are off; turn on externalNames in the sink")
@@ -61,7 +61,7 @@ func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstr
 	if stored != nil && !k.owns(stored) {
 		return sink.Permanent(fmt.Errorf("the upstream %s exists without this sink's mark; delete it, or give the sink another owner", id))
 	}
-	policy := upstream.Of(b)
+	policy := reach.Of(b)
 	doc := &upstreamDoc{Name: conventionalName(b.BackendID), Labels: k.mark(b.BackendID), Nodes: endpointNodes(b), settings: settingsOf(policy)}
 	if k.externalNames {
 		doc.Nodes = append(doc.Nodes, externalNodes(b, policy)...)
@@ -76,7 +76,7 @@ func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstr
 			return err
 		}
 	}
-	_, hasPolicy := upstream.Attachment.Get(b.Attachments)
+	_, hasPolicy := reach.Attachment.Get(b.Attachments)
 	if err == nil && hasPolicy && !k.externalNames && len(externalNodes(b, policy)) > 0 {
 		return sink.Permanent(errExternal)
 	}

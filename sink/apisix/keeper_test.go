@@ -12,22 +12,22 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
-var fullPolicy = upstream.Policy{
-	Balancer: upstream.ConsistentHash, Hash: upstream.Hash{On: upstream.HashHeader, Key: "X-User"}, Scheme: upstream.HTTPS, Retries: new(0),
-	Timeouts: upstream.Timeouts{Connect: 250 * time.Millisecond, Send: time.Minute, Read: 10 * time.Second},
-	Active: &upstream.ActiveCheck{
-		Type: upstream.HTTPS, Timeout: 2 * time.Second, Host: "cart.example", Port: 8081, Path: "/healthz", Headers: []string{"A: b"}, SkipVerify: true,
-		Healthy:   upstream.Healthy{Interval: 5 * time.Second, Statuses: []int{204}},
-		Unhealthy: upstream.Unhealthy{Statuses: []int{500}, HTTPFailures: 1, Timeouts: 9},
+var fullPolicy = reach.Policy{
+	Balancer: reach.ConsistentHash, Hash: reach.Hash{On: reach.HashHeader, Key: "X-User"}, Scheme: reach.HTTPS, Retries: new(0),
+	Timeouts: reach.Timeouts{Connect: 250 * time.Millisecond, Send: time.Minute, Read: 10 * time.Second},
+	Active: &reach.ActiveCheck{
+		Type: reach.HTTPS, Timeout: 2 * time.Second, Host: "cart.example", Port: 8081, Path: "/healthz", Headers: []string{"A: b"}, SkipVerify: true,
+		Healthy:   reach.Healthy{Interval: 5 * time.Second, Statuses: []int{204}},
+		Unhealthy: reach.Unhealthy{Statuses: []int{500}, HTTPFailures: 1, Timeouts: 9},
 	},
-	Passive:  &upstream.PassiveCheck{Type: upstream.HTTP, Healthy: upstream.Healthy{Statuses: []int{200}, Successes: 1}},
-	PassHost: upstream.HostRewritten, Host: "cart.internal",
+	Passive:  &reach.PassiveCheck{Type: reach.HTTP, Healthy: reach.Healthy{Statuses: []int{200}, Successes: 1}},
+	PassHost: reach.HostRewritten, Host: "cart.internal",
 }
 
 func TestEverySettingReachesTheUpstream(t *testing.T) {
@@ -68,7 +68,7 @@ func TestNodes(t *testing.T) {
 func TestExternalHostsAreOffUnlessAskedFor(t *testing.T) {
 	alias := backend("cart")
 	alias.ExternalName = "a.example."
-	listed := withPolicy(backend("far"), upstream.Policy{ExternalNodes: []upstream.Node{{Host: "b.example", Port: 443}}})
+	listed := withPolicy(backend("far"), reach.Policy{ExternalNodes: []reach.Node{{Host: "b.example", Port: 443}}})
 	listed.Port = 0
 	on := start(t, apisix.WithExternalNames())
 	assert.Empty(t, on.sync(alias, listed).Failed)
@@ -168,14 +168,14 @@ func TestListsArePaged(t *testing.T) {
 
 func TestNodesStayCurrentWhileAPolicyIsRefused(t *testing.T) {
 	r := start(t)
-	r.sync(withPolicy(backend("cart", 1), upstream.Policy{Scheme: upstream.HTTPS}))
+	r.sync(withPolicy(backend("cart", 1), reach.Policy{Scheme: reach.HTTPS}))
 	r.SetHook(func(_, _ string, body []byte) (int, string) {
 		if bytes.Contains(body, []byte("ewma")) {
 			return http.StatusBadRequest, "no ewma here"
 		}
 		return 0, ""
 	})
-	cart := withPolicy(backend("cart", 2), upstream.Policy{Balancer: upstream.LeastLatency})
+	cart := withPolicy(backend("cart", 2), reach.Policy{Balancer: reach.LeastLatency})
 	failed := r.put(cart, backend("other")).Failed
 	assert.Len(t, failed, 1)
 	assert.EqualError(t, failed[source.KeyOf(cart)], "write the upstream "+cartID+": APISIX answered 400 Bad Request: no ewma here")

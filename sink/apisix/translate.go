@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const endpointWeight = 100
@@ -29,27 +29,27 @@ const (
 	probeConcurrency = 10
 )
 
-func settingsOf(p upstream.Policy) settings {
+func settingsOf(p reach.Policy) settings {
 	s := settings{
-		Type:   string(cmp.Or(p.Balancer, upstream.RoundRobin)),
-		HashOn: string(cmp.Or(p.Hash.On, upstream.HashVariable)), Key: p.Hash.Key,
-		Scheme:   string(cmp.Or(p.Scheme, upstream.HTTP)),
+		Type:   string(cmp.Or(p.Balancer, reach.RoundRobin)),
+		HashOn: string(cmp.Or(p.Hash.On, reach.HashVariable)), Key: p.Hash.Key,
+		Scheme:   string(cmp.Or(p.Scheme, reach.HTTP)),
 		Retries:  p.Retries,
-		PassHost: string(cmp.Or(p.PassHost, upstream.HostOfRequest)), UpstreamHost: p.Host,
+		PassHost: string(cmp.Or(p.PassHost, reach.HostOfRequest)), UpstreamHost: p.Host,
 	}
-	if t := p.Timeouts; t != (upstream.Timeouts{}) {
+	if t := p.Timeouts; t != (reach.Timeouts{}) {
 		s.Timeout = &timeout{seconds(t.Connect), seconds(t.Send), seconds(t.Read)}
 	}
 	if a := p.Active; a != nil {
 		s.Checks = &checks{Active: &check{
-			Type: string(cmp.Or(a.Type, upstream.HTTP)), Timeout: seconds(cmp.Or(a.Timeout, probeTimeout)),
+			Type: string(cmp.Or(a.Type, reach.HTTP)), Timeout: seconds(cmp.Or(a.Timeout, probeTimeout)),
 			Concurrency: cmp.Or(a.Concurrency, probeConcurrency), Host: a.Host, Port: a.Port, Path: cmp.Or(a.Path, "/"),
 			Verify: new(!a.SkipVerify), Headers: append([]string(nil), a.Headers...),
 			Healthy: activeHealthy.withHealthy(a.Healthy), Unhealthy: activeUnhealthy.withUnhealthy(a.Unhealthy),
 		}}
 		if c := p.Passive; c != nil {
 			s.Checks.Passive = &check{
-				Type:    string(cmp.Or(c.Type, upstream.HTTP)),
+				Type:    string(cmp.Or(c.Type, reach.HTTP)),
 				Healthy: passiveHealthy.withHealthy(c.Healthy), Unhealthy: passiveUnhealthy.withUnhealthy(c.Unhealthy),
 			}
 		}
@@ -69,12 +69,12 @@ func (t thresholds) with(interval time.Duration, statuses []int) thresholds {
 	return t
 }
 
-func (t thresholds) withHealthy(h upstream.Healthy) thresholds {
+func (t thresholds) withHealthy(h reach.Healthy) thresholds {
 	t.Successes = cmp.Or(h.Successes, t.Successes)
 	return t.with(h.Interval, h.Statuses)
 }
 
-func (t thresholds) withUnhealthy(u upstream.Unhealthy) thresholds {
+func (t thresholds) withUnhealthy(u reach.Unhealthy) thresholds {
 	t.HTTPFailures, t.TCPFailures = cmp.Or(u.HTTPFailures, t.HTTPFailures), cmp.Or(u.TCPFailures, t.TCPFailures)
 	t.Timeouts = cmp.Or(u.Timeouts, t.Timeouts)
 	return t.with(u.Interval, u.Statuses)
@@ -94,7 +94,7 @@ func endpointNodes(b *source.Backend) (nodes nodeList) {
 	return nodes
 }
 
-func externalNodes(b *source.Backend, p upstream.Policy) (nodes nodeList) {
+func externalNodes(b *source.Backend, p reach.Policy) (nodes nodeList) {
 	if b.ExternalName != "" {
 		nodes = append(nodes, newNode(strings.TrimSuffix(b.ExternalName, "."), b.Port, endpointWeight))
 	}

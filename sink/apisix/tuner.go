@@ -14,9 +14,9 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // A tuner is the mode that sets the policy of others' upstreams. It sends
@@ -31,7 +31,7 @@ type tuner struct {
 }
 
 type outcome struct {
-	policy  upstream.Policy
+	policy  reach.Policy
 	refusal error
 }
 
@@ -87,11 +87,11 @@ func (t *tuner) claim(backend source.BackendID, ids []string, stored map[string]
 	return docs, refusal
 }
 
-func policyIn(c *sink.Change) (upstream.Policy, bool) {
+func policyIn(c *sink.Change) (reach.Policy, bool) {
 	if c.New == nil {
-		return upstream.Policy{}, false
+		return reach.Policy{}, false
 	}
-	return upstream.Attachment.Get(subject(c).Attachments)
+	return reach.Attachment.Get(subject(c).Attachments)
 }
 
 // due returns the changes that set, alter or end a policy, ordered by key.
@@ -117,7 +117,7 @@ func (t *tuner) due(b *sink.Batch) (due []*sink.Change) {
 	return due
 }
 
-func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID, policy upstream.Policy, docs map[string]*upstreamDoc, refusal error) error {
+func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID, policy reach.Policy, docs map[string]*upstreamDoc, refusal error) error {
 	for _, id := range slices.Sorted(maps.Keys(docs)) {
 		labels := map[string]string{}
 		maps.Copy(labels, docs[id].Labels)
@@ -154,7 +154,7 @@ func (t *tuner) restore(ctx context.Context, api *session, id string, doc *upstr
 	for key := range t.mark(source.BackendID{}) {
 		delete(labels, key)
 	}
-	return patch(ctx, api, id, doc, labels, settingsOf(upstream.Policy{}))
+	return patch(ctx, api, id, doc, labels, settingsOf(reach.Policy{}))
 }
 
 // patch sends what differs, if anything does.

@@ -7,17 +7,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const theirs = `{"name": "shop_cart_80", "desc": "theirs", "labels": {"managed-by": "them"}, "nodes": {"10.9.9.9:80": 7}, "keepalive_pool": {"size": 1},
 	"type": "roundrobin", "hash_on": "vars", "scheme": "http", "pass_host": "pass"}`
 
 func grpc(b *source.Backend) *source.Backend {
-	return withPolicy(b, upstream.Policy{Scheme: upstream.GRPC})
+	return withPolicy(b, reach.Policy{Scheme: reach.GRPC})
 }
 
 func TestPolicyOnlyKeepsAllElse(t *testing.T) {
@@ -39,7 +39,7 @@ func TestPolicyOnlyKeepsAllElse(t *testing.T) {
 	r.put(withPolicy(backend("cart", 2), fullPolicy), backend("plain", 2))
 	assert.Equal(t, before, r.Requests(), "endpoints are not its business")
 
-	assert.Empty(t, r.put(withPolicy(backend("cart"), upstream.Policy{Active: &upstream.ActiveCheck{}})).Failed)
+	assert.Empty(t, r.put(withPolicy(backend("cart"), reach.Policy{Active: &reach.ActiveCheck{}})).Failed)
 	assert.Empty(t, r.Get("1", "checks", "active", "host"))
 	assert.Empty(t, r.Get("1", "checks", "passive"))
 	r.put(backend("cart"))

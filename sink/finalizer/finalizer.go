@@ -15,7 +15,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"

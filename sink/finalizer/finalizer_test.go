@@ -13,9 +13,9 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/finalizer"
 	"github.com/routefeed/routefeed/source"

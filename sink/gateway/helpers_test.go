@@ -19,7 +19,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/resolve/class"
 	"github.com/routefeed/routefeed/sink/gateway"

@@ -3,6 +3,8 @@ package gateway
 import (
 	"strings"
 	"sync"
+
+	"github.com/routefeed/routefeed/internal/match/hostname"
 )
 
 // A hostMap holds values by name, by wildcard, or under the empty pattern. It
@@ -46,8 +48,6 @@ func (h *hostMap[T]) find(host string, anyDepth bool) *T {
 
 // hostOf returns the name in a Host header or in SNI, as the table reads it.
 func hostOf(authority string) string {
-	if rest := strings.TrimRight(authority, "0123456789"); strings.HasSuffix(rest, ":") {
-		authority = rest[:len(rest)-1]
-	}
-	return strings.ToLower(strings.TrimSuffix(authority, "."))
+	host, _ := hostname.Split(authority)
+	return strings.ToLower(host)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/sink/gateway"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/sinktest"

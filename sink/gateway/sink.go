@@ -118,7 +118,7 @@ var errNoOwnKey = errors.New("the Gateway's client certificate is not usable")
 
 // clientCertificate fails rather than connect without one that the Gateway asks for.
 func (s *Server) clientCertificate(route *source.IngressValues) (*tls.Certificate, error) {
-	if route.Entry == nil || route.Entry.Listener == nil {
+	if route.Listener() == nil {
 		return nil, nil
 	}
 	l := route.Entry.Listener

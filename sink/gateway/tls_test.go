@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/testcert"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcert"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/gateway"

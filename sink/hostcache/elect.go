@@ -4,7 +4,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/source"
 )
 

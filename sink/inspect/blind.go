@@ -24,7 +24,7 @@ func (s *snapshot) blindSpots(counts func(host string) bool) map[blindSpot]sourc
 			continue
 		}
 		served[route.Origin.Ref] = true
-		l := listenerOf(route)
+		l := route.Listener()
 		if l == nil || !l.Assumed || l.Name == "" {
 			continue
 		}

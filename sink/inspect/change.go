@@ -32,7 +32,7 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 			break
 		}
 		for _, path := range c.paths {
-			r := c.request(at.scheme(), at.authority(at.name), path)
+			r := c.request(at.Scheme(), at.Authority(at.name), path)
 			if withQuery {
 				r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&"+d.fresh+"=1", "&")
 			}

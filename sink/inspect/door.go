@@ -7,42 +7,12 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// A door is a scheme and a port that requests come in by.
-type door struct {
-	secure bool
-	port   int32
-}
+var httpDoor, httpsDoor = source.UsualDoor(false), source.UsualDoor(true)
 
-var (
-	httpDoor  = door{false, 80}
-	httpsDoor = door{true, 443}
-)
-
-func doorOf(l *source.Listener) door {
-	return door{l.Protocol == source.HTTPS || l.Assumed && l.Port == httpsDoor.port, l.Port}
-}
-
-func doorOfURL(u *url.URL) door {
-	d := httpDoor
-	if u.Scheme == "https" {
-		d = httpsDoor
-	}
+func doorOfURL(u *url.URL) source.Door {
+	d := source.UsualDoor(u.Scheme == "https")
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); err == nil {
-		d.port = int32(port)
+		d.Port = int32(port)
 	}
 	return d
-}
-
-func (d door) scheme() string {
-	if d.secure {
-		return "https"
-	}
-	return "http"
-}
-
-func (d door) authority(name string) string {
-	if d == httpDoor || d == httpsDoor {
-		return name
-	}
-	return name + ":" + strconv.Itoa(int(d.port))
 }

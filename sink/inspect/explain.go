@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/internal/pattern"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/pattern"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )

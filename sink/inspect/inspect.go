@@ -34,13 +34,8 @@ type Inspector struct {
 // An idleRoute has lost a conflict to winner, or else is not attached.
 type idleRoute struct{ route, winner *source.IngressValues }
 
-// An Option configures an [Inspector]. There are none yet.
-type Option func(*settings)
-
-type settings struct{}
-
 // New returns an inspector without routes.
-func New(...Option) *Inspector {
+func New() *Inspector {
 	in := &Inspector{table: memory.New()}
 	in.reset()
 	return in

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/fixture"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/fixture"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/sinktest"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -59,7 +59,7 @@ func newLayout(s side, routes []*source.IngressValues, listeners []*source.Liste
 		at := place{id, route.Host, route.AnyDepth}
 		b := l.byPlace[at]
 		if b == nil {
-			b = &bucket{place: at, number: len(l.byPlace), listener: listenerOf(route)}
+			b = &bucket{place: at, number: len(l.byPlace), listener: route.Listener()}
 			l.byPlace[at], l.byHost[at.host] = b, append(l.byHost[at.host], b)
 		}
 		b.rules, b.ownsHost = append(b.rules, newRule(route, s)), b.ownsHost || route.OwnsHost

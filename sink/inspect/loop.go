@@ -17,7 +17,7 @@ const maxRedirects = 20
 // followRedirects reports the winner of a cell if its redirect keeps coming back to it.
 func (c *contest) followRedirects(f *fate, name string, cell *cell) {
 	route := cell.winners[before].IngressValues
-	l := listenerOf(route)
+	l := route.Listener()
 	// A load balancer in front may set a header anew, and the scheme of an assumed
 	// listener is not known.
 	if f.loops || len(route.Headers) > 0 || l != nil && l.Assumed ||
@@ -26,10 +26,10 @@ func (c *contest) followRedirects(f *fate, name string, cell *cell) {
 	}
 	d := httpDoor
 	if l != nil {
-		d = doorOf(l)
+		d = l.Door()
 	}
 	for _, path := range cell.paths {
-		r := cell.request(d.scheme(), d.authority(name), path)
+		r := cell.request(d.Scheme(), d.Authority(name), path)
 		if trail := endlessTrail(c.snapshot.table(), route, r); trail != nil {
 			f.loops = true
 			c.findings = append(c.findings, findingOn(route, source.Error, CodeRedirectLoop,
@@ -46,7 +46,7 @@ func endlessTrail(table *memory.Table, route *source.IngressValues, r *http.Requ
 	scope, name, recurs := ownerOf(route), r.URL.Hostname(), false
 	for range maxRedirects {
 		trail = append(trail, r.URL.String())
-		scope.Port = doorOfURL(r.URL).port
+		scope.Port = doorOfURL(r.URL).Port
 		o := lookUp(table, scope, r)
 		// Another name leads back here only if a route says that it is served here.
 		if len(o.Destinations) != 1 || o.Destinations[0].Location == "" || r.URL.Hostname() != name && o.Route.Host != r.URL.Hostname() {
@@ -72,7 +72,7 @@ func endlessTrail(table *memory.Table, route *source.IngressValues, r *http.Requ
 // ownerOf returns the scope of the Gateway or class that serves a route. Assumed
 // listeners answer any scheme, so only their names keep them apart.
 func ownerOf(route *source.IngressValues) memory.Scope {
-	l := listenerOf(route)
+	l := route.Listener()
 	if l == nil {
 		class := cmp.Or(route.Entry, &source.Entry{}).Class
 		return memory.Scope{Class: class, Ingresses: class == ""}

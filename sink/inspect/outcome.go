@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -156,7 +156,7 @@ func follow(route *source.IngressValues, scope memory.Scope, r *http.Request) Ou
 	arrived := absoluteURL(r)
 	host := arrived.Host
 	arrived.Scheme = cmp.Or(scope.Scheme, arrived.Scheme)
-	if l := listenerOf(route); l != nil && l.Port != 0 {
+	if l := route.Listener(); l != nil && l.Port != 0 {
 		arrived.Host = net.JoinHostPort(arrived.Hostname(), strconv.Itoa(int(l.Port)))
 	}
 	if d, ok := o.redirect(route.Filters, arrived); ok {
@@ -237,11 +237,4 @@ func (o *Outcome) forward(host string, r *http.Request, filters []source.Filter)
 	}
 	out.Headers, out.Rewritten = listHeaders(header), out.Host != host || out.Path != o.Path
 	return out
-}
-
-func listenerOf(route *source.IngressValues) *source.Listener {
-	if route.Entry == nil {
-		return nil
-	}
-	return route.Entry.Listener
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -26,7 +26,7 @@ type pass struct {
 
 // A site is a class of hosts at a door.
 type site struct {
-	door
+	source.Door
 	// name stands for the hosts whose most specific pattern is pattern.
 	pattern, name string
 	// ports narrow each side's listeners.
@@ -88,13 +88,13 @@ func (p *pass) compareHost(ctx context.Context, host, name string) {
 	if !p.coversHost(name) {
 		return
 	}
-	doors := p.views[after].addDoors(p.views[before].addDoors([]door{httpDoor}, name), name)
+	doors := p.views[after].addDoors(p.views[before].addDoors([]source.Door{httpDoor}, name), name)
 	// A difference is shown at its first door, and the usual two are the plainest.
-	slices.SortFunc(doors, func(a, b door) int {
-		return cmp.Or(cmp.Compare(len(a.authority("")), len(b.authority(""))), cmp.Compare(a.port, b.port), strings.Compare(a.scheme(), b.scheme()))
+	slices.SortFunc(doors, func(a, b source.Door) int {
+		return cmp.Or(cmp.Compare(len(a.Authority("")), len(b.Authority(""))), cmp.Compare(a.Port, b.Port), strings.Compare(a.Scheme(), b.Scheme()))
 	})
 	for _, d := range slices.Compact(doors) {
-		at := &site{door: d, pattern: host, name: name, apart: p.views[before].fenced[host] != p.views[after].fenced[host]}
+		at := &site{Door: d, pattern: host, name: name, apart: p.views[before].fenced[host] != p.views[after].fenced[host]}
 		for s, v := range p.views {
 			at.ports[s] = v.portAt(d, p.views[1-s])
 		}
@@ -108,7 +108,7 @@ func (p *pass) compareSite(ctx context.Context, at *site) {
 	var own, broader [sides][]*bucket
 	together := false
 	for s, v := range p.views {
-		own[s], broader[s] = v.open(at.name, at.pattern, at.secure, at.ports[s])
+		own[s], broader[s] = v.open(at.name, at.pattern, at.Secure, at.ports[s])
 		p.noteContested(slices.Concat(own[s], broader[s]))
 		together = together || slices.ContainsFunc(broader[s], func(b *bucket) bool {
 			return b.ranked && slices.ContainsFunc(own[s], func(o *bucket) bool { return o.entry == b.entry })
@@ -164,7 +164,7 @@ func (p *pass) walk(ctx context.Context, at *site, buckets [sides][]*bucket, vis
 			if len(r.hostTests) > 0 {
 				p.doubt(r.IngressValues, "the match on the Host header was tried only with the hosts that the routes name")
 			}
-			if meetsAll(r.hostTests, at.authority(at.name)) {
+			if meetsAll(r.hostTests, at.Authority(at.name)) {
 				rules = append(rules, r)
 			}
 		}
@@ -186,7 +186,7 @@ func meetsAll(predicates []source.Predicate, text string) bool {
 }
 
 func (p *pass) fallbackOf(ctx context.Context, at *site, buckets [sides][]*bucket) *fallback {
-	key := []byte(at.scheme() + at.authority(""))
+	key := []byte(at.Scheme() + at.Authority(""))
 	for s := range sides {
 		key = binary.AppendUvarint(append(key, ' '), uint64(len(buckets[s])))
 		for _, b := range buckets[s] {
@@ -200,7 +200,7 @@ func (p *pass) fallbackOf(ctx context.Context, at *site, buckets [sides][]*bucke
 	f = &fallback{same: true}
 	p.fallbacks[string(key)] = f
 	// What is alike on a host that nothing names is alike on all.
-	anywhere := &site{door: at.door, name: sampleHost("", false, p.fresh)}
+	anywhere := &site{Door: at.Door, name: sampleHost("", false, p.fresh)}
 	p.walk(ctx, anywhere, buckets, func(c *cell) bool {
 		isRule := func(r *rule) bool { return r != nil && !r.Default }
 		if change, _ := p.examine(anywhere, c); change != "" {

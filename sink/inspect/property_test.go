@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/fixture"
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/testing/fixture"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/partition"
+	"github.com/routefeed/routefeed/sink/inspect/internal/partition"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/partition"
+	"github.com/routefeed/routefeed/sink/inspect/internal/partition"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -211,7 +211,7 @@ func (f *fate) finding() source.Finding {
 	case f.hiddenBy != nil:
 		return findingOn(route, severity, CodeShadowed,
 			"%s can never win: the listener %q of %s has a more specific hostname than %q, and takes all its requests; attach the route to that one",
-			what, f.hiddenBy.Name, f.hiddenBy.Parent, listenerOf(route).Name)
+			what, f.hiddenBy.Name, f.hiddenBy.Parent, route.Listener().Name)
 	case route.PathType == source.PathRegexp:
 		return findingOn(route, severity, CodeShadowed,
 			"%s can never win: no request meets its match; a pattern must cover the whole escaped path, from its first slash and without the query", what)

@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/routefeed/routefeed/internal/itemfilter"
 	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/internal/yamlfile"
+	"github.com/routefeed/routefeed/sink/memory"
 )
 
 // suiteVersion is the only version of the test file so far.
@@ -139,7 +139,7 @@ func (t *routeTest) setRequest(w *writtenTest) (err error) {
 		return err
 	}
 	if w.Gateway != "" {
-		if t.scope, err = itemfilter.ParseGateway(w.Gateway); err != nil {
+		if t.scope, err = memory.GatewayScope(w.Gateway); err != nil {
 			return fmt.Errorf("gateway: %w", err)
 		}
 	}

@@ -19,7 +19,7 @@ type tlsSite struct {
 func (s *snapshot) tlsFindings() (findings []source.Finding) {
 	covered, securedObjects, securedOwners := map[tlsSite]bool{}, map[*source.Origin]bool{}, map[memory.Scope]bool{}
 	for _, route := range s.routes {
-		owner, l := ownerOf(route), listenerOf(route)
+		owner, l := ownerOf(route), route.Listener()
 		if l != nil && l.Protocol == source.HTTPS {
 			covered[tlsSite{owner, route.Host}] = true
 		} else if len(route.TLS) == 0 {
@@ -61,7 +61,7 @@ func (s *snapshot) tlsFindings() (findings []source.Finding) {
 			severity, others = source.Warning, "other hosts of this object"
 		}
 		format := "no tls entry covers the host %s, though %s have one; add it to spec.tls, where a wildcard covers one label"
-		if listenerOf(route) != nil {
+		if route.Listener() != nil {
 			format = "the host %s has no route on an HTTPS listener, though %s have; add a listener that covers it, and attach a route"
 		}
 		findings = append(findings, findingOn(route, severity, CodeMissingTLS, format, route.Host, others))
@@ -70,7 +70,7 @@ func (s *snapshot) tlsFindings() (findings []source.Finding) {
 }
 
 func hasTLS(covered map[tlsSite]bool, owner memory.Scope, route *source.IngressValues) bool {
-	onListener := listenerOf(route) != nil
+	onListener := route.Listener() != nil
 	for pattern, deep := range patternsOver(route.Host) {
 		if covered[tlsSite{owner, pattern}] && (onListener || !deep) {
 			return true

@@ -14,13 +14,13 @@ type view struct {
 	*layout
 	scope memory.Scope
 	// doors are those of the listeners, and false for those that are only assumed.
-	doors map[door]bool
+	doors map[source.Door]bool
 	// speaks says whether there is an HTTP listener, and an HTTPS one.
 	speaks map[bool]bool
 	// tls has the host patterns with TLS, and whether each covers any depth.
 	tls map[string]bool
 	// ports has the host patterns' doors, other than the usual two.
-	ports map[string][]door
+	ports map[string][]source.Door
 	// fenced has the host patterns that keep requests from some broader ones.
 	fenced map[string]bool
 }
@@ -32,27 +32,27 @@ func inScope(scope memory.Scope, l *source.Listener) bool {
 
 func newView(s side, scope memory.Scope, routes []*source.IngressValues, listeners []*source.Listener) *view {
 	v := &view{
-		layout: newLayout(s, routes, listeners), scope: scope, doors: map[door]bool{}, speaks: map[bool]bool{},
-		tls: map[string]bool{}, ports: map[string][]door{}, fenced: map[string]bool{},
+		layout: newLayout(s, routes, listeners), scope: scope, doors: map[source.Door]bool{}, speaks: map[bool]bool{},
+		tls: map[string]bool{}, ports: map[string][]source.Door{}, fenced: map[string]bool{},
 	}
 	for _, b := range v.byPlace {
 		if b.ownsHost {
 			v.fenced[b.host] = true
 		}
 		if l := b.listener; l != nil && l.Port != 0 {
-			d := doorOf(l)
+			d := l.Door()
 			if d != httpDoor && d != httpsDoor {
 				v.ports[b.host] = append(v.ports[b.host], d)
 			}
 			if l.Assumed {
-				v.doors[door{false, l.Port}], v.doors[door{true, l.Port}] = false, false
+				v.doors[source.Door{Secure: false, Port: l.Port}], v.doors[source.Door{Secure: true, Port: l.Port}] = false, false
 			}
 		}
 	}
 	for _, l := range listeners {
 		if inScope(scope, l) {
-			d := doorOf(l)
-			v.doors[d], v.speaks[d.secure], v.fenced[l.Hostname] = true, true, true
+			d := l.Door()
+			v.doors[d], v.speaks[d.Secure], v.fenced[l.Hostname] = true, true, true
 		}
 	}
 	v.noteTLS(routes)
@@ -63,7 +63,7 @@ func (v *view) noteTLS(routes []*source.IngressValues) {
 	mark := func(host string, anyDepth bool) { v.tls[host] = v.tls[host] || anyDepth }
 	listed := map[*source.Origin]bool{}
 	for _, route := range routes {
-		if l := listenerOf(route); l != nil && doorOf(l).secure {
+		if l := route.Listener(); l != nil && l.Door().Secure {
 			mark(route.Host, true)
 		}
 		for f := range filtersOf(route) {
@@ -99,7 +99,7 @@ func (v *view) addHosts(hosts map[string]bool) {
 }
 
 // addDoors adds those, beside plain HTTP, that the view serves a name by.
-func (v *view) addDoors(doors []door, name string) []door {
+func (v *view) addDoors(doors []source.Door, name string) []source.Door {
 	for pattern, deep := range patternsOver(name) {
 		if anyDepth, ok := v.tls[pattern]; ok && (anyDepth || !deep) {
 			doors = append(doors, httpsDoor)
@@ -111,9 +111,9 @@ func (v *view) addDoors(doors []door, name string) []door {
 
 // portAt returns the port that narrows the listeners at a door, or 0. As in the
 // table, one that no listener has does not, unless the other side still has it.
-func (v *view) portAt(d door, other *view) int32 {
-	if _, listed := v.doors[d]; listed || other.doors[d] && v.speaks[d.secure] {
-		return d.port
+func (v *view) portAt(d source.Door, other *view) int32 {
+	if _, listed := v.doors[d]; listed || other.doors[d] && v.speaks[d.Secure] {
+		return d.Port
 	}
 	return 0
 }
@@ -127,7 +127,7 @@ func (v *view) open(name, ownPattern string, secure bool, port int32) (own, broa
 		for _, b := range v.byHost[pattern] {
 			l := b.listener
 			if deep && !b.anyDepth || slices.Contains(ownedAbove, b.entry) || v.hiding(l, name) != nil ||
-				l != nil && (!l.Assumed && doorOf(l).secure != secure || port != 0 && l.Port != 0 && l.Port != port) {
+				l != nil && (!l.Assumed && l.Door().Secure != secure || port != 0 && l.Port != 0 && l.Port != port) {
 				continue
 			}
 			if b.ownsHost {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/sink/labeler"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kube"

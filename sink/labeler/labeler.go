@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/internal/pick"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/resolve"

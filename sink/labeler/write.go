@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/internal/kube/kubeclient"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )

@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )

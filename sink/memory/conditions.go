@@ -6,8 +6,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/routefeed/routefeed/internal/pattern"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/pattern"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -70,7 +70,7 @@ func (w *writer) extraOf(route *source.IngressValues) *extra {
 	if hasRegexp {
 		return compile(route) // sharing would keep a large program alive after its route
 	}
-	id := extraID{listener: listenerOf(route)}
+	id := extraID{listener: route.Listener()}
 	if len(parts) > 0 {
 		id.text = source.JoinID(parts...)
 	} else if id.listener == nil {
@@ -80,7 +80,7 @@ func (w *writer) extraOf(route *source.IngressValues) *extra {
 }
 
 func compile(route *source.IngressValues) *extra {
-	e := &extra{listener: listenerOf(route), method: route.Method}
+	e := &extra{listener: route.Listener(), method: route.Method}
 	compileOne := func(expr string, isRegexp bool) (re *regexp.Regexp) {
 		if isRegexp && e.err == nil {
 			re, e.err = pattern.Compile(expr)

@@ -1,7 +1,7 @@
 package memory
 
 import (
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -32,12 +32,17 @@ func (s *Scope) Includes(route *source.IngressValues) bool {
 	if s.Class == "" && !s.Ingresses && s.Gateway == "" {
 		return true
 	}
-	l := listenerOf(route)
+	l := route.Listener()
 	if l == nil {
 		return s.Ingresses || s.Class != "" && route.Entry != nil && route.Entry.Class == s.Class
 	}
-	return l.Gateway.Name == s.Gateway && l.Gateway.Namespace == s.Namespace &&
-		(s.Listener == "" || s.Listener == l.Name || l.Assumed && l.Name == "")
+	return source.ListenerName{Namespace: s.Namespace, Gateway: s.Gateway, Listener: s.Listener}.Includes(l)
+}
+
+// GatewayScope returns the scope that "NAMESPACE/NAME[/LISTENER]" names.
+func GatewayScope(text string) (Scope, error) {
+	name, err := source.ParseListenerName(text)
+	return Scope{Namespace: name.Namespace, Gateway: name.Gateway, Listener: name.Listener}, err
 }
 
 // closedBy says why a listener does not take the request.

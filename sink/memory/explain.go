@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
-	"github.com/routefeed/routefeed/internal/word"
+	"github.com/routefeed/routefeed/internal/match/word"
 )
 
 // The table has a hash of its own because it must ignore the letter case of

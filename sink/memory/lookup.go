@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"unsafe"
 
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/internal/word"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/word"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/fixture"
-	"github.com/routefeed/routefeed/internal/oracle"
+	"github.com/routefeed/routefeed/internal/testing/fixture"
+	"github.com/routefeed/routefeed/internal/testing/oracle"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"

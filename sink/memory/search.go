@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 

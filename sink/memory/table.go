@@ -28,13 +28,8 @@ type Table struct {
 	writer *writer
 }
 
-// An Option configures a [Table]. There are none yet.
-type Option func(*settings)
-
-type settings struct{}
-
 // New returns an empty table.
-func New(...Option) *Table {
+func New() *Table {
 	t := &Table{writer: newWriter(0)}
 	t.view.Store(t.writer.nextView())
 	return t

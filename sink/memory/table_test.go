@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"

@@ -91,7 +91,7 @@ func (c *census) countNode(k key, route *source.IngressValues, delta int) {
 		c.escaped += delta
 	}
 	// An assumed listener is no item, so its routes stand in for it.
-	if l := listenerOf(route); l != nil && l.Assumed && l.Port != 0 {
+	if l := route.Listener(); l != nil && l.Assumed && l.Port != 0 {
 		c.countPort(l, false, delta)
 		c.countPort(l, true, delta)
 	}
@@ -114,11 +114,4 @@ func (c *census) countPort(l *source.Listener, secure bool, delta int) {
 			delete(c.byPort, k)
 		}
 	}
-}
-
-func listenerOf(route *source.IngressValues) *source.Listener {
-	if route.Entry == nil {
-		return nil
-	}
-	return route.Entry.Listener
 }

@@ -80,13 +80,13 @@ type collector struct{ status func() sink.Status }
 
 // New returns a collector for a feed, given its Status method. To tell several
 // feeds in one registry apart, use [prometheus.WrapRegistererWith].
-func New(status func() sink.Status, _ ...Option) prometheus.Collector { return &collector{status} }
+func New(status func() sink.Status) prometheus.Collector { return &collector{status} }
 
 // Handler serves the metrics of a feed, of the Go runtime and of the process,
 // from a registry of its own.
-func Handler(status func() sink.Status, opts ...Option) http.Handler {
+func Handler(status func() sink.Status) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(New(status, opts...), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(New(status), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 

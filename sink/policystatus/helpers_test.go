@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/sink/policystatus"

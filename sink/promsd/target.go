@@ -2,7 +2,6 @@ package promsd
 
 import (
 	"cmp"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp/syntax"
@@ -10,16 +9,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/hostname"
-	"github.com/routefeed/routefeed/internal/pattern"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/pattern"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 
 // A target is a URL, whole and in parts.
 type target struct{ text, scheme, host, port, path string }
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // urlOf returns a URL whose plain GET the route matches, or why there is none.
 func (s *settings) urlOf(route *source.IngressValues) (_ *target, skipped string) {
@@ -46,9 +43,9 @@ func (s *settings) urlOf(route *source.IngressValues) (_ *target, skipped string
 		}
 		t.host = s.wildcardLabel + t.host[1:]
 	}
-	t.scheme, t.port = doorOf(route, t.host)
-	authority := strings.TrimSuffix(net.JoinHostPort(t.host, t.port), ":"+defaultPorts[t.scheme])
-	t.text = t.scheme + "://" + authority + t.path
+	door := route.Door(t.host)
+	t.scheme, t.port = door.Scheme(), strconv.Itoa(int(door.Port))
+	t.text = t.scheme + "://" + door.Authority(t.host) + t.path
 	if len(route.Query) > 0 {
 		query := url.Values{}
 		for _, p := range route.Query {
@@ -57,24 +54,6 @@ func (s *settings) urlOf(route *source.IngressValues) (_ *target, skipped string
 		t.text += "?" + query.Encode()
 	}
 	return t, ""
-}
-
-// doorOf returns the scheme and port of the route's listener. An Ingress is
-// probed with TLS if it has a certificate for the host.
-func doorOf(route *source.IngressValues, host string) (scheme, port string) {
-	probed := source.IngressValues{Host: host, TLS: route.TLS}
-	_, secure := probed.Certificate()
-	if route.Entry != nil && route.Entry.Listener != nil {
-		l := route.Entry.Listener
-		secure = l.Protocol == source.HTTPS || l.Assumed && l.Port == 443
-		if l.Port != 0 {
-			port = strconv.Itoa(int(l.Port))
-		}
-	}
-	if scheme = "http"; secure {
-		scheme = "https"
-	}
-	return scheme, cmp.Or(port, defaultPorts[scheme])
 }
 
 // pathFor returns the text that a pattern starts with, if the pattern matches

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // An attempt is one try on one endpoint. It lasts until the answer's body ends.
@@ -20,12 +20,12 @@ type attempt struct {
 
 func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request, e *endpoint) (*http.Response, error) {
 	policy := &x.pool.policy
-	if policy.Balancer == upstream.LeastConnections {
+	if policy.Balancer == reach.LeastConnections {
 		a.counted = e
 		e.load.Add(1)
 	}
 	whole := out.Context()
-	if total := x.route.Timeouts.Backend; total > 0 || policy.Timeouts != (upstream.Timeouts{}) {
+	if total := x.route.Timeouts.Backend; total > 0 || policy.Timeouts != (reach.Timeouts{}) {
 		a.limits, out = limit(out, total, policy.Timeouts)
 	}
 	var res *http.Response
@@ -95,12 +95,12 @@ type limits struct {
 
 type connectTimeoutKey struct{}
 
-func limit(out *http.Request, total time.Duration, steps upstream.Timeouts) (*limits, *http.Request) {
+func limit(out *http.Request, total time.Duration, steps reach.Timeouts) (*limits, *http.Request) {
 	ctx, cancel := context.WithCancelCause(out.Context())
 	l := &limits{cancel: cancel}
 	l.total.init(total, cancel)
 	l.total.start()
-	if steps == (upstream.Timeouts{}) {
+	if steps == (reach.Timeouts{}) {
 		return l, out.WithContext(ctx)
 	}
 	l.send.init(steps.Send, cancel)

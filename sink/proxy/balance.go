@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // pick returns an endpoint of a pool that has some. It prefers one that is
@@ -21,7 +21,7 @@ func (p *pool) pick(x *exchange, tried []*endpoint) *endpoint {
 		now := time.Since(epoch)
 		candidates = without(candidates, func(e *endpoint) bool { return e.ejectedAt(now) })
 	}
-	if p.policy.Balancer == upstream.ConsistentHash {
+	if p.policy.Balancer == reach.ConsistentHash {
 		if key, ok := x.hashKey(p.policy.Hash); ok {
 			return highestScore(candidates, hashOf(key))
 		}
@@ -32,7 +32,7 @@ func (p *pool) pick(x *exchange, tried []*endpoint) *endpoint {
 	}
 	first := int(turn % uint64(len(candidates)))
 	best := candidates[first]
-	if p.policy.Balancer == upstream.LeastConnections {
+	if p.policy.Balancer == reach.LeastConnections {
 		for i := 1; i < len(candidates); i++ {
 			if e := candidates[(first+i)%len(candidates)]; e.load.Load() < best.load.Load() {
 				best = e

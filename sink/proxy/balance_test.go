@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 func TestRoundRobinOverReadyEndpoints(t *testing.T) {
@@ -36,7 +36,7 @@ func TestLeastConnectionsAvoidsABusyEndpoint(t *testing.T) {
 			echo(name)(w, req)
 		})
 	}
-	r.governed(upstream.Policy{Balancer: upstream.LeastConnections}, pod("a"), pod("b"))
+	r.governed(reach.Policy{Balancer: reach.LeastConnections}, pod("a"), pod("b"))
 	var slow sync.WaitGroup
 	slow.Go(func() { r.get("/slow") })
 	free := map[string]string{"a": "b", "b": "a"}[<-busy]
@@ -48,16 +48,16 @@ func TestLeastConnectionsAvoidsABusyEndpoint(t *testing.T) {
 
 func TestConsistentHashing(t *testing.T) {
 	byQuery := func(key string) (string, string) { return "/?user=" + key, "X-Other: 1" }
-	for hash, request := range map[upstream.Hash]func(key string) (path, header string){
-		{On: upstream.HashHeader, Key: "x-user"}:               func(key string) (string, string) { return "/", "X-User: " + key },
-		{On: upstream.HashCookie, Key: "user"}:                 func(key string) (string, string) { return "/", "Cookie: user=" + key },
-		{On: upstream.HashVariable, Key: "uri"}:                func(key string) (string, string) { return "/" + key, "X-Other: 1" },
-		{On: upstream.HashVariable, Key: "arg_user"}:           byQuery,
-		{On: upstream.HashVariables, Key: "$host$request_uri"}: byQuery,
+	for hash, request := range map[reach.Hash]func(key string) (path, header string){
+		{On: reach.HashHeader, Key: "x-user"}:               func(key string) (string, string) { return "/", "X-User: " + key },
+		{On: reach.HashCookie, Key: "user"}:                 func(key string) (string, string) { return "/", "Cookie: user=" + key },
+		{On: reach.HashVariable, Key: "uri"}:                func(key string) (string, string) { return "/" + key, "X-Other: 1" },
+		{On: reach.HashVariable, Key: "arg_user"}:           byQuery,
+		{On: reach.HashVariables, Key: "$host$request_uri"}: byQuery,
 	} {
 		r := newRig(t)
 		pods := []string{r.pod(echo("a")), r.pod(echo("b")), r.pod(echo("c"))}
-		r.governed(upstream.Policy{Balancer: upstream.ConsistentHash, Hash: hash}, pods...)
+		r.governed(reach.Policy{Balancer: reach.ConsistentHash, Hash: hash}, pods...)
 		podOf := func(key int) string {
 			path, header := request(fmt.Sprint(key))
 			return r.get(path, header).seen.Pod
@@ -81,9 +81,9 @@ func TestConsistentHashing(t *testing.T) {
 func TestPassiveCheckEjectsAnEndpoint(t *testing.T) {
 	r := newRig(t)
 	good, bad := r.pod(echo("good")), r.pod(failWith(500))
-	r.governed(upstream.Policy{
-		Active:  &upstream.ActiveCheck{Unhealthy: upstream.Unhealthy{Interval: time.Hour}},
-		Passive: &upstream.PassiveCheck{Unhealthy: upstream.Unhealthy{HTTPFailures: 2}},
+	r.governed(reach.Policy{
+		Active:  &reach.ActiveCheck{Unhealthy: reach.Unhealthy{Interval: time.Hour}},
+		Passive: &reach.PassiveCheck{Unhealthy: reach.Unhealthy{HTTPFailures: 2}},
 	}, good, bad)
 	assert.Equal(t, map[string]int{"good": 8, "500": 2}, r.tally(10, "/"))
 	r.service("web", good, bad, r.pod(echo("new")))
@@ -96,9 +96,9 @@ func TestAnEjectedEndpointComesBack(t *testing.T) {
 	r := newRig(t)
 	var left atomic.Int64
 	left.Store(1)
-	r.governed(upstream.Policy{
-		Active:  &upstream.ActiveCheck{Unhealthy: upstream.Unhealthy{Interval: 50 * time.Millisecond}},
-		Passive: &upstream.PassiveCheck{Unhealthy: upstream.Unhealthy{TCPFailures: 1}},
+	r.governed(reach.Policy{
+		Active:  &reach.ActiveCheck{Unhealthy: reach.Unhealthy{Interval: 50 * time.Millisecond}},
+		Passive: &reach.PassiveCheck{Unhealthy: reach.Unhealthy{TCPFailures: 1}},
 	}, r.pod(echo("good")), r.pod(flaky(&left, reset)))
 	require.Equal(t, 1, r.tally(2, "/")["502"])
 	require.Eventually(t, func() bool { return r.get("/").seen.Pod == "web" }, feedtest.Patience, time.Millisecond)
@@ -106,17 +106,17 @@ func TestAnEjectedEndpointComesBack(t *testing.T) {
 
 func TestPassHost(t *testing.T) {
 	r := newRig(t)
-	r.governed(upstream.Policy{PassHost: upstream.HostRewritten, Host: "inner.example.com"}, r.pod(echo("web")))
+	r.governed(reach.Policy{PassHost: reach.HostRewritten, Host: "inner.example.com"}, r.pod(echo("web")))
 	assert.Equal(t, "inner.example.com", r.get("/").seen.Host)
 }
 
 func TestWhatTheProxyLacksIsReported(t *testing.T) {
-	for text, policy := range map[string]upstream.Policy{
-		"the balancer ewma":      {Balancer: upstream.LeastLatency},
-		"active health checks":   {Active: &upstream.ActiveCheck{}},
-		"a hash on the consumer": {Balancer: upstream.ConsistentHash, Hash: upstream.Hash{On: upstream.HashConsumer}},
-		"the variable hostname":  {Balancer: upstream.ConsistentHash, Hash: upstream.Hash{On: upstream.HashVariables, Key: "$uri$hostname"}},
-		"the scheme udp":         {Scheme: upstream.UDP},
+	for text, policy := range map[string]reach.Policy{
+		"the balancer ewma":      {Balancer: reach.LeastLatency},
+		"active health checks":   {Active: &reach.ActiveCheck{}},
+		"a hash on the consumer": {Balancer: reach.ConsistentHash, Hash: reach.Hash{On: reach.HashConsumer}},
+		"the variable hostname":  {Balancer: reach.ConsistentHash, Hash: reach.Hash{On: reach.HashVariables, Key: "$uri$hostname"}},
+		"the scheme udp":         {Scheme: reach.UDP},
 	} {
 		r := newRig(t)
 		r.governed(policy, r.pod(echo("a")), r.pod(echo("b")))

@@ -4,9 +4,9 @@ import (
 	"os"
 
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // Resolver returns a resolver named "proxy", which reports as findings what this
@@ -34,14 +34,14 @@ func (p *Proxy) Resolver() resolve.Resolver {
 }
 
 func reportPolicy(o *resolve.Object, b *source.Backend) {
-	policy := upstream.Of(b)
+	policy := reach.Of(b)
 	lacks := func(severity source.Severity, what, instead string) {
 		o.Findf(severity, source.CodeUnsupported, "", "the upstream policy of port %d asks for %s, which the proxy lacks; %s", b.Port, what, instead)
 	}
 	if !speaksHTTP(policy.Scheme) {
 		lacks(source.Error, "the scheme "+string(policy.Scheme), "requests fail until it is http, https, grpc or grpcs")
 	}
-	if policy.Balancer == upstream.LeastLatency {
+	if policy.Balancer == reach.LeastLatency {
 		lacks(source.Warning, "the balancer "+string(policy.Balancer), "it uses round robin")
 	}
 	if policy.Active != nil {
@@ -54,12 +54,12 @@ func reportPolicy(o *resolve.Object, b *source.Backend) {
 		return ""
 	}
 	switch policy.Hash.On {
-	case upstream.HashConsumer:
+	case reach.HashConsumer:
 		lacks(source.Warning, "a hash on the consumer", "it uses round robin")
-	case upstream.HashVariable:
+	case reach.HashVariable:
 		checkVariable(policy.Hash.Key)
-	case upstream.HashVariables:
+	case reach.HashVariables:
 		os.Expand(policy.Hash.Key, checkVariable)
-	case upstream.HashHeader, upstream.HashCookie:
+	case reach.HashHeader, reach.HashCookie:
 	}
 }

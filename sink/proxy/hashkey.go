@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 func hashOf(text string) uint64 {
@@ -21,16 +21,16 @@ func hashOf(text string) uint64 {
 // hashKey returns the text that picks a request's endpoint. A request without
 // the header, cookie or parameter is hashed on its client's address. It returns
 // false for a hash that the proxy cannot compute.
-func (x *exchange) hashKey(hash upstream.Hash) (string, bool) {
+func (x *exchange) hashKey(hash reach.Hash) (string, bool) {
 	var key string
 	switch hash.On {
-	case upstream.HashHeader:
+	case reach.HashHeader:
 		key = x.request.Header.Get(hash.Key)
-	case upstream.HashCookie:
+	case reach.HashCookie:
 		key = x.cookie(hash.Key)
-	case upstream.HashVariable:
+	case reach.HashVariable:
 		key = x.variable(hash.Key)
-	case upstream.HashVariables:
+	case reach.HashVariables:
 		key = os.Expand(hash.Key, x.variable)
 	default:
 		return "", false

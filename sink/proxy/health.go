@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // The defaults of a passive check. The counts and statuses are those of APISIX.
@@ -32,7 +32,7 @@ type health struct {
 
 func (h *health) ejectedAt(now time.Duration) bool { return int64(now) < h.ejectedUntil.Load() }
 
-func (h *health) observe(policy *upstream.Policy, res *http.Response, err error) {
+func (h *health) observe(policy *reach.Policy, res *http.Response, err error) {
 	check := policy.Passive
 	rule := &check.Unhealthy
 	statuses := rule.Statuses
@@ -40,7 +40,7 @@ func (h *health) observe(policy *upstream.Policy, res *http.Response, err error)
 		statuses = defaultUnhealthy
 	}
 	var eject bool
-	switch judged := check.Type != upstream.TCP; {
+	switch judged := check.Type != reach.TCP; {
 	case err != nil && isTimeout(err):
 		eject = h.timeouts.Add(1) >= int64(cmp.Or(rule.Timeouts, defaultTimeouts))
 	case err != nil:

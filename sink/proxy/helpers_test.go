@@ -20,13 +20,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/backendtls"
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -42,7 +42,7 @@ type rig struct {
 
 	pods     sync.Map // a pod's address to its server's
 	lastPod  int
-	policies sync.Map // a Service's name to its upstream.Policy
+	policies sync.Map // a Service's name to its reach.Policy
 }
 
 func newRig(t testing.TB, opts ...proxy.Option) *rig {
@@ -104,7 +104,7 @@ func (r *rig) attachPolicy(o *resolve.Object) error {
 		for i, item := range o.Items {
 			if b, ok := item.(*source.Backend); ok {
 				changed := *b
-				upstream.Attachment.Set(&changed.Attachments, policy.(upstream.Policy))
+				reach.Attachment.Set(&changed.Attachments, policy.(reach.Policy))
 				o.Items[i] = &changed
 			}
 		}
@@ -153,7 +153,7 @@ func (r *rig) serviceOf(appProtocol, name string, pods ...string) {
 }
 
 // governed makes the Service "web" with a policy, and routes everything there.
-func (r *rig) governed(policy upstream.Policy, pods ...string) {
+func (r *rig) governed(policy reach.Policy, pods ...string) {
 	r.policies.Store("web", policy)
 	r.service("web", pods...)
 	r.route(toWeb)

@@ -10,16 +10,15 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/routefeed/routefeed/resolve/backendtls"
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // A pool is one state of a backend, prepared for requests. Only backends that
 // have had a request have one.
 type pool struct {
 	backend   *source.Backend
-	policy    upstream.Policy
+	policy    reach.Policy
 	endpoints []*endpoint
 	http2     bool
 	secure    *secureTransports // nil in the clear
@@ -84,7 +83,7 @@ func (p *Proxy) sweepPools() {
 }
 
 func (p *Proxy) newPool(b *source.Backend, old *pool) *pool {
-	n := &pool{backend: b, policy: upstream.Of(b), turn: old.turn}
+	n := &pool{backend: b, policy: reach.Of(b), turn: old.turn}
 	known := make(map[string]*endpoint, len(old.endpoints))
 	for _, e := range old.endpoints {
 		known[e.address] = e
@@ -98,8 +97,8 @@ func (p *Proxy) newPool(b *source.Backend, old *pool) *pool {
 	}
 
 	scheme := n.policy.Scheme
-	encrypted := scheme == upstream.HTTPS || scheme == upstream.GRPCS
-	n.http2 = scheme == upstream.GRPC || scheme == upstream.GRPCS
+	encrypted := scheme == reach.HTTPS || scheme == reach.GRPCS
+	n.http2 = scheme == reach.GRPC || scheme == reach.GRPCS
 	if scheme == "" {
 		switch b.AppProtocol {
 		case "kubernetes.io/h2c", "h2c", "grpc":
@@ -108,8 +107,8 @@ func (p *Proxy) newPool(b *source.Backend, old *pool) *pool {
 			encrypted = true
 		}
 	}
-	var policy *backendtls.Policy
-	if attached, ok := backendtls.Attachment.Get(b.Attachments); ok {
+	var policy *reach.Trust
+	if attached, ok := reach.TrustAttachment.Get(b.Attachments); ok {
 		policy, encrypted = &attached, true
 	}
 	if encrypted && old.secure != nil && reflect.DeepEqual(old.secure.policy, policy) && old.secure.name == serverName(n) {
@@ -152,9 +151,9 @@ func (p *pool) address(out *http.Request, e *endpoint, t *source.Target, keepHos
 	}
 	switch {
 	case keepHost:
-	case p.policy.PassHost == upstream.HostOfNode:
+	case p.policy.PassHost == reach.HostOfNode:
 		out.Host = out.URL.Host
-	case p.policy.PassHost == upstream.HostRewritten:
+	case p.policy.PassHost == reach.HostRewritten:
 		out.Host = p.policy.Host
 	}
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/websocket"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 var echoSocket = websocket.Handler(func(c *websocket.Conn) { _, _ = io.Copy(c, c) }).ServeHTTP
@@ -77,7 +77,7 @@ func TestTheBackendChoosesItsProtocol(t *testing.T) {
 		assert.Equal(t, "HTTP/2.0", r.get("/").seen.Proto)
 	}
 	// The rig's policy shows only once the Service changes, as it does here.
-	r.governed(upstream.Policy{Scheme: upstream.GRPC}, pod)
+	r.governed(reach.Policy{Scheme: reach.GRPC}, pod)
 	assert.Equal(t, "HTTP/2.0", r.get("/").seen.Proto)
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // flaky fails as often as left says, and then echoes.
@@ -117,11 +117,11 @@ func TestAnotherEndpointIsTriedIfOneRefusesToConnect(t *testing.T) {
 
 func TestRetriesOfAPolicy(t *testing.T) {
 	r := newRig(t)
-	r.governed(upstream.Policy{Retries: new(0)}, r.deadPod(), r.pod(echo("web")))
+	r.governed(reach.Policy{Retries: new(0)}, r.deadPod(), r.pod(echo("web")))
 	assert.Equal(t, map[string]int{"web": 2, "502": 2}, r.tally(4, "/"))
 
 	r = newRig(t)
-	r.governed(upstream.Policy{Retries: new(1)}, r.pod(reset), r.pod(echo("web")))
+	r.governed(reach.Policy{Retries: new(1)}, r.pod(reset), r.pod(echo("web")))
 	assert.Equal(t, map[string]int{"web": 4}, r.tally(4, "/"))
 	post := func() int { return r.do("POST", "/", strings.NewReader("pay")).status }
 	assert.ElementsMatch(t, []int{200, 502}, []int{post(), post()}, "a POST that may have had its effect is not repeated")
@@ -131,7 +131,7 @@ func TestTimeoutsOfAPolicy(t *testing.T) {
 	short, long := 50*time.Millisecond, time.Hour
 	t.Run("read", func(t *testing.T) {
 		r := newRig(t)
-		r.governed(upstream.Policy{Timeouts: upstream.Timeouts{Connect: long, Send: long, Read: short}}, r.pod(func(w http.ResponseWriter, req *http.Request) {
+		r.governed(reach.Policy{Timeouts: reach.Timeouts{Connect: long, Send: long, Read: short}}, r.pod(func(w http.ResponseWriter, req *http.Request) {
 			if req.URL.Path == "/half" {
 				_, _ = io.WriteString(w, "half")
 				_ = http.NewResponseController(w).Flush()
@@ -152,7 +152,7 @@ func TestTimeoutsOfAPolicy(t *testing.T) {
 	t.Run("send", func(t *testing.T) {
 		r, release := newRig(t), make(chan struct{})
 		defer close(release)
-		r.governed(upstream.Policy{Timeouts: upstream.Timeouts{Connect: long, Send: short, Read: long}}, r.pod(func(http.ResponseWriter, *http.Request) { <-release }))
+		r.governed(reach.Policy{Timeouts: reach.Timeouts{Connect: long, Send: short, Read: long}}, r.pod(func(http.ResponseWriter, *http.Request) { <-release }))
 		r.client = newClient(t, true)
 		assert.Equal(t, 504, r.do("POST", "/", zeros{}).status)
 	})
@@ -160,7 +160,7 @@ func TestTimeoutsOfAPolicy(t *testing.T) {
 		r := newRig(t)
 		silent := r.deadPod()
 		r.pods.Store(silent+":8080", "")
-		r.governed(upstream.Policy{Timeouts: upstream.Timeouts{Connect: short, Send: long, Read: long}}, silent)
+		r.governed(reach.Policy{Timeouts: reach.Timeouts{Connect: short, Send: long, Read: long}}, silent)
 		assert.Equal(t, 504, r.get("/").status)
 	})
 }

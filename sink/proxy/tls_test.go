@@ -15,11 +15,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/testcert"
-	"github.com/routefeed/routefeed/resolve/upstream"
+	"github.com/routefeed/routefeed/internal/testing/testcert"
 	"github.com/routefeed/routefeed/sink/proxy"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // securePod answers with the SNI name, the protocol and the client's name.
@@ -77,9 +77,9 @@ func TestAnInvalidPolicySendsNothingInTheClear(t *testing.T) {
 }
 
 func TestSchemesWithTLS(t *testing.T) {
-	for scheme, proto := range map[upstream.Scheme]string{upstream.HTTPS: "HTTP/1.1", upstream.GRPCS: "HTTP/2.0"} {
+	for scheme, proto := range map[reach.Scheme]string{reach.HTTPS: "HTTP/1.1", reach.GRPCS: "HTTP/2.0"} {
 		r := newRig(t)
-		r.governed(upstream.Policy{Scheme: scheme}, r.securePod(testcert.New(t, "any")))
+		r.governed(reach.Policy{Scheme: scheme}, r.securePod(testcert.New(t, "any")))
 		assert.Equal(t, "web.default.svc "+proto, r.get("/").text)
 	}
 }
@@ -92,7 +92,7 @@ func TestClientCertificateRotates(t *testing.T) {
 		}
 		return nil, errors.New("the Secret is missing")
 	}))
-	r.governed(upstream.Policy{Scheme: upstream.HTTPS}, r.securePod(testcert.New(t, "any")))
+	r.governed(reach.Policy{Scheme: reach.HTTPS}, r.securePod(testcert.New(t, "any")))
 	assert.Equal(t, 500, r.get("/").status)
 	for _, name := range []string{"first", "second"} {
 		current.Store(new(testcert.New(t, name).Pair))

@@ -11,9 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/routefeed/routefeed/resolve/backendtls"
-	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 const (
@@ -76,15 +75,15 @@ func (p *Proxy) transportFor(pool *pool, route *source.IngressValues, out *http.
 	return p.http1, nil
 }
 
-func speaksHTTP(s upstream.Scheme) bool {
-	return s != upstream.TCP && s != upstream.TLS && s != upstream.UDP
+func speaksHTTP(s reach.Scheme) bool {
+	return s != reach.TCP && s != reach.TLS && s != reach.UDP
 }
 
 // secureTransports are those of one backend. A connection is never shared with
 // another backend, which may trust other CAs, or with another Gateway, which
 // may have another identity.
 type secureTransports struct {
-	policy  *backendtls.Policy
+	policy  *reach.Trust
 	name    string
 	config  *tls.Config
 	invalid error
@@ -103,13 +102,13 @@ type secureTransport struct {
 
 // serverName is the SNI name of a backend without a BackendTLSPolicy.
 func serverName(p *pool) string {
-	if p.policy.PassHost == upstream.HostRewritten {
+	if p.policy.PassHost == reach.HostRewritten {
 		return p.policy.Host
 	}
 	return cmp.Or(p.backend.ExternalName, p.backend.Name+"."+p.backend.Namespace+".svc")
 }
 
-func newSecureTransports(policy *backendtls.Policy, name string) *secureTransports {
+func newSecureTransports(policy *reach.Trust, name string) *secureTransports {
 	s := &secureTransports{policy: policy, name: name}
 	if policy != nil {
 		s.config, s.invalid = policy.ClientConfig()
@@ -129,7 +128,7 @@ func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http
 		if certificate, err = p.clientCertificate(route); err != nil {
 			return nil, fmt.Errorf("%w: client certificate: %w", errBadTLS, err)
 		}
-		if route.Entry != nil && route.Entry.Listener != nil {
+		if route.Listener() != nil {
 			user.gateway = route.Entry.Listener.Gateway
 		}
 	}

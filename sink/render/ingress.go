@@ -84,7 +84,7 @@ func inexpressible(v *source.IngressValues) string {
 		return "a wildcard for several labels"
 	case v.Default || v.Rank != nil:
 		return "this route's precedence"
-	case v.Entry != nil && v.Entry.Listener != nil && v.Entry.Listener.Protocol == source.HTTPS:
+	case v.Listener() != nil && v.Entry.Listener.Protocol == source.HTTPS:
 		return "a Gateway's certificates"
 	case v.Timeouts != source.Timeouts{} || v.Retry != nil:
 		return "timeouts or retries"

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/sink/render"
 	"github.com/routefeed/routefeed/sink/sinktest"
 	"github.com/routefeed/routefeed/source"

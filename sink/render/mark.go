@@ -19,8 +19,6 @@ const (
 	markPrefix = anyMark + "v1."
 )
 
-const classAnnotation = "kubernetes.io/ingress.class"
-
 // A mark says whose an Ingress is, and which of its shared fields are ours.
 type mark struct {
 	Parent      parent   `json:"parent"`
@@ -68,7 +66,7 @@ func (r *Renderer) merge(ing, want *networkingv1.Ingress) {
 
 	class := ing.Spec.IngressClassName
 	ing.Spec = *want.Spec.DeepCopy()
-	if ing.Spec.IngressClassName == nil && !old.Class && want.Annotations[classAnnotation] == "" {
+	if ing.Spec.IngressClassName == nil && !old.Class && want.Annotations[source.ClassAnnotation] == "" {
 		ing.Spec.IngressClassName = class // the API server fills in the default class
 	}
 

@@ -15,14 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/jsonlines"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve/group"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/sink/groups"
 	"github.com/routefeed/routefeed/sink/hostcache"
+	"github.com/routefeed/routefeed/sink/jsonlines"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/sinktest"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/routefeed/routefeed/internal/contract"
+	"github.com/routefeed/routefeed/internal/testing/contract"
 	"github.com/routefeed/routefeed/sink"
 )
 

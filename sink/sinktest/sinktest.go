@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/contract"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/contract"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/contract"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/contract"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"

@@ -14,8 +14,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/resolve/backendtls"

@@ -60,7 +60,7 @@ func (k ingresses) observe(o *resolve.Object, seen *observation) {
 	if o.Binding == nil {
 		return
 	}
-	class := cmp.Or(o.Binding.Class, o.Origin.Annotations.Get("kubernetes.io/ingress.class"))
+	class := o.NamedClass()
 	if len(o.Routes) > 0 && o.Routes[0].Entry != nil {
 		class = o.Routes[0].Entry.Class // which may be the default
 	}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink"
@@ -88,7 +88,7 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 
 	s.description = resolve.Description{Name: "status:" + controller, Stage: resolve.StageFinish}
 	if s.scope.Source != "" {
-		s.description.Name += "@" + s.scope.Source
+		s.description.Name += "github.com/routefeed/routefeed" + s.scope.Source
 	}
 	s.fact = source.NewAttachment[*observation](s.description.Name)
 	s.needs = sink.Needs{Items: []source.ItemType{sink.ReportItem}, Deliveries: s.gateways, Remote: true, LeaderOnly: true}

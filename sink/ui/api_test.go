@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/frozen"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/frozen"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/certificates"
 	"github.com/routefeed/routefeed/resolve/nginx"

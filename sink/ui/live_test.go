@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/fixture"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/fixture"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/sinktest"
 	"github.com/routefeed/routefeed/sink/ui"

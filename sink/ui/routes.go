@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/pattern"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -142,37 +142,24 @@ func certificatesOf(route *source.IngressValues) (names []string) {
 	} else if ok {
 		names = append(names, route.Origin.Namespace+"/"+tls.Secret)
 	}
-	for _, ref := range listenerOf(route).Certificates {
-		names = append(names, ref.Namespace+"/"+ref.Name)
+	if l := route.Listener(); l != nil {
+		for _, ref := range l.Certificates {
+			names = append(names, ref.Namespace+"/"+ref.Name)
+		}
 	}
 	return names
-}
-
-func listenerOf(route *source.IngressValues) source.Listener {
-	if route.Entry == nil || route.Entry.Listener == nil {
-		return source.Listener{}
-	}
-	return *route.Entry.Listener
 }
 
 // exampleURL has the route's scheme, host and port, and as much of its path as
 // is literal.
 func exampleURL(route *source.IngressValues) string {
-	listener := listenerOf(route)
-	scheme, usualPort := "http", int32(80)
-	if _, secure := route.Certificate(); secure || listener.Protocol == source.HTTPS {
-		scheme, usualPort = "https", 443
-	}
 	host := strings.Replace(cmp.Or(route.Host, "any.invalid"), "*", "any", 1)
-	if listener.Port != 0 && listener.Port != usualPort {
-		host += fmt.Sprint(":", listener.Port)
-	}
-	path := route.Path
+	door, path := route.Door(route.Host), route.Path
 	if route.PathType == source.PathRegexp {
 		path = ""
 		if re, err := pattern.Compile(route.Path); err == nil {
 			path, _ = re.LiteralPrefix()
 		}
 	}
-	return scheme + "://" + host + "/" + strings.TrimPrefix(path, "/")
+	return door.Scheme() + "://" + door.Authority(host) + "/" + strings.TrimPrefix(path, "/")
 }

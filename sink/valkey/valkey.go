@@ -18,6 +18,7 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
+	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/internal/valkeystore"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
@@ -99,7 +100,7 @@ func (s *Sink) Needs() sink.Needs {
 	return sink.Needs{
 		Items: slices.Sorted(maps.Keys(s.store.Types)), Remote: true, LeaderOnly: true, Resync: auditInterval,
 		// A server that is back must get the feed well within a lease.
-		Backoff: func(failures int) time.Duration { return s.heartbeat / 8 << min(failures-1, 5) },
+		Backoff: pause.Schedule{First: s.heartbeat / 8, Longest: 4 * s.heartbeat}.After,
 	}
 }
 

@@ -19,8 +19,6 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-const classAnnotation = "kubernetes.io/ingress.class"
-
 // A builder checks what an object asks for, and fills its draft. The template
 // comes first, then the certificates, then the rules.
 type builder struct {
@@ -40,7 +38,7 @@ type rule struct {
 }
 
 func (b *builder) setTemplate(t Template, at templateFields) {
-	if t.Class == "" && t.Annotations[classAnnotation] == "" {
+	if t.Class == "" && t.Annotations[source.ClassAnnotation] == "" {
 		t.Class = b.class
 	}
 	if t.Name != "" {
@@ -53,7 +51,7 @@ func (b *builder) setTemplate(t Template, at templateFields) {
 	b.checkAll(at.annotations, "annotation", apivalidation.ValidateAnnotations(t.Annotations, nil))
 	t.Labels, t.Annotations = maps.Clone(t.Labels), maps.Clone(t.Annotations)
 	TemplateFact.Set(&b.d.Facts, t)
-	b.d.Binding = &source.Binding{Class: cmp.Or(t.Class, t.Annotations[classAnnotation])}
+	b.d.Binding = &source.Binding{Class: cmp.Or(t.Class, t.Annotations[source.ClassAnnotation])}
 }
 
 func (b *builder) addTLS(secret pick.Text, hosts []pick.Text) {

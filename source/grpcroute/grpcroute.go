@@ -17,18 +17,13 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/field"
-	"github.com/routefeed/routefeed/internal/gatewayapi"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/internal/gatewayapi"
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// An Option configures the adapter. There are none yet.
-type Option func(*settings)
-
-type settings struct{}
-
 // New returns the adapter for GRPCRoutes.
-func New(...Option) source.Adapter { return source.NewAdapter(kinds.GRPCRoute, adapt) }
+func New() source.Adapter { return source.NewAdapter(kinds.GRPCRoute, adapt) }
 
 func adapt(obj *gatewayv1.GRPCRoute, d *source.Draft) error {
 	count := 0

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/adaptertest"
+	"github.com/routefeed/routefeed/internal/testing/adaptertest"
 )
 
 const (
@@ -111,7 +111,7 @@ func keptRules() []adaptertest.Case {
 	} {
 		all = append(all, adaptertest.Case{
 			Name: c.rule, Spec: "rules: [{" + c.rule + "}]", Admitted: c.admitted,
-			Routes: []string{"*/ ->" + c.targets}, Findings: []string{strings.Replace(c.finding, "@", "spec.rules[0]", 1)},
+			Routes: []string{"*/ ->" + c.targets}, Findings: []string{strings.Replace(c.finding, "github.com/routefeed/routefeed", "spec.rules[0]", 1)},
 		})
 	}
 	return all

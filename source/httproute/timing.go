@@ -10,9 +10,9 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/field"
-	"github.com/routefeed/routefeed/internal/gatewayapi"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/internal/gatewayapi"
 )
 
 // defaultAttempts is ours to choose: the API leaves it to implementations.

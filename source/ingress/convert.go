@@ -11,7 +11,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/field"
 	"github.com/routefeed/routefeed/internal/intern"
-	"github.com/routefeed/routefeed/internal/urlpath"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/routefeed/routefeed/internal/adaptertest"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/adaptertest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/ingress"
 )

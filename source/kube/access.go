@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/internal/kube/kubeclient"
 )
 
 // checkAccess tries a small list and a watch of everything that will be read,

@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/internal/kube/kubeclient"
 	"github.com/routefeed/routefeed/source"
 )
 

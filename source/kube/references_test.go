@@ -11,7 +11,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/source/kube"
 )
 

@@ -14,7 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/internal/kube/kubeclient"
+	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -51,7 +52,7 @@ func follow(ctx context.Context, w *watcher, client *kubeclient.Client) (listed 
 		TypeDescription: w.Kind.String(),
 		Logger:          new(logr.FromContextOrDiscard(ctx)),
 		// The first of these pauses cannot be cancelled.
-		Backoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 6, Cap: 5 * time.Second},
+		Backoff: pause.Schedule{First: 100 * time.Millisecond, Longest: 5 * time.Second}.Backoff(),
 	}).ListAndWatchWithContext(ctx)
 
 	cause := context.Cause(ctx)

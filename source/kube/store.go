@@ -4,7 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/internal/kube/kubeclient"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -7,10 +7,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/routefeed/routefeed/internal/kubeclient"
+	"github.com/routefeed/routefeed/internal/kube/kubeclient"
+	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -56,10 +56,12 @@ func (w *watcher) failure(verb string, err error) error {
 	return fmt.Errorf("%s %s: %w", verb, w, err)
 }
 
+var watchPauses = pause.Schedule{First: 100 * time.Millisecond, Longest: 2 * time.Second}
+
 // run makes attempts until ctx ends. It gives up only while the source is not
 // complete, so that a start never hangs.
 func (w *watcher) run(ctx context.Context) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 2 * time.Second}
+	pauses := watchPauses.Backoff()
 	var failingSince time.Time
 	for {
 		w.upSince = time.Time{}
@@ -69,7 +71,7 @@ func (w *watcher) run(ctx context.Context) error {
 		}
 		caughtUp := !w.upSince.IsZero()
 		if err == nil || caughtUp && time.Since(w.upSince) > steadyWatch {
-			pauses.Reset()
+			pauses = watchPauses.Backoff()
 			failingSince = time.Time{}
 		}
 		if err == nil {
@@ -78,7 +80,7 @@ func (w *watcher) run(ctx context.Context) error {
 		w.logger.Debug("watch interrupted", "resource", w.String(), "error", err)
 
 		// One failure is no outage: watches expire, and the next attempt mends that.
-		pause := pauses.NextBackOff()
+		delay := pauses.Step()
 		repeated := !failingSince.IsZero()
 		if !repeated || caughtUp {
 			failingSince = time.Now()
@@ -91,9 +93,9 @@ func (w *watcher) run(ctx context.Context) error {
 				w.progress.down(w, err)
 			}
 			// Spare the server a large list every two seconds.
-			pause += min(time.Duration(listed)*time.Millisecond, 30*time.Second)
+			delay += min(time.Duration(listed)*time.Millisecond, 30*time.Second)
 		}
-		if !sleep(ctx, pause) {
+		if !pause.Sleep(ctx, delay) {
 			return nil
 		}
 	}
@@ -150,7 +152,7 @@ func (w *watcher) confirmAbsent(ctx context.Context) error {
 // awaitCRD polls, since watching CRDs would need rights on them.
 func (w *watcher) awaitCRD(ctx context.Context) (*kubeclient.Client, error) {
 	// Watchers that ask at the same moment share a request.
-	for sleep(ctx, crdPoll-time.Since(pollEpoch)%crdPoll) {
+	for pause.Sleep(ctx, crdPoll-time.Since(pollEpoch)%crdPoll) {
 		client, err := w.server.Client(ctx, w.Resource)
 		if errors.Is(err, kubeclient.ErrNotServed) {
 			continue
@@ -168,14 +170,4 @@ var pollEpoch = time.Now()
 func (w *watcher) up() {
 	w.upSince = time.Now()
 	w.progress.up(w)
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

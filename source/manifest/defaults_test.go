@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 )

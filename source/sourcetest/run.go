@@ -14,7 +14,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/routefeed/routefeed/internal/contract"
+	"github.com/routefeed/routefeed/internal/testing/contract"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )

@@ -11,7 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/routefeed/routefeed/internal/contract"
+	"github.com/routefeed/routefeed/internal/testing/contract"
 )
 
 func sourceRules(t *testing.T, open func(*testing.T) Subject, patience time.Duration) (rules []contract.Rule) {

@@ -7,8 +7,8 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/routefeed/routefeed/internal/contract"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/contract"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/internal/valkeystore"
 )
 
@@ -50,7 +51,7 @@ func (f *follower) follow(ctx context.Context) error {
 // load waits for a state that can be believed, and applies it.
 func (f *follower) load(ctx context.Context, conn *valkeystore.Conn) error {
 	var refused valkeystore.Glance
-	for ; ; sleep(ctx, pollInterval) {
+	for ; ; pause.Sleep(ctx, pollInterval) {
 		now, err := conn.Glance(ctx)
 		if err != nil {
 			return err

@@ -12,8 +12,7 @@ import (
 	"crypto/tls"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
+	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/internal/valkeystore"
 	"github.com/routefeed/routefeed/source"
 )
@@ -66,8 +65,8 @@ func New(url string, opts ...Option) (*Source, error) {
 // be reached, refuses it, or holds a newer format. Later it keeps trying.
 func (s *Source) Run(ctx context.Context, stream *source.Stream) error {
 	f := &follower{store: s.store, copy: newCopy(s.store, stream)}
-	delays := backoff.NewExponentialBackOff()
-	delays.InitialInterval, delays.MaxInterval = 50*time.Millisecond, 2*time.Second
+	schedule := pause.Schedule{First: 50 * time.Millisecond, Longest: 2 * time.Second}
+	delays := schedule.Backoff()
 	for {
 		before := f.position
 		err := f.follow(ctx)
@@ -77,16 +76,9 @@ func (s *Source) Run(ctx context.Context, stream *source.Stream) error {
 		case f.copy.head == nil:
 			return s.store.Wrap(err)
 		case f.position != before:
-			delays.Reset()
+			delays = schedule.Backoff()
 		}
 		f.copy.report(err)
-		sleep(ctx, delays.NextBackOff())
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+		pause.Sleep(ctx, delays.Step())
 	}
 }

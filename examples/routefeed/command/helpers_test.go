@@ -15,8 +15,8 @@ import (
 
 	"github.com/routefeed/routefeed/examples/routefeed/command"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
-	"github.com/routefeed/routefeed/internal/frozen"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/frozen"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 )
 
 // asCommand, in the environment, makes the test binary the command, for tests that kill it.

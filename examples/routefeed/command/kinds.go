@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/resolve/class"
 )
 
 // standardKinds are the adapters that a feed has whatever the registry holds.
@@ -70,7 +68,7 @@ func (in *input) kindOptions() ([]routefeed.Option, error) {
 	without := slices.DeleteFunc(slices.Clone(standardKinds), func(kind string) bool { return slices.Contains(kinds, kind) })
 	switch {
 	case in.ingressOnly:
-		return []routefeed.Option{routefeed.Without(append(without, "attach", "grant", "endpoints")...), routefeed.Resolve(namedClass)}, nil
+		return []routefeed.Option{routefeed.Without(append(without, "attach", "grant", "endpoints")...), routefeed.Resolve(class.Named())}, nil
 	case slices.Equal(kinds, []string{"ingress"}):
 		without = append(without, "attach", "grant")
 	case !slices.ContainsFunc(kinds, func(kind string) bool { return kind != "httproute" && kind != "grpcroute" }):
@@ -89,21 +87,6 @@ func (in *input) kindOptions() ([]routefeed.Option, error) {
 	}
 	return options, nil
 }
-
-// namedClass takes an Ingress's word for its class, so that classes stay apart
-// without the right to read IngressClasses.
-var namedClass = resolve.New(resolve.Description{Name: "class", Stage: resolve.StageAttach}, func(o *resolve.Object) error {
-	if o.Binding == nil {
-		return nil
-	}
-	if name := cmp.Or(o.Binding.Class, o.Origin.Annotations.Get("kubernetes.io/ingress.class")); name != "" {
-		entry := &source.Entry{Class: name}
-		for i := range o.Routes {
-			o.Routes[i].Entry = entry
-		}
-	}
-	return nil
-})
 
 // completeKinds completes the word after the last comma.
 func (a *app) completeKinds(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/hostname"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )

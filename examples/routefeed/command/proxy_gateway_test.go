@@ -21,9 +21,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/routefeed/routefeed/internal/testcert"
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/testcert"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 )
 
 // listenAddress waits until a proxy has logged its address.

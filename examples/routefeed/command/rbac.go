@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/rbac"
+	"github.com/routefeed/routefeed/internal/kube/rbac"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
 )

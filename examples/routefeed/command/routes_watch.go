@@ -6,9 +6,9 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/jsonlines"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/jsonlines"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/routefeed/routefeed/internal/itemfilter"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -33,7 +32,7 @@ func (f *scopeFlags) addTo(cmd *cobra.Command) {
 
 func (f *scopeFlags) scope() (scope memory.Scope, err error) {
 	if f.gateway != "" {
-		if scope, err = itemfilter.ParseGateway(f.gateway); err != nil {
+		if scope, err = memory.GatewayScope(f.gateway); err != nil {
 			return scope, fmt.Errorf("--%sgateway: %w", f.prefix, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )

@@ -19,7 +19,7 @@ import (
 
 	"github.com/routefeed/routefeed/examples/routefeed/command"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 )
 
 const asCommand = "ROUTEFEED_TEST_AS_COMMAND"

@@ -25,7 +25,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/lab/kubelet"
 	"github.com/routefeed/routefeed/internal/lab/netns"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 )
 
 var reportPath = flag.String("report", "", "write the suite's report to this `file`")

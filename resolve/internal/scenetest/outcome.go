@@ -3,7 +3,7 @@ package scenetest
 import (
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 )
 
 // Findings returns each finding as "name: severity code field reason", where

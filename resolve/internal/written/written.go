@@ -72,6 +72,3 @@ func DropPatternNotes(o *resolve.Object) {
 	}
 	o.Findings = slices.DeleteFunc(o.Findings, func(f source.Finding) bool { return f.Code == source.CodeAmbiguous && paths[f.Field] })
 }
-
-// Annotation returns the field of an annotation, for a finding.
-func Annotation(key string) string { return "metadata.annotations[" + key + "]" }

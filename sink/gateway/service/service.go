@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/kubewrite"
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -38,14 +38,11 @@ type Writer struct {
 
 // New returns a writer for the Gateways whose class has a controller name. It
 // contacts nothing.
-func New(config *rest.Config, controller string, opts ...Option) (*Writer, error) {
+func New(config *rest.Config, controller string) (*Writer, error) {
 	if controller == "" {
 		return nil, errors.New("the controller name is empty")
 	}
 	w := &Writer{controller, kubewrite.New(config, "routefeed-gateway-service")}
-	for _, opt := range opts {
-		opt(w)
-	}
 	return w, nil
 }
 

@@ -18,9 +18,9 @@ import (
 
 	"github.com/gomodule/redigo/redis"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/lab/bench/measure"
 	"github.com/routefeed/routefeed/internal/lab/valkeyserver"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 )
 
 var (

@@ -27,8 +27,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/routefeed/routefeed/internal/testcluster"
-	"github.com/routefeed/routefeed/internal/writertest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/writertest"
 )
 
 const (

@@ -24,8 +24,8 @@ import (
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 )
 
 // The leader dies with a write to APISIX and one to the cluster on the wire.

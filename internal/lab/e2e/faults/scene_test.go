@@ -22,9 +22,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/apisixtest"
-	"github.com/routefeed/routefeed/internal/feedtest"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/sink/memory"

@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/lab/commandtest"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
 )
 
 func TestMain(m *testing.M) {

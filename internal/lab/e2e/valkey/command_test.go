@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/lab/commandtest"
 	"github.com/routefeed/routefeed/internal/lab/valkeyserver"
-	"github.com/routefeed/routefeed/internal/testcert"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcert"
 	valkeysink "github.com/routefeed/routefeed/sink/valkey"
 )
 

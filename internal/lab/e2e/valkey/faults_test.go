@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/lab/valkeyserver"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/sink"
 	valkeysink "github.com/routefeed/routefeed/sink/valkey"
 	"github.com/routefeed/routefeed/source"

@@ -19,10 +19,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/internal/feedtest"
 	"github.com/routefeed/routefeed/internal/lab/commandtest"
 	"github.com/routefeed/routefeed/internal/lab/valkeyserver"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	valkeysink "github.com/routefeed/routefeed/sink/valkey"

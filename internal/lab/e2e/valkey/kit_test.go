@@ -12,7 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/routefeed/routefeed/internal/lab/valkeyserver"
-	"github.com/routefeed/routefeed/internal/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/sinktest"
 	valkeysink "github.com/routefeed/routefeed/sink/valkey"
