@@ -19,7 +19,7 @@ build:
 # Narrow it with, say: make test PACKAGES=./source/kube TESTFLAGS='-run CRD -v'
 PACKAGES ?= ./...
 test:
-	$(ENSURE) kube-apiserver etcd
+	$(ENSURE) kube-apiserver etcd valkey-server
 	go test -race $(TESTFLAGS) $(PACKAGES)
 	$(if $(filter ./...,$(PACKAGES)),go test -C examples/plugin -race $(TESTFLAGS) ./...)
 
@@ -54,7 +54,7 @@ lint:
 	$(ENSURE) golangci-lint
 	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
 
-# Fails on a change that would break a program written against the last release.
-RELEASE ?= cf55f05dddc21f870a4457ea0305c8afc1ff07d5
+# Fails on a change that would break a program which follows the last release's docs.
+RELEASE ?= 1306cab4825ac84677959416e5bd1d3116662613
 apidiff:
 	sh internal/scripts/apidiff $(RELEASE)

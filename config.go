@@ -15,6 +15,7 @@ import (
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -24,12 +25,22 @@ const configVersion = 1
 // Load reads a config file and builds its plugins; see [Registry.Parse]. Unless
 // env.Dir is set, paths in the file start from the file's folder.
 func (r *Registry) Load(file string, env Env, only ...Role) ([]Option, error) {
+	a := r.Assemble(env)
+	if err := a.Load(file, only...); err != nil {
+		return nil, err
+	}
+	return a.Options()
+}
+
+// Load adds the plugins of a config file, as [Registry.Load] builds them.
+func (a *Assembly) Load(file string, only ...Role) error {
 	data, err := yamlfile.ReadFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("read config: %w", err)
+		return fmt.Errorf("read config: %w", err)
 	}
+	env := a.env
 	env.Dir = cmp.Or(env.Dir, filepath.Dir(file))
-	return r.Parse(file, data, env, only...)
+	return a.parse(file, data, env, only)
 }
 
 // Parse builds the plugins that a config in YAML or JSON names, and returns the
@@ -38,12 +49,19 @@ func (r *Registry) Load(file string, env Env, only ...Role) ([]Option, error) {
 //
 // The error is a *multierror.Error with every mistake, each as "name:line: ...".
 func (r *Registry) Parse(name string, data []byte, env Env, only ...Role) ([]Option, error) {
-	documents, err := yamlfile.Documents(name, data)
-	if err != nil {
+	a := r.Assemble(env)
+	if err := a.parse(name, data, a.env, only); err != nil {
 		return nil, err
 	}
-	l := &loader{registry: r, file: name, env: env, only: only, taken: map[string]int{}}
-	l.env.sources = nil
+	return a.Options()
+}
+
+func (a *Assembly) parse(name string, data []byte, env Env, only []Role) error {
+	documents, err := yamlfile.Documents(name, data)
+	if err != nil {
+		return err
+	}
+	l := &loader{Assembly: a, file: name, env: env, only: only, taken: map[string]int{}}
 	switch len(documents) {
 	case 0:
 		l.errorf(1, "the config is empty; start it with \"version: %d\"", configVersion)
@@ -58,9 +76,9 @@ func (r *Registry) Parse(name string, data []byte, env Env, only ...Role) ([]Opt
 		for i, err := range l.errs {
 			errs[i] = err
 		}
-		return nil, yamlfile.Join(errs)
+		return yamlfile.Join(errs)
 	}
-	return l.options, nil
+	return nil
 }
 
 // The file's format. Lists stay nodes, which know their lines.
@@ -71,6 +89,7 @@ type (
 		Adapters       []yaml.Node `json:"adapters"`
 		Resolvers      []yaml.Node `json:"resolvers"`
 		Without        []yaml.Node `json:"without"`
+		Handlers       []yaml.Node `json:"handlers"`
 		Sinks          []yaml.Node `json:"sinks"`
 		LeaderElection yaml.Node   `json:"leaderElection"`
 	}
@@ -85,7 +104,8 @@ type (
 	}
 	configSink struct {
 		configPlugin
-		Filter *itemfilter.Config `json:"filter"`
+		Filter           *itemfilter.Config `json:"filter"`
+		BehindController bool               `json:"behindController"`
 	}
 )
 
@@ -93,17 +113,16 @@ func (p *configPlugin) plugin() *configPlugin { return p }
 
 // A loader turns one config into options, and goes on after each mistake.
 type loader struct {
-	registry *Registry
-	file     string
-	env      Env
-	only     []Role
+	*Assembly
+	file string
+	env  Env
+	only []Role
 	// taken has the line of each name, and of all else that must be unique.
 	taken map[string]int
 	// sourceFailed keeps sinks from reporting a source's mistake as their own.
 	sourceFailed bool
 
-	options []Option
-	errs    []*yamlfile.Error
+	errs []*yamlfile.Error
 }
 
 func (l *loader) load(root *yaml.Node) {
@@ -136,6 +155,7 @@ func (l *loader) load(root *yaml.Node) {
 		{"adapters", file.Adapters, l.addAdapter},
 		{"resolvers", file.Resolvers, l.addResolver},
 		{"without", file.Without, l.addWithout},
+		{"handlers", file.Handlers, l.addHandler},
 		{"sinks", file.Sinks, l.addSink},
 	} {
 		for i := range list.nodes {
@@ -154,19 +174,18 @@ func (l *loader) addSource(field string, node *yaml.Node) {
 		l.sourceFailed = l.builds(RoleSource)
 		return
 	}
-	options := []SourceOption{Named(entry.Name)}
+	var options []SourceOption
 	if entry.Optional {
 		options = append(options, Optional())
 	}
-	l.env.sources = append(l.env.sources, namedSource{entry.Name, built})
-	l.options = append(l.options, From(built, options...))
+	l.From(entry.Name, built, options...)
 }
 
 func (l *loader) addAdapter(field string, node *yaml.Node) {
 	var entry configPlugin
 	if built, ok := l.build(RoleAdapter, field, node, &entry).(source.Adapter); ok {
 		l.take(field, node, "an adapter for "+built.Resource().Kind.String(), "remove one")
-		l.options = append(l.options, Adapt(built))
+		l.Add(Adapt(built))
 	}
 }
 
@@ -174,21 +193,34 @@ func (l *loader) addResolver(field string, node *yaml.Node) {
 	var entry configPlugin
 	if built, ok := l.build(RoleResolver, field, node, &entry).(resolve.Resolver); ok {
 		l.take(field, node, "the resolver "+built.Describe().Name, "remove one")
-		l.options = append(l.options, Resolve(built))
+		if f, _ := l.registry.find(RoleResolver, entry.Type); f.policyInput {
+			l.policyInputs[f.Name] = built
+		} else {
+			l.Add(Resolve(built))
+		}
+	}
+}
+
+func (l *loader) addHandler(field string, node *yaml.Node) {
+	var entry configPlugin
+	if built, ok := l.build(RoleHandler, field, node, &entry).(handler.Handler); ok {
+		l.take(field, node, "the handler "+entry.Type, "remove one")
+		l.handlers[entry.Type] = built
 	}
 }
 
 func (l *loader) addWithout(field string, node *yaml.Node) {
 	name := node.Value
-	if !slices.Contains(standardNames(), name) {
-		l.errorf(node.Line, "%s: %q is no standard plugin; those are %s", field, name, strings.Join(standardNames(), ", "))
+	into := l.Assembly
+	if !l.builds(RoleAdapter) && !l.builds(RoleResolver) {
+		into = l.registry.Assemble(Env{}) // only to check the name
+	}
+	if err := into.Without(name); err != nil {
+		l.errorf(node.Line, "%s: %v", field, err)
 		return
 	}
 	if line, ok := l.taken["type "+name]; ok {
 		l.errorf(node.Line, "%s: %s is configured on line %d; remove one of the two", field, name, line)
-	}
-	if l.builds(RoleAdapter) || l.builds(RoleResolver) {
-		l.options = append(l.options, Without(name))
 	}
 }
 
@@ -196,20 +228,23 @@ func (l *loader) addSink(field string, node *yaml.Node) {
 	var entry configSink
 	built, ok := l.build(RoleSink, field, node, &entry).(sink.Sink)
 	options := []SinkOption{Named(entry.Name)}
+	if entry.BehindController {
+		options = append(options, BehindController())
+	}
 	if entry.Filter != nil {
 		filter, err := itemfilter.New(*entry.Filter)
 		l.reportError(field+".filter", yamlfile.Field(node, "filter"), err)
 		options = append(options, Filter(filter))
 	}
 	if ok {
-		l.options = append(l.options, To(built, options...))
+		l.Add(To(built, options...))
 	}
 }
 
 func (l *loader) addElector(field string, node *yaml.Node) {
 	var entry configPlugin
 	if built, ok := l.build(RoleElector, field, node, &entry).(sink.Elector); ok {
-		l.options = append(l.options, WithElector(built))
+		l.Add(WithElector(built))
 	}
 }
 
@@ -237,7 +272,7 @@ func (l *loader) build(role Role, field string, node *yaml.Node, into interface{
 		l.errorf(cmp.Or(yamlfile.Field(node, "type"), node).Line, "%s: %v", field, err)
 		return nil
 	}
-	if f.Standard {
+	if f.Role == RoleAdapter || f.Role == RoleResolver {
 		l.taken["type "+f.Name] = node.Line
 	}
 	config := yamlfile.Field(node, "config")
@@ -248,7 +283,7 @@ func (l *loader) build(role Role, field string, node *yaml.Node, into interface{
 	}
 	built, err := build(l.env.named(entry.Name))
 	if err != nil {
-		if !l.sourceFailed || !errors.Is(err, errNoSource) {
+		if !l.sourceFailed || !errors.Is(err, ErrNoSource) {
 			l.reportError(fmt.Sprintf("%s %q", role, entry.Name), cmp.Or(config, node), err)
 		}
 		return nil

@@ -2,6 +2,7 @@ package routefeed_test
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -12,9 +13,20 @@ import (
 
 const module = "github.com/routefeed/routefeed"
 
-// dependencies returns all that each package links, by its path in the module.
-func dependencies(t *testing.T) map[string][]string {
-	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Deps \" \"}}", "./...").Output()
+// resolversOfSinks has the resolvers that a sink brings, and those whose facts it reports.
+var resolversOfSinks = map[string][]string{
+	"sink/gateway":         {"attach", "backendtls"},
+	"sink/gateway/service": {"attach"},
+	"sink/policystatus":    {"upstream"},
+	"sink/proxy":           {"backendtls", "secrets", "upstream"},
+	"sink/render":          {"dialect"},
+	"sink/status":          {"attach", "policies"},
+	"sink/valkey":          {"backendtls", "upstream"},
+}
+
+// list returns the Deps or the Imports of each package, by its path in the module.
+func list(t *testing.T, field string) map[string][]string {
+	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join ."+field+" \" \"}}", "./...").Output()
 	require.NoError(t, err)
 	all := map[string][]string{}
 	for line := range strings.Lines(string(out)) {
@@ -31,7 +43,8 @@ func under(deps []string, prefixes ...string) []string {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
-	all := dependencies(t)
+	all, direct := list(t, "Deps"), list(t, "Imports")
+	assert.Equal(t, []string{module + "/sink/handler"}, under(all[""], module+"/sink/"), "the root knows the contracts, and no sink")
 	assert.Empty(t, under(all["source"], module+"/sink", module+"/resolve"))
 	assert.Empty(t, under(all["sink"], module+"/resolve"))
 	assert.Empty(t, under(all["resolve"], module+"/sink"))
@@ -40,6 +53,11 @@ func TestImportsRunOneWay(t *testing.T) {
 		isKit := strings.HasSuffix(pkg, "test") // test kits run a feed
 		if slices.Contains([]string{"source", "resolve", "sink"}, role) && !isKit {
 			assert.NotContains(t, deps, module, "%s is a plugin", pkg)
+		}
+		if role == "sink" && !isKit {
+			for _, dep := range under(direct[pkg], module+"/resolve/") {
+				assert.Contains(t, resolversOfSinks[pkg], path.Base(dep), "%s imports a resolver", pkg)
+			}
 		}
 		if role == "resolve" {
 			assert.Empty(t, under(deps, "k8s.io/client-go/rest"), "%s does no I/O", pkg)
@@ -55,5 +73,5 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestEmbedLinksOnlyTheAPIGroupsThatItReads(t *testing.T) {
 	assert.ElementsMatch(t,
 		[]string{"k8s.io/api/core/v1", "k8s.io/api/discovery/v1", "k8s.io/api/networking/v1", "sigs.k8s.io/gateway-api/apis/v1"},
-		under(dependencies(t)["examples/embed"], "k8s.io/api/", "sigs.k8s.io/gateway-api/"))
+		under(list(t, "Deps")["examples/embed"], "k8s.io/api/", "sigs.k8s.io/gateway-api/"))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/engine"
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -24,7 +25,10 @@ type settings struct {
 	engine.Config
 	bare    bool
 	without []string
-	errs    *multierror.Error
+	// unwanted are resolvers not to bring, whether or not any plugin would.
+	unwanted     []string
+	vocabularies []dialect.Vocabulary
+	errs         *multierror.Error
 }
 
 func (s *settings) fail(err error) { s.errs = multierror.Append(s.errs, err) }
@@ -45,7 +49,8 @@ func From(src source.Source, opts ...SourceOption) Option {
 }
 
 // To adds a sink. A sink that is also a [resolve.Resolver] takes that role too,
-// which is how a plugin that writes to a cluster sees what is there.
+// which is how a plugin that writes to a cluster sees what is there. The feed also
+// adds what the sink brings; see [sink.Bringer] and [resolve.Bringer].
 func To(dst sink.Sink, opts ...SinkOption) Option {
 	return func(s *settings) {
 		if dst == nil {
@@ -60,10 +65,16 @@ func To(dst sink.Sink, opts ...SinkOption) Option {
 		if r, ok := dst.(resolve.Resolver); ok {
 			s.Resolvers = append(s.Resolvers, r)
 		}
+		if bringer, ok := dst.(sink.Bringer); ok {
+			for _, brought := range bringer.Sinks() {
+				To(brought)(s)
+			}
+		}
 	}
 }
 
-// Adapt adds adapters. Each replaces the standard one for its kind.
+// Adapt adds adapters. Each replaces the standard one for its kind. One that is
+// also a [resolve.Resolver] takes that role too.
 func Adapt(adapters ...source.Adapter) Option {
 	return func(s *settings) {
 		if slices.Contains(adapters, nil) {
@@ -71,6 +82,11 @@ func Adapt(adapters ...source.Adapter) Option {
 			return
 		}
 		s.Adapters = append(s.Adapters, adapters...)
+		for _, a := range adapters {
+			if r, ok := a.(resolve.Resolver); ok {
+				s.Resolvers = append(s.Resolvers, r)
+			}
+		}
 	}
 }
 
@@ -88,7 +104,8 @@ func Resolve(resolvers ...resolve.Resolver) Option {
 
 // Without leaves out standard plugins, and so the need for rights to what they
 // read. The adapters are "ingress", "httproute" and "grpcroute"; the resolvers
-// are "class", "attach", "grant" and "endpoints".
+// are "class", "attach", "grant" and "endpoints". It also takes the name of a
+// resolver that a plugin brings, as a proxy does "backendtls".
 func Without(names ...string) Option {
 	return func(s *settings) { s.without = append(s.without, names...) }
 }
@@ -98,8 +115,8 @@ func Bare() Option { return func(s *settings) { s.bare = true } }
 
 // WithLogger sets the logger, of which each plugin gets a child. The default is
 // slog.Default. New errors and warnings among the findings are logged at level
-// Warn and notes at Debug, with the [source.Finding] as attribute "finding".
-// Its handler must not call the feed.
+// Warn and notes at Debug, with the [source.Finding] as attribute "finding". A
+// guard that a sink cannot apply is logged at Error. Its handler must not call the feed.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.Logger = logger } }
 
 // WithElector has leader-only sinks run only while this replica leads. Without
@@ -109,7 +126,7 @@ func WithElector(elector sink.Elector) Option { return func(s *settings) { s.Ele
 // A SourceOption configures one source; see [Named] and [Optional].
 type SourceOption interface{ applyToSource(*engine.Source) }
 
-// A SinkOption configures one sink; see [Named] and [Filter].
+// A SinkOption configures one sink; see [Named], [Filter] and [BehindController].
 type SinkOption interface{ applyToSink(*engine.Sink) }
 
 // Named names a source or a sink. The default is the name of its package, such
@@ -137,6 +154,15 @@ func Filter(keep func(source.Item) bool) SinkOption { return filter(keep) }
 type filter func(source.Item) bool
 
 func (f filter) applyToSink(s *engine.Sink) { s.Filter = f }
+
+// BehindController says that the sink's requests have passed the controller that
+// enforces the routes' guards, and can reach it in no other way. The sink then
+// gets the routes without them. Other sinks are not affected.
+func BehindController() SinkOption { return behindController{} }
+
+type behindController struct{}
+
+func (behindController) applyToSink(s *engine.Sink) { s.Unguarded = true }
 
 // nameParts gives every source and sink a name of its own.
 func (s *settings) nameParts() {

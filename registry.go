@@ -2,11 +2,7 @@ package routefeed
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"log/slog"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,7 +12,9 @@ import (
 	"github.com/routefeed/routefeed/internal/configkeys"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -39,11 +37,12 @@ const (
 	RoleSource   Role = "source"
 	RoleAdapter  Role = "adapter"
 	RoleResolver Role = "resolver"
+	RoleHandler  Role = "handler"
 	RoleSink     Role = "sink"
 	RoleElector  Role = "elector"
 )
 
-var allRoles = []Role{RoleSource, RoleAdapter, RoleResolver, RoleSink, RoleElector}
+var allRoles = []Role{RoleSource, RoleAdapter, RoleResolver, RoleHandler, RoleSink, RoleElector}
 
 // A Plugin describes a registered plugin.
 type Plugin struct {
@@ -65,79 +64,6 @@ type ConfigKey struct {
 	Doc  string `json:"doc,omitempty"`
 }
 
-// Env is what a factory may use beside its config.
-type Env struct {
-	// Name is the plugin's name in the feed. The registry sets it.
-	Name string
-	// Logger is never nil in a factory.
-	Logger *slog.Logger
-	// Dir is the folder that relative paths start from; see [Env.Path].
-	Dir string
-	// Stdin and Stdout are the program's streams. They are never nil in a factory.
-	Stdin  io.Reader
-	Stdout io.Writer
-	// DryRun says that the feed will be inspected and never run, so a factory
-	// should do without credentials.
-	DryRun bool
-
-	sources []namedSource
-}
-
-type namedSource struct {
-	name   string
-	source source.Source
-}
-
-// Path resolves a path from a config. An empty or absolute one stays as it is.
-func (e *Env) Path(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(e.Dir, path)
-}
-
-// errNoSource is the error of [SourceOf] when no source fits.
-var errNoSource = errors.New("no such source")
-
-// SourceOf returns the feed's source with that name, which must be an S. With an
-// empty name it returns the only S. Sources are built before all other plugins,
-// and each sees those above it in the config.
-func SourceOf[S source.Source](e *Env, name string) (S, error) {
-	var found, none S
-	var names []string
-	for _, s := range e.sources {
-		if typed, ok := s.source.(S); ok {
-			if s.name == name {
-				return typed, nil
-			}
-			found, names = typed, append(names, s.name)
-		}
-	}
-	switch {
-	case len(names) == 0:
-		return none, fmt.Errorf("%w: the config needs a %s", errNoSource, strings.TrimPrefix(reflect.TypeFor[S]().String(), "*"))
-	case name != "":
-		return none, fmt.Errorf("%w: %q is not among %s", errNoSource, name, strings.Join(names, ", "))
-	case len(names) > 1:
-		return none, fmt.Errorf("name one of the sources %s", strings.Join(names, ", "))
-	}
-	return found, nil
-}
-
-// named returns the Env that the factory of one plugin gets.
-func (e *Env) named(name string) *Env {
-	env := *e
-	env.Name = name
-	env.Logger = cmp.Or(e.Logger, slog.Default()).With("plugin", name)
-	if env.Stdin == nil {
-		env.Stdin = strings.NewReader("")
-	}
-	if env.Stdout == nil {
-		env.Stdout = io.Discard
-	}
-	return &env
-}
-
 // RegisterSource adds a source to r.
 func RegisterSource[C any](r *Registry, name, summary string, build func(*Env, C) (source.Source, error)) error {
 	return register(r, RoleSource, name, summary, build)
@@ -151,6 +77,34 @@ func RegisterAdapter[C any](r *Registry, name, summary string, build func(*Env, 
 // RegisterResolver adds a resolver to r.
 func RegisterResolver[C any](r *Registry, name, summary string, build func(*Env, C) (resolve.Resolver, error)) error {
 	return register(r, RoleResolver, name, summary, build)
+}
+
+// RegisterPolicy adds a resolver that attaches policy objects, as those of package
+// policies do. It is standard: every feed of r has it unless it is told otherwise,
+// since a guard that nobody reads would leave its targets open.
+func RegisterPolicy[C any](r *Registry, name, summary string, build func(*Env, C) (resolve.Resolver, error)) error {
+	err := register(r, RoleResolver, name, summary, build)
+	if err == nil {
+		f := &r.factories[len(r.factories)-1]
+		f.Standard, f.policyInput = true, true
+	}
+	return err
+}
+
+// RegisterDialect adds a resolver that is a [dialect.Dialect]. Every feed of r
+// knows its vocabulary, and so refuses what it guards while it is not in use.
+func RegisterDialect[C any](r *Registry, name, summary string, v dialect.Vocabulary, build func(*Env, C) (resolve.Resolver, error)) error {
+	err := register(r, RoleResolver, name, summary, build)
+	if err == nil {
+		v.Reader = cmp.Or(v.Reader, fmt.Sprintf("the %s dialect (--dialect %[1]s)", name))
+		r.factories[len(r.factories)-1].vocabulary = &v
+	}
+	return err
+}
+
+// RegisterHandler adds the handler of a policy to r. Every proxy of r has it.
+func RegisterHandler[C any](r *Registry, name, summary string, build func(*Env, C) (handler.Handler, error)) error {
+	return register(r, RoleHandler, name, summary, build)
 }
 
 // RegisterSink adds a sink to r. One that is also a resolver takes both roles.
@@ -168,6 +122,11 @@ type factory struct {
 	Plugin
 	// configure decodes a config, which is nil if the file has none.
 	configure func(*yaml.Node) (builder, []yamlfile.Problem)
+	// with takes a config that is a Go value already.
+	with func(config any) builder
+
+	policyInput bool
+	vocabulary  *dialect.Vocabulary
 }
 
 type builder func(*Env) (any, error)
@@ -187,20 +146,25 @@ func register[C, P any](r *Registry, role Role, name, summary string, build func
 	for _, key := range configkeys.Of(configType) {
 		plugin.Keys = append(plugin.Keys, ConfigKey(key))
 	}
-	r.factories = append(r.factories, factory{plugin, func(node *yaml.Node) (builder, []yamlfile.Problem) {
-		var config C
-		var problems []yamlfile.Problem
-		if node != nil {
-			problems = yamlfile.Decode(node, &config)
-		}
+	with := func(given any) builder {
 		return func(env *Env) (any, error) {
+			config, ok := given.(C)
+			if !ok && given != nil {
+				return nil, fmt.Errorf("its config is a %v, not a %T", configType, given)
+			}
 			built, err := build(env, config)
 			if err == nil && any(built) == nil {
 				err = fmt.Errorf("the factory returned no %s", role)
 			}
 			return built, err
-		}, problems
-	}})
+		}
+	}
+	configure := func(node *yaml.Node) (builder, []yamlfile.Problem) {
+		var config C
+		problems := yamlfile.Decode(node, &config)
+		return with(config), problems
+	}
+	r.factories = append(r.factories, factory{Plugin: plugin, configure: configure, with: with})
 	return nil
 }
 
@@ -215,6 +179,17 @@ func (r *Registry) Plugins() []Plugin {
 		return cmp.Or(slices.Index(allRoles, a.Role)-slices.Index(allRoles, b.Role), strings.Compare(a.Name, b.Name))
 	})
 	return plugins
+}
+
+// Dialects returns the names of the resolvers that are dialects, in order.
+func (r *Registry) Dialects() (names []string) {
+	for _, f := range r.factories {
+		if f.vocabulary != nil {
+			names = append(names, f.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Adapter builds the named adapter with an empty config.
@@ -232,8 +207,7 @@ func buildDefault[P any](r *Registry, role Role, name string, env *Env) (none P,
 	if err != nil {
 		return none, err
 	}
-	build, _ := f.configure(nil)
-	built, err := build(env.named(name))
+	built, err := f.with(nil)(env.named(name))
 	if err != nil {
 		return none, fmt.Errorf("%s %q: %w", role, name, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/resolve/class"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/resolve/endpoints"
 	"github.com/routefeed/routefeed/resolve/grant"
 	"github.com/routefeed/routefeed/source"
@@ -46,15 +47,24 @@ func identifyResolver(r resolve.Resolver) (name, id string) {
 	return name, name
 }
 
-// addStandard puts the standard plugins before the user's own.
+// addStandard puts the standard plugins before the user's own, and after those
+// what they bring and the resolver that no feed goes without.
 func (s *settings) addStandard() {
 	s.Adapters = merge(s, standardAdapters(), s.Adapters, identifyAdapter)
 	s.Resolvers = merge(s, standardResolvers(), s.Resolvers, identifyResolver)
+	known := append(standardNames(), s.addBrought()...)
 	for _, name := range s.without {
-		if known := standardNames(); !slices.Contains(known, name) {
+		if !slices.Contains(known, name) {
 			s.fail(fmt.Errorf("cannot leave out %q: the standard plugins are %s", name, strings.Join(known, ", ")))
 		}
 	}
+	s.narrowToControllers()
+	for _, r := range s.Resolvers {
+		if v, ok := dialect.VocabularyOf(r); ok {
+			s.vocabularies = append(s.vocabularies, v)
+		}
+	}
+	s.Resolvers = append(s.Resolvers, dialect.Unread(s.vocabularies...))
 }
 
 // merge returns the standard plugins that are wanted, each replaced by the

@@ -28,6 +28,17 @@ type Resolver interface {
 	Resolve(o *Object) error
 }
 
+// A Bringer is an adapter, a resolver or a sink that needs further resolvers. A
+// feed adds each, unless it has one of that name or is told to do without it.
+type Bringer interface{ Resolvers() []Resolver }
+
+// A Narrower is a resolver that picks the classes to serve.
+type Narrower interface {
+	// ForControllers returns one that serves only the classes with these controller
+	// names. One that has been told which classes to serve keeps to those.
+	ForControllers(names []string) Resolver
+}
+
 // A Description tells the feed what a resolver needs.
 type Description struct {
 	// Name is unique in a feed. A resolver with the name of a standard one

@@ -58,6 +58,14 @@ type Needs struct {
 	// Backoff returns the delay after some failures in a row, counting from 1.
 	// By default it doubles from 100 ms to 30 s.
 	Backoff func(failures int) time.Duration
+	// Forwards marks a sink that passes requests on. It must refuse those of a
+	// guard that it cannot apply, and Policies names the types that it can. Each
+	// other policy on its routes is a finding: an error for a guard, else a warning.
+	Forwards bool
+	Policies []string
+	// Controller is the controller name that the sink implements, if any. The feed
+	// then serves only that name's classes, unless it has been told which to serve.
+	Controller string
 	// Permissions are the rights that the sink needs on an API server.
 	Permissions []source.Permission
 }
@@ -66,10 +74,16 @@ type Needs struct {
 type Runner interface {
 	// Run is called once the sink has taken its first complete batch, and runs
 	// beside Apply until ctx ends: with the feed, or with the leader's term.
-	// After an error it is called again with a delay, but a [Permanent] one
+	// A sink in this process goes on getting changes until all such runners have
+	// returned, so that what they drain still finds its endpoints.
+	// After an error Run is called again with a delay, but a [Permanent] one
 	// stops the feed.
 	Run(ctx context.Context, c *Control) error
 }
+
+// A Bringer is a sink that comes with further sinks, such as the writer of its
+// status. A feed adds them with it.
+type Bringer interface{ Sinks() []Sink }
 
 // Control is a [Runner]'s handle on its feed.
 type Control struct {

@@ -54,6 +54,9 @@ type Draft struct {
 	// Binding says which entries the routes ask for. Without one they are
 	// served as they are. Objects may share it: replace it to change it.
 	Binding *Binding
+	// Annotations are those that an object asks to have on its routes, apart from
+	// its own, as a custom resource does for the Ingress that it stands for.
+	Annotations Labels
 	// Facts describe the object as a whole, for later resolvers and for reports.
 	Facts Attachments
 }
@@ -105,14 +108,19 @@ func (d *Draft) Findf(severity Severity, code Code, field, format string, args .
 // AnnotationField returns the field of an annotation, for a finding.
 func AnnotationField(key string) string { return "metadata.annotations[" + key + "]" }
 
-// Targets yields every target of every route, those of mirrors too, for the
-// caller to read or change.
+// Targets yields every target of every route, those of mirrors and policies
+// too, for the caller to read or change.
 func (d *Draft) Targets() iter.Seq[*Target] {
 	return func(yield func(*Target) bool) {
-		mirrors := func(filters []Filter) bool {
+		within := func(filters []Filter) bool {
 			for _, f := range filters {
 				if f.Mirror != nil && !yield(&f.Mirror.Target) {
 					return false
+				}
+				for i := 0; f.Policy != nil && i < len(f.Policy.Services); i++ {
+					if !yield(&f.Policy.Services[i]) {
+						return false
+					}
 				}
 			}
 			return true
@@ -120,12 +128,27 @@ func (d *Draft) Targets() iter.Seq[*Target] {
 		for i := range d.Routes {
 			route := &d.Routes[i]
 			for j := range route.Targets {
-				if !yield(&route.Targets[j]) || !mirrors(route.Targets[j].Filters) {
+				if !yield(&route.Targets[j]) || !within(route.Targets[j].Filters) {
 					return
 				}
 			}
-			if !mirrors(route.Filters) {
+			if !within(route.Filters) {
 				return
+			}
+		}
+	}
+}
+
+// Secrets yields every Secret that a policy refers to, for the caller to read or change.
+func (d *Draft) Secrets() iter.Seq[*PolicySecret] {
+	return func(yield func(*PolicySecret) bool) {
+		for i := range d.Routes {
+			for f := range d.Routes[i].AllFilters() {
+				for j := 0; f.Policy != nil && j < len(f.Policy.Secrets); j++ {
+					if !yield(&f.Policy.Secrets[j]) {
+						return
+					}
+				}
 			}
 		}
 	}

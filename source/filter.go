@@ -2,15 +2,21 @@ package source
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"net"
+	"net/http"
 	"net/url"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/pattern"
 )
 
-// A Filter changes a request or its response. Exactly one field is set.
+// A Filter changes a request or its response, or keeps the request out. One
+// field is set, except that a guard which a plugin has read has the last two.
 type Filter struct {
 	RequestHeaders  *HeaderFilter `json:"requestHeaders,omitempty"`
 	ResponseHeaders *HeaderFilter `json:"responseHeaders,omitempty"`
@@ -18,16 +24,65 @@ type Filter struct {
 	Rewrite         *Rewrite      `json:"rewrite,omitempty"`
 	Mirror          *Mirror       `json:"mirror,omitempty"`
 	CORS            *CORS         `json:"cors,omitempty"`
-	// Extension is a filter that routefeed does not model. Whoever cannot apply
+	// Extension marks a guard, and says where it is written. Whoever cannot apply
 	// it must answer with an error, never skip it.
 	Extension *Extension `json:"extension,omitempty"`
+	// Policy is the open kind of filter; see [PolicyType]. Without Extension it is
+	// tuning, which may be skipped.
+	Policy *Policy `json:"policy,omitempty"`
 }
+
+// IsGuard reports whether the filter can refuse a request.
+func (f Filter) IsGuard() bool { return f.Extension != nil }
+
+// IsUnread reports whether the filter is a guard that no plugin has read, so
+// that nobody can apply it.
+func (f Filter) IsUnread() bool { return f.IsGuard() && f.Policy == nil }
+
+// PathRewrite returns that of a redirect or a rewrite, or nil.
+func (f Filter) PathRewrite() *PathRewrite {
+	return cmp.Or(orZero(f.Redirect).Path, orZero(f.Rewrite).Path)
+}
+
+// UnmarshalJSON turns a kind of filter that only a later release knows into an
+// unread guard.
+func (f *Filter) UnmarshalJSON(data []byte) error {
+	type plain Filter
+	var members map[string]json.RawMessage
+	if err := cmp.Or(json.Unmarshal(data, (*plain)(f)), json.Unmarshal(data, &members)); err != nil {
+		return err
+	}
+	for field := range reflect.TypeFor[Filter]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		delete(members, name)
+	}
+	if len(members) > 0 {
+		*f = Filter{Extension: &Extension{Kind: unknownKind, Name: slices.Min(slices.Collect(maps.Keys(members)))}}
+	}
+	return nil
+}
+
+// unknownKind is that of the guard which stands for a filter of no known kind.
+const unknownKind = "UnknownFilter"
 
 // A HeaderFilter edits headers. Set replaces a header's values, Add appends one.
 type HeaderFilter struct {
 	Set    []Header `json:"set,omitempty"`
 	Add    []Header `json:"add,omitempty"`
 	Remove []string `json:"remove,omitempty"`
+}
+
+// Apply makes the edits.
+func (f *HeaderFilter) Apply(h http.Header) {
+	for _, set := range f.Set {
+		h.Set(set.Name, set.Value)
+	}
+	for _, add := range f.Add {
+		h.Add(add.Name, add.Value)
+	}
+	for _, name := range f.Remove {
+		h.Del(name)
+	}
 }
 
 // A Header is a name and a value.
@@ -48,6 +103,9 @@ type Redirect struct {
 	// FromScheme, if set, limits the redirect to requests with that scheme.
 	// Others go on to the targets.
 	FromScheme string `json:"fromScheme,omitempty"`
+	// Before, if set, puts the redirect ahead of the policies of that phase and
+	// of later ones. Otherwise a request must pass all policies to get it.
+	Before Phase `json:"before,omitempty"`
 }
 
 // Location returns the URL to redirect to, or false if the redirect does not
@@ -90,6 +148,9 @@ type PathRewrite struct {
 	Type RewriteType `json:"type"`
 	// Value is an escaped path.
 	Value string `json:"value"`
+	// Pattern, with RewriteGroups, is an RE2 pattern for the whole path that takes
+	// the place of the route's. A path that it does not match stays as it is.
+	Pattern string `json:"pattern,omitempty"`
 }
 
 // A RewriteType says which part of a path is replaced.
@@ -100,7 +161,7 @@ const (
 	RewriteFull   RewriteType = "Full"   // the whole path
 	RewritePrefix RewriteType = "Prefix" // the prefix that the route matched
 	// RewriteGroups replaces the whole path. ${1} and so on in the value stand
-	// for the groups of the route's regular expression.
+	// for the groups of the rewrite's own pattern, or else of the route's.
 	RewriteGroups RewriteType = "Groups"
 )
 
@@ -116,8 +177,12 @@ func (p *PathRewrite) Apply(route *IngressValues, path string) string {
 	case RewritePrefix:
 		result = strings.TrimSuffix(p.Value, "/") + strings.TrimPrefix(path, strings.TrimSuffix(route.Path, "/"))
 	case RewriteGroups:
-		if re, err := pattern.Compile(route.Path); err == nil {
-			result = string(re.ExpandString(nil, p.Value, path, re.FindStringSubmatchIndex(path)))
+		if re, err := pattern.Compile(cmp.Or(p.Pattern, route.Path)); err == nil {
+			groups := re.FindStringSubmatchIndex(path)
+			if groups == nil && p.Pattern != "" {
+				return path
+			}
+			result = string(re.ExpandString(nil, p.Value, path, groups))
 		}
 	}
 	if !strings.HasPrefix(result, "/") {
@@ -132,22 +197,4 @@ type Mirror struct {
 	Target      Target `json:"target"`
 	Numerator   int32  `json:"numerator"`
 	Denominator int32  `json:"denominator"`
-}
-
-// CORS answers preflight requests and adds cross-origin headers to responses.
-type CORS struct {
-	AllowOrigins     []string `json:"allowOrigins,omitempty"`
-	AllowMethods     []string `json:"allowMethods,omitempty"`
-	AllowHeaders     []string `json:"allowHeaders,omitempty"`
-	ExposeHeaders    []string `json:"exposeHeaders,omitempty"`
-	AllowCredentials bool     `json:"allowCredentials,omitempty"`
-	// MaxAge is in seconds.
-	MaxAge int32 `json:"maxAge,omitempty"`
-}
-
-// An Extension names an object in the route's namespace that defines a filter.
-type Extension struct {
-	Group string `json:"group,omitempty"`
-	Kind  string `json:"kind"`
-	Name  string `json:"name,omitempty"`
 }

@@ -50,11 +50,13 @@ const (
 	CodeNotAttached    Code = "not-attached"    // no class or listener serves the route
 	CodeNotPermitted   Code = "not-permitted"   // a reference to another namespace has no grant
 	CodeMissingBackend Code = "missing-backend" // the Service or its port does not exist
-	CodeMissingSecret  Code = "missing-secret"  // a certificate's Secret does not exist or is unusable
+	CodeMissingSecret  Code = "missing-secret"  // a Secret does not exist or is unusable
 	CodeUnsupported    Code = "unsupported"     // valid, but routefeed does not model it
 	CodeAssumed        Code = "assumed"         // partial files do not hold what is referred to
 	CodeAmbiguous      Code = "ambiguous"       // controllers differ on what this means
 	CodeDeprecated     Code = "deprecated"      // a retired API version was converted
+	CodeUnmodelled     Code = "unmodelled"      // an annotation affects requests, and no plugin has read it
+	CodeUnapplied      Code = "unapplied"       // a sink that forwards requests cannot apply a guard or tuning
 	CodePluginFailed   Code = "plugin-failed"   // an adapter or resolver returned an error or panicked
 	CodeRefused        Code = "refused"         // a sink refused one of the object's items for good
 )

@@ -53,6 +53,9 @@ func (l Labels) Get(key string) string {
 	return value
 }
 
+// IsZero reports whether the set is empty.
+func (l Labels) IsZero() bool { return l.packed == nil }
+
 // Has reports whether key is set.
 func (l Labels) Has(key string) bool {
 	_, ok := l.Lookup(key)

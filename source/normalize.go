@@ -12,7 +12,8 @@ import (
 )
 
 // Normalize fills in defaults and spells the match as requests are spelled for
-// matching, so that equal matches have equal IDs. It returns an error if the
+// matching, so that equal matches have equal IDs, and puts policies in the order
+// of their phases. It returns an error if the
 // route cannot be matched. The feed calls it on every route.
 func (v *IngressValues) Normalize() error {
 	if v.Host = strings.ToLower(v.Host); v.Host != "." { // which must not come to mean any host
@@ -54,7 +55,11 @@ func (v *IngressValues) Normalize() error {
 		if t.Type == "" {
 			v.Targets[i].Type = TargetService
 		}
+		if len(t.Filters) > 0 {
+			v.Targets[i].Filters = inTurn(t.Filters)
+		}
 	}
+	v.Filters = inTurn(v.Filters)
 	return v.checkPatterns()
 }
 
@@ -72,6 +77,13 @@ func (v *IngressValues) checkPatterns() error {
 			}
 			if _, err := pattern.Compile(p.Value); err != nil {
 				return fmt.Errorf("match on %q: %w", p.Name, err)
+			}
+		}
+	}
+	for f := range v.AllFilters() {
+		if p := f.PathRewrite(); p != nil && p.Pattern != "" {
+			if _, err := pattern.Compile(p.Pattern); err != nil {
+				return fmt.Errorf("rewrite: %w", err)
 			}
 		}
 	}

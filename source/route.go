@@ -31,7 +31,8 @@ type IngressValues struct {
 	// GRPC is set on every route for gRPC calls.
 	GRPC *GRPCMatch `json:"grpc,omitempty"`
 
-	// Filters apply in order, before those of the chosen target.
+	// Filters apply in order, before those of the chosen target. The feed puts
+	// guards and policies first; see [Phase].
 	Filters  []Filter `json:"filters,omitempty"`
 	Timeouts Timeouts `json:"timeouts,omitzero"`
 	Retry    *Retry   `json:"retry,omitempty"`
@@ -195,23 +196,19 @@ func (v *IngressValues) String() string {
 }
 
 // TargetNames returns the names of the [Target.Reachable] targets, in order and
-// each once. It leaves out those behind an [Extension], since whoever forwards
-// by name alone would skip that filter.
+// each once. It leaves out those behind a guard, since whoever forwards
+// by name alone would skip it.
 func (v *IngressValues) TargetNames() []string {
-	if hasExtension(v.Filters) {
+	if hasGuard(v.Filters) {
 		return nil
 	}
 	var names []string
 	for i := range v.Targets {
-		if t := &v.Targets[i]; t.Reachable() && !hasExtension(t.Filters) && !slices.Contains(names, t.Name) {
+		if t := &v.Targets[i]; t.Reachable() && !hasGuard(t.Filters) && !slices.Contains(names, t.Name) {
 			names = append(names, t.Name)
 		}
 	}
 	return slices.Clip(names)
-}
-
-func hasExtension(filters []Filter) bool {
-	return slices.ContainsFunc(filters, func(f Filter) bool { return f.Extension != nil })
 }
 
 // Listener returns the listener that serves the route, or nil.
@@ -256,26 +253,31 @@ func certificateFor(entries []TLS, host string) (TLS, bool) {
 	return TLS{}, false
 }
 
-// Clone returns a copy whose fields, targets and mirror targets can be changed
-// without changing v. Everything else is shared: replace it, do not edit it.
+// Clone returns a copy whose fields and targets, and the references of its
+// mirrors and policies, can be changed without changing v. Everything else is shared: replace it, do not edit it.
 func (v *IngressValues) Clone() IngressValues {
 	clone := *v
-	clone.Filters = cloneMirrors(v.Filters)
+	clone.Filters = cloneReferences(v.Filters)
 	clone.Targets = slices.Clone(v.Targets)
 	for i := range clone.Targets {
-		clone.Targets[i].Filters = cloneMirrors(clone.Targets[i].Filters)
+		clone.Targets[i].Filters = cloneReferences(clone.Targets[i].Filters)
 	}
 	return clone
 }
 
-func cloneMirrors(filters []Filter) []Filter {
-	if !slices.ContainsFunc(filters, func(f Filter) bool { return f.Mirror != nil }) {
+func cloneReferences(filters []Filter) []Filter {
+	if !slices.ContainsFunc(filters, func(f Filter) bool { return f.Mirror != nil || f.Policy.hasReferences() }) {
 		return slices.Clip(filters)
 	}
 	filters = slices.Clone(filters)
 	for i, f := range filters {
 		if f.Mirror != nil {
 			filters[i].Mirror = new(*f.Mirror)
+		}
+		if f.Policy.hasReferences() {
+			p := *f.Policy
+			p.Services, p.Secrets = slices.Clone(p.Services), slices.Clone(p.Secrets)
+			filters[i].Policy = &p
 		}
 	}
 	return filters

@@ -12,6 +12,12 @@ type Target struct {
 	// Weight sets the target's share of the requests. Zero gets none.
 	Weight   int32  `json:"weight"`
 	PortName string `json:"portName,omitempty"`
+	// PodPort names the port by its number on the pods, in place of Port and
+	// PortName. A resolver then sets Port to that of the Service that leads there.
+	PodPort int32 `json:"podPort,omitempty"`
+	// Granted marks the reference of a policy to its own namespace, which needs
+	// no ReferenceGrant even on a route of another.
+	Granted bool `json:"-"`
 	// Subset narrows the Service to a named part of its pods.
 	Subset string `json:"subset,omitempty"`
 	// Resource is the kind of a TargetResource.

@@ -68,36 +68,27 @@ func run(ctx context.Context, s settings, listening func(net.Addr), opts ...prox
 		return err
 	}
 	table := memory.New()
-	feed, err := routefeed.New(
-		routefeed.From(kube.New(config, kube.WithNamespaces(s.namespace), kube.WithReferenceNamespaces(s.namespace), kube.WithSelector("nuclio.io/class"))),
-		routefeed.Without("httproute", "grpcroute", "attach", "grant", "class"),
-		routefeed.Resolve(labels.Nuclio()),
-		routefeed.To(table),
-	)
-	if err != nil {
-		return err
-	}
-
-	// The feed outlives the signal: held requests need it while the server drains.
-	feeding, stopFeed := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopFeed()
-	started := context.AfterFunc(ctx, stopFeed)
-	if err := feed.Start(feeding); err != nil {
-		return err
-	}
-	started()
-
-	listener, err := net.Listen("tcp", s.listen)
-	if err != nil {
-		return err
-	}
-	listening(listener.Addr())
 	holder := activator.New(table, scaler,
 		activator.WithMapper(template.Map),
 		activator.WithPick(pick),
 		activator.WithProbePaths("/__internal/health"),
 		activator.WithOwnService(s.namespace, s.ownService, port),
 	)
-	server := proxy.Server{Handler: proxy.New(table, append(opts, proxy.WithLocator(holder))...)}
-	return server.Serve(ctx, listener)
+	server := proxy.NewSink(table, s.listen, append(opts, proxy.WithLocator(holder))...)
+	feed, err := routefeed.New(
+		routefeed.From(kube.New(config, kube.WithNamespaces(s.namespace), kube.WithReferenceNamespaces(s.namespace), kube.WithSelector("nuclio.io/class"))),
+		// Functions speak plain HTTP, so the policies of backends take no rights.
+		routefeed.Without("httproute", "grpcroute", "attach", "grant", "class", "backendtls", "upstream-policy"),
+		routefeed.Resolve(labels.Nuclio()),
+		// Requests come through the ingress controller, which has checked their logins.
+		routefeed.To(server, routefeed.BehindController()),
+	)
+	if err != nil {
+		return err
+	}
+	if err := feed.Start(ctx); err != nil {
+		return err
+	}
+	listening(server.Addr())
+	return feed.Wait()
 }

@@ -49,7 +49,7 @@ type config struct {
 	Version        int       `json:"version"`
 	Sources        []*plugin `json:"sources"`
 	Adapters       any       `json:"adapters,omitempty"`
-	Resolvers      any       `json:"resolvers,omitempty"`
+	Resolvers      []*plugin `json:"resolvers,omitempty"`
 	Without        any       `json:"without,omitempty"`
 	Sinks          []*plugin `json:"sinks,omitempty"`
 	LeaderElection *plugin   `json:"leaderElection,omitempty"`
@@ -76,6 +76,9 @@ func readConfig(t *testing.T, file string) *config {
 	c := &config{}
 	require.NoError(t, yaml.Unmarshal([]byte(writertest.File(t, file)), c))
 	c.Sources = slices.DeleteFunc(c.Sources, func(p *plugin) bool { return p.Type != "kube" })
+	if slices.ContainsFunc(c.Sinks, func(p *plugin) bool { return p.Type == "valkey" }) {
+		c.Resolvers = append(c.Resolvers, &plugin{Type: "backendtls"}, &plugin{Type: "upstream-policy"}) // which it brings
+	}
 	c.Sinks = slices.DeleteFunc(c.Sinks, func(p *plugin) bool { return work[p.Type] == nil && p.Type != "apisix" && p.Type != "print" })
 	for _, p := range c.Sinks {
 		if p.Type == "apisix" {

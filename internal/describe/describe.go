@@ -61,6 +61,8 @@ func Target(t *source.Target, namespace string) string {
 		text = t.Resource.Kind + " " + text
 	case t.Port != 0:
 		text += ":" + strconv.Itoa(int(t.Port))
+	case t.PodPort != 0:
+		text += " pod port " + strconv.Itoa(int(t.PodPort))
 	case t.PortName != "":
 		text += ":" + t.PortName
 	}
@@ -116,10 +118,41 @@ func Filter(f source.Filter) string {
 		return text
 	case f.CORS != nil:
 		return "CORS for " + cmp.Or(strings.Join(f.CORS.AllowOrigins, ", "), "no origin")
-	case f.Extension != nil:
-		return strings.TrimSpace("extension " + f.Extension.Kind + " " + f.Extension.Name)
+	case f.IsGuard():
+		return "guard: " + Guard(f)
+	case f.Policy != nil:
+		return policy(f.Policy)
 	}
 	return "unknown filter"
+}
+
+// Guard says what a guard asks for, and where it is written.
+func Guard(f source.Filter) string {
+	if f.IsUnread() {
+		return f.Extension.String() + " [unread]"
+	}
+	return policy(f.Policy) + " (" + f.Extension.String() + ")"
+}
+
+func policy(p *source.Policy) string {
+	if problem := p.Problem(); problem != nil {
+		return p.Text + " [" + string(problem.Code) + "]"
+	}
+	return p.Text
+}
+
+// Limits lists a route's timeouts and retries.
+func Limits(route *source.IngressValues) (texts []string) {
+	if limit := route.Timeouts.Request; limit > 0 {
+		texts = append(texts, fmt.Sprint(limit, " for the request"))
+	}
+	if limit := route.Timeouts.Backend; limit > 0 {
+		texts = append(texts, fmt.Sprint(limit, " for each attempt"))
+	}
+	if route.Retry != nil {
+		texts = append(texts, fmt.Sprint("retries: ", route.Retry.Attempts))
+	}
+	return texts
 }
 
 // Redirect says what a redirect changes, and with which status.
@@ -147,6 +180,8 @@ func changes(scheme, host string, port int32, path *source.PathRewrite) string {
 	case path == nil:
 	case path.Type == source.RewritePrefix:
 		parts = append(parts, "prefix "+cmp.Or(path.Value, "/"))
+	case path.Pattern != "":
+		parts = append(parts, "path "+path.Value+" from "+path.Pattern)
 	default:
 		parts = append(parts, "path "+path.Value)
 	}

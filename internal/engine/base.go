@@ -59,7 +59,7 @@ func (o *object) keep(b *base) {
 	if o.claimsHold(d.Routes) {
 		rest.draft.Routes, o.routesInClaims = nil, int32(len(d.Routes))
 	}
-	if rest.mode != active || rest.adaptErr != nil || d.Facts != (source.Attachments{}) ||
+	if rest.mode != active || rest.adaptErr != nil || d.Facts != (source.Attachments{}) || !d.Annotations.IsZero() ||
 		rest.draft.Routes != nil || d.Items != nil || d.Findings != nil || rest.lines != nil {
 		o.rest = new(rest)
 	}

@@ -41,6 +41,8 @@ type Sink struct {
 	Name   string
 	Sink   sink.Sink
 	Filter func(source.Item) bool
+	// Unguarded gives the sink its routes without their guards.
+	Unguarded bool
 }
 
 // optionalGrace is how long the start waits for an optional source that
@@ -60,6 +62,8 @@ type Engine struct {
 	opened chan struct{} // closed when sinks may hear of the feed
 	ready  chan struct{} // closed when the local sinks are complete
 	done   chan struct{} // closed when every goroutine has ended
+
+	draining sync.WaitGroup // the runners of local sinks
 
 	mu       sync.Mutex
 	stop     context.CancelFunc
@@ -120,21 +124,29 @@ func (e *Engine) Start(ctx context.Context) error {
 	return &interruptedError{waiting, context.Cause(ctx)}
 }
 
+// run goes on feeding the local sinks after ctx has ended, until their runners
+// have drained. All else stops at once, so that another replica can lead.
 func (e *Engine) run(ctx context.Context) {
+	feeding, stopFeeding := context.WithCancel(context.WithoutCancel(ctx))
 	var wg sync.WaitGroup
 	for _, s := range e.sources {
-		wg.Go(func() { s.run(ctx) })
+		wg.Go(func() { s.run(feeding) })
 	}
 	if e.awaitSources(ctx) {
 		for _, out := range e.outlets {
-			if !out.needs.LeaderOnly {
-				wg.Go(func() { out.serve(ctx) })
+			switch {
+			case out.local():
+				wg.Go(func() { out.serve(feeding, ctx) })
+			case !out.needs.LeaderOnly:
+				wg.Go(func() { out.serve(ctx, ctx) })
 			}
 		}
 		wg.Go(func() { e.campaign(ctx) })
 	}
 	<-ctx.Done()
 	e.locked(func() { e.stopped = true })
+	e.draining.Wait()
+	stopFeeding()
 	wg.Wait()
 	close(e.done)
 }
@@ -167,7 +179,7 @@ func (e *Engine) campaign(ctx context.Context) {
 		var wg sync.WaitGroup
 		for _, out := range e.outlets {
 			if out.needs.LeaderOnly {
-				wg.Go(func() { out.serve(ctx) })
+				wg.Go(func() { out.serve(ctx, ctx) })
 			}
 		}
 		<-ctx.Done()

@@ -106,8 +106,8 @@ func (out *outlet) missesSource() bool {
 	return slices.ContainsFunc(out.engine.sources, func(s *sourceState) bool { return s.covers() && !out.covered[s] })
 }
 
-// serve feeds the sink until ctx ends.
-func (out *outlet) serve(ctx context.Context) {
+// serve feeds the sink until ctx ends. Its own work is told to end with running.
+func (out *outlet) serve(ctx, running context.Context) {
 	e := out.engine
 	var runner sync.WaitGroup
 	e.locked(func() { out.active = true })
@@ -116,7 +116,7 @@ func (out *outlet) serve(ctx context.Context) {
 		out.unsync()
 	})
 	defer runner.Wait()
-	startRunner := sync.OnceFunc(func() { runner.Go(func() { out.run(ctx) }) })
+	startRunner := sync.OnceFunc(func() { out.startRunner(running, &runner) })
 
 	for ctx.Err() == nil {
 		s, next := out.collect()
@@ -128,10 +128,11 @@ func (out *outlet) serve(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		e.step(func() { out.settle(s, err) })
-		if err == nil {
-			startRunner()
-		}
+		e.step(func() {
+			if out.settle(s, err); err == nil {
+				startRunner()
+			}
+		})
 	}
 }
 
@@ -173,12 +174,20 @@ func (out *outlet) touchAll() {
 	}
 }
 
-// run does the sink's own work, if it has any.
-func (out *outlet) run(ctx context.Context) {
+// startRunner starts the sink's own work, if it has any. It needs the lock, so
+// that a feed which is stopping either waits for the runner or never starts it.
+func (out *outlet) startRunner(ctx context.Context, wg *sync.WaitGroup) {
 	runner, ok := out.Sink.Sink.(sink.Runner)
-	if !ok {
+	if !ok || out.engine.stopped {
 		return
 	}
+	if out.local() {
+		wg = &out.engine.draining
+	}
+	wg.Go(func() { out.run(ctx, runner) })
+}
+
+func (out *outlet) run(ctx context.Context, runner sink.Runner) {
 	e := out.engine
 	control := &sink.Control{Logger: out.logger, Status: e.Status, Resync: func() {
 		e.locked(func() { out.resyncAt = time.Now() })

@@ -73,7 +73,7 @@ func (e *Engine) reportOn(o *object) *sink.Report {
 		}
 	}
 	for _, out := range e.outlets {
-		late = out.appendRefusals(late, o)
+		late = out.appendUnapplied(out.appendRefusals(late, o), o)
 		if e.wantDeliveries && out.takesItems() {
 			r.Deliveries = append(r.Deliveries, out.delivery(o))
 		}
@@ -157,6 +157,8 @@ func (e *Engine) tellFindings(before, after *sink.Report) {
 		level := slog.LevelWarn
 		if f.Severity == source.Note {
 			level = slog.LevelDebug
+		} else if f.Severity == source.Error && f.Code == source.CodeUnapplied {
+			level = slog.LevelError // the fault may be the deployment's rather than the object's
 		}
 		unplaced := f
 		if unplaced.Line = 0; !known[unplaced] && e.logger.Enabled(context.Background(), level) {

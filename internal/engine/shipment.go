@@ -37,6 +37,7 @@ func (out *outlet) collect() (s *shipment, next time.Time) {
 	})
 	if s != nil {
 		s.fill(out)
+		out.liftGuards(s.batch)
 	}
 	return s, next
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/routefeed/routefeed/resolve/addresses"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -42,7 +43,9 @@ func NewTypes(more ...source.Item) (Types, error) {
 }
 
 // EncodeOrigin returns an origin as a record holds it.
-func EncodeOrigin(origin *source.Origin) (json.RawMessage, error) { return encode(origin) }
+func EncodeOrigin(origin *source.Origin) (json.RawMessage, error) {
+	return encode(storedOrigin{origin, len(dialect.Guards(origin)) > 0})
+}
 
 // EncodeItem returns an item as a record holds it.
 func EncodeItem(item source.Item) (json.RawMessage, error) {
@@ -50,7 +53,7 @@ func EncodeItem(item source.Item) (json.RawMessage, error) {
 		return encode(struct {
 			*source.IngressValues
 			Origin *struct{} `json:"origin,omitempty"` // the record has it
-		}{IngressValues: route})
+		}{IngressValues: markNeeds(route)})
 	}
 	return encode(item)
 }
@@ -88,7 +91,8 @@ func (types Types) Decode(field string, data []byte) (Object, error) {
 	if err := json.Unmarshal(data, &r); err != nil {
 		return Object{}, err
 	}
-	if err := json.Unmarshal(r.Origin, o.Origin); err != nil {
+	stored := storedOrigin{Origin: o.Origin}
+	if err := json.Unmarshal(r.Origin, &stored); err != nil {
 		return Object{}, fmt.Errorf("origin: %w", err)
 	}
 	if Field(o.Origin.Ref) != field {
@@ -110,7 +114,7 @@ func (types Types) Decode(field string, data []byte) (Object, error) {
 				return Object{}, fmt.Errorf("items.%s[%d]: %w", itemType, i, err)
 			}
 			if route, ok := item.(*source.IngressValues); ok {
-				route.Origin = o.Origin
+				stored.restore(route)
 			}
 			o.Items = append(o.Items, item)
 		}

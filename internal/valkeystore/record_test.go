@@ -24,6 +24,7 @@ var opaque = map[reflect.Type]any{
 	reflect.TypeFor[netip.AddrPort]():     netip.MustParseAddrPort("192.0.2.1:80"),
 	reflect.TypeFor[source.Labels]():      source.NewLabels(map[string]string{"a": "<b>"}),
 	reflect.TypeFor[source.Attachments](): source.Attachments{},
+	reflect.TypeFor[json.RawMessage]():    json.RawMessage(`{"a":1}`),
 }
 
 // fill sets every field, so that a new one which does not travel fails a test.
@@ -34,8 +35,10 @@ func fill(v reflect.Value, depth int) {
 	}
 	switch v.Kind() {
 	case reflect.Struct:
-		for _, field := range v.Fields() {
-			fill(field, depth)
+		for about, field := range v.Fields() {
+			if about.Tag.Get("json") != "-" && about.Name != "typed" { // these stay in their process
+				fill(field, depth)
+			}
 		}
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))

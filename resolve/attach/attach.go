@@ -9,6 +9,8 @@
 package attach
 
 import (
+	"slices"
+
 	"github.com/routefeed/routefeed/internal/intern"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
@@ -50,6 +52,7 @@ func WithRouteKinds(more ...source.Kind) Option {
 func WithSharedHostnames() Option { return func(r *resolver) { r.shareHostnames = true } }
 
 type resolver struct {
+	options         []Option
 	filter          selection.Filter
 	routeKinds      []source.Kind
 	parameters      []source.Kind
@@ -64,21 +67,35 @@ func New(opts ...Option) resolve.Resolver {
 	for _, opt := range opts {
 		opt(r)
 	}
+	r.options = opts
+	return r
+}
+
+func (r *resolver) Describe() resolve.Description {
 	inputs := []resolve.Dependency{
 		controllers, selection.Namespaces, gatewaySpecs, setSpecs, setsByGateway, hosts, acceptedSets, gatewayParents, setParents,
 	}
 	if !r.shareHostnames {
 		inputs = append(inputs, grpcByParent, httpClaims, grpcClaims)
 	}
-	return resolve.New(resolve.Description{
+	return resolve.Description{
 		Name:     "attach",
 		Stage:    resolve.StageAttach,
 		Inputs:   inputs,
 		Subjects: []source.Resource{kinds.GatewayClass, kinds.Gateway, kinds.ListenerSet},
-	}, r.resolve)
+	}
 }
 
-func (r *resolver) resolve(o *resolve.Object) error {
+// ForControllers implements [resolve.Narrower].
+func (r *resolver) ForControllers(names []string) resolve.Resolver {
+	options := append(slices.Clip(r.options), WithParameterKinds())
+	if r.filter.SelectsAll() {
+		options = append(options, WithControllers(names...))
+	}
+	return New(options...)
+}
+
+func (r *resolver) Resolve(o *resolve.Object) error {
 	switch {
 	case o.Binding != nil && o.Binding.Gateways:
 		r.resolveRoute(o)

@@ -20,7 +20,7 @@ var Attachment = reach.TrustAttachment
 // An Option configures the resolver.
 type Option func(*resolver)
 
-// WithoutAncestors leaves [PolicyStatus.Ancestors] empty, which saves memory for
+// WithoutAncestors leaves the ancestors of each policy's status empty, which saves memory for
 // each route in a feed that writes no status.
 func WithoutAncestors() Option { return func(r *resolver) { r.noAncestors = true } }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/routefeed/routefeed/internal/testing/testcert"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
+	"github.com/routefeed/routefeed/resolve/policies"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -67,8 +68,8 @@ func (r rig) governors() []string {
 	return []string{policies["web"].Origin.Name, policies["admin"].Origin.Name}
 }
 
-func (r rig) status(name string) backendtls.PolicyStatus {
-	status, ok := backendtls.Fact.Get(r.Report(kinds.BackendTLSPolicy, "default", name).Facts)
+func (r rig) status(name string) policies.Status {
+	status, ok := policies.Fact.Get(r.Report(kinds.BackendTLSPolicy, "default", name).Facts)
 	require.True(r.t, ok)
 	return status
 }
@@ -191,7 +192,7 @@ func TestAncestorsAreTheGatewaysThatReachTheService(t *testing.T) {
 	ancestors := func() (names []string) {
 		for _, a := range r.status("tls").Ancestors {
 			assert.Equal(t, "example.com/edge", a.Controller)
-			names = append(names, a.Gateway.Namespace+"/"+a.Gateway.Name)
+			names = append(names, a.Ref.Namespace+"/"+a.Ref.Name)
 		}
 		return names
 	}

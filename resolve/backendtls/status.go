@@ -1,7 +1,6 @@
 package backendtls
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,30 +9,10 @@ import (
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/resolve/policies"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
-
-// Fact is set on every BackendTLSPolicy. Its value is shared: do not change it.
-var Fact = source.NewAttachment[PolicyStatus]("backendTLSPolicy")
-
-// A PolicyStatus is the state of a BackendTLSPolicy, which is the same for all
-// of its ancestors.
-type PolicyStatus struct {
-	// Accepted is true if the policy is valid and governs some target.
-	Accepted     attach.Condition `json:"accepted"`
-	ResolvedRefs attach.Condition `json:"resolvedRefs"`
-	// Ancestors are ordered by namespace and name. There may be more than the 16
-	// that the object's status holds.
-	Ancestors []Ancestor `json:"ancestors,omitempty"`
-}
-
-// An Ancestor is a Gateway with a route that leads to one of a policy's Services.
-type Ancestor struct {
-	Gateway source.Ref `json:"gateway"`
-	// Controller is empty if the GatewayClass is not known.
-	Controller string `json:"controller,omitempty"`
-}
 
 var portNames = resolve.NewInput(kinds.Service, func(s *corev1.Service) (names []string, _ bool) {
 	for _, p := range s.Spec.Ports {
@@ -49,7 +28,7 @@ func (r *resolver) report(o *resolve.Object, d *definition) {
 	refusals := d.checkTargets(o)
 	o.Findings = slices.Concat(o.Findings, d.mistakes, d.ignored, references, refusals)
 
-	status := PolicyStatus{
+	status := policies.Status{
 		Accepted:     attach.Condition{Status: true, Reason: string(gatewayv1.PolicyReasonAccepted)},
 		ResolvedRefs: attach.Condition{Status: true, Reason: string(gatewayv1.BackendTLSPolicyReasonResolvedRefs)},
 	}
@@ -67,7 +46,7 @@ func (r *resolver) report(o *resolve.Object, d *definition) {
 	if !r.noAncestors {
 		status.Ancestors = d.ancestors(o)
 	}
-	Fact.Set(&o.Facts, status)
+	policies.Fact.Set(&o.Facts, status)
 }
 
 func conditionOf(f source.Finding) attach.Condition {
@@ -97,7 +76,7 @@ func (d *definition) checkTargets(o *resolve.Object) (refusals []source.Finding)
 // A user is a route object, with the Gateways that serve it and the Services
 // that it leads to.
 type user struct {
-	gateways []Ancestor
+	gateways []policies.Ancestor
 	services []string
 }
 
@@ -105,37 +84,25 @@ var httpUsers, grpcUsers = usersOf(kinds.HTTPRoute), usersOf(kinds.GRPCRoute)
 
 func usersOf(kind source.Resource) *resolve.Index[user] {
 	return resolve.NewIndex(resolve.NewResolvedInput(kind, func(d *source.Draft) (u user, _ bool) {
-		for i := range d.Routes {
-			if route := &d.Routes[i]; route.Unattached == "" && route.Listener() != nil {
-				u.gateways = append(u.gateways, Ancestor{route.Entry.Listener.Gateway, route.Entry.Controller})
-			}
-		}
 		for t := range d.Targets() {
 			// Without a grant, a route must not get its Gateway into another's status.
 			if t.Invalid == nil || t.Invalid.Code == source.CodeMissingBackend {
 				u.services = append(u.services, serviceKey(t.Namespace, t.Name))
 			}
 		}
-		u.gateways, u.services = distinctAncestors(u.gateways), distinct(u.services)
+		u.gateways, u.services = policies.AncestorsOf(d.Routes), distinct(u.services)
 		return u, len(u.gateways) > 0
 	}), func(u user) []string { return u.services })
 }
 
-func (d *definition) ancestors(o *resolve.Object) (all []Ancestor) {
+func (d *definition) ancestors(o *resolve.Object) (all []policies.Ancestor) {
 	for _, t := range d.targets {
 		key := serviceKey(d.origin.Namespace, t.service)
 		for _, u := range slices.Concat(httpUsers.List(o, key), grpcUsers.List(o, key)) {
 			all = append(all, u.gateways...)
 		}
 	}
-	return distinctAncestors(all)
-}
-
-func distinctAncestors(all []Ancestor) []Ancestor {
-	slices.SortFunc(all, func(a, b Ancestor) int {
-		return cmp.Or(cmp.Compare(a.Gateway.Namespace, b.Gateway.Namespace), cmp.Compare(a.Gateway.Name, b.Gateway.Name))
-	})
-	return slices.Clone(slices.Compact(all))
+	return policies.Distinct(all)
 }
 
 func distinct(keys []string) []string {

@@ -57,7 +57,8 @@ func WithControllers(names ...string) Option {
 }
 
 type resolver struct {
-	filter selection.Filter
+	options []Option
+	filter  selection.Filter
 	// bare holds the entries of classes without an IngressClass.
 	bare intern.Table[string, *source.Entry]
 }
@@ -68,15 +69,29 @@ func New(opts ...Option) resolve.Resolver {
 	for _, opt := range opts {
 		opt(r)
 	}
-	return resolve.New(resolve.Description{
+	r.options = opts
+	return r
+}
+
+func (r *resolver) Describe() resolve.Description {
+	return resolve.Description{
 		Name:     "class",
 		Stage:    resolve.StageAttach,
 		Inputs:   []resolve.Dependency{classes, defaults},
 		Subjects: []source.Resource{kinds.IngressClass},
-	}, r.resolve)
+	}
 }
 
-func (r *resolver) resolve(o *resolve.Object) error {
+// ForControllers implements [resolve.Narrower].
+func (r *resolver) ForControllers(names []string) resolve.Resolver {
+	options := slices.Clip(r.options)
+	if r.filter.SelectsAll() {
+		options = append(options, WithControllers(names...))
+	}
+	return New(options...)
+}
+
+func (r *resolver) Resolve(o *resolve.Object) error {
 	switch {
 	case o.Is(kinds.IngressClass):
 		if entry, ok := classes.Get(o, "", o.Origin.Name); ok && r.filter.Selects(entry.Class, entry.Controller) {

@@ -52,13 +52,13 @@ func (r *resolver) resolve(o *resolve.Object) error {
 	}
 	for t := range o.Targets() {
 		if t.Invalid == nil && (t.Type == source.TargetService || t.Type == "") {
-			checkTarget(o, t)
+			r.checkTarget(o, t)
 		}
 	}
 	return nil
 }
 
-func checkTarget(o *resolve.Object, t *source.Target) {
+func (r *resolver) checkTarget(o *resolve.Object, t *source.Target) {
 	svc, found := services.Get(o, t.Namespace, t.Name)
 	if !found {
 		if services.Assumed(o) {
@@ -68,7 +68,14 @@ func checkTarget(o *resolve.Object, t *source.Target) {
 		}
 		return
 	}
-	if number, ok := svc.portOf(t); ok {
+	if t.PodPort != 0 {
+		number, ok := r.portTo(o, svc, t)
+		if !ok {
+			reject(o, t, fmt.Sprintf("has no TCP port that leads to the pods' port %d; add one", t.PodPort))
+			return
+		}
+		t.Port = number
+	} else if number, ok := svc.portOf(t); ok {
 		t.Port = number
 	} else {
 		wanted := strconv.Itoa(int(t.Port))

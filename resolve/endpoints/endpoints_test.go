@@ -12,6 +12,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/endpoints"
 	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
 	"github.com/routefeed/routefeed/sink"
@@ -182,7 +183,7 @@ func TestASliceChangeRunsNoRoute(t *testing.T) {
 	assert.Equal(t, sent+1, backends.Count())
 	assert.Same(t, route, f.Match("http://site-0.test/"))
 	assert.Zero(t, st.Runs(f, slice("a, annotations: {touched: again}", http, pod(2, ""))))
-	assert.Zero(t, st.Runs(f, service("selector: {app: web}, ports: [{name: http, port: 80, targetPort: 2}]")))
+	assert.Zero(t, st.Runs(f, service("selector: {app: web}, ports: [{name: http, port: 80, targetPort: 1, nodePort: 30080}]")))
 
 	assert.Equal(t, 2, st.Runs(f, strings.Replace(web, "shop", "other", 1)), "the new Service and the route that waited for it")
 	assert.Equal(t, 1+routes, st.Runs(f, service("ports: [{name: http, port: 81}]")))
@@ -190,4 +191,25 @@ func TestASliceChangeRunsNoRoute(t *testing.T) {
 
 	f.Delete(kinds.Service, "shop", "web")
 	assert.Len(t, feedtest.Items[*source.Backend](backends), 1, "the other namespace's")
+}
+
+func TestATargetCanNameThePodsPort(t *testing.T) {
+	for ports, want := range map[string]int32{
+		"{name: other, port: 8080, targetPort: 1}, {name: http, port: 80, targetPort: 8080}": 80,
+		"{name: http, port: 8080}":                8080,
+		"{name: http, port: 81, targetPort: web}": 81,
+		"{name: http, port: 8080, targetPort: 1}": 0,
+	} {
+		byPodPort := resolve.New(resolve.Description{Name: "pod-port"}, func(o *resolve.Object) error {
+			for target := range o.Targets() {
+				target.Port, target.PodPort = 0, 8080
+			}
+			return nil
+		})
+		f := feedtest.Start(t, routefeed.Resolve(byPodPort))
+		f.Apply(service("ports: ["+ports+"]") + slice("a", "{name: http, port: 8080}", pod(1, "")) + st.Ingress("shop/site", "site.test", "number: 1"))
+		target := f.Match("http://site.test/").Targets[0]
+		assert.Equal(t, want, target.Port, ports)
+		assert.Equal(t, want == 0, target.Invalid != nil, ports)
+	}
 }

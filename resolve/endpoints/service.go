@@ -1,6 +1,7 @@
 package endpoints
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -27,6 +28,8 @@ type service struct {
 type port struct {
 	name, appProtocol string
 	number            int32
+	// onPods is 0 where only the pods know it.
+	onPods int32
 }
 
 func isTCP(protocol corev1.Protocol) bool { return protocol == "" || protocol == corev1.ProtocolTCP }
@@ -35,7 +38,7 @@ func trimService(s *corev1.Service) (*service, bool) {
 	svc := &service{publishNotReady: s.Spec.PublishNotReadyAddresses}
 	for _, p := range s.Spec.Ports {
 		if isTCP(p.Protocol) && !slices.ContainsFunc(svc.ports, func(seen port) bool { return seen.number == p.Port }) {
-			svc.ports = append(svc.ports, port{p.Name, ptr.Deref(p.AppProtocol, ""), p.Port})
+			svc.ports = append(svc.ports, port{p.Name, ptr.Deref(p.AppProtocol, ""), p.Port, podPortOf(p)})
 		}
 	}
 	if s.Spec.Type == corev1.ServiceTypeExternalName {
@@ -53,6 +56,32 @@ func trimService(s *corev1.Service) (*service, bool) {
 		}
 	}
 	return svc, true
+}
+
+func podPortOf(p corev1.ServicePort) int32 {
+	if p.TargetPort.StrVal != "" {
+		return 0
+	}
+	return cmp.Or(p.TargetPort.IntVal, p.Port)
+}
+
+// portTo returns the Service's port that leads to a target's PodPort. Only where
+// the Service names its pods' ports does the route have to read the slices.
+func (r *resolver) portTo(o *resolve.Object, s *service, t *source.Target) (int32, bool) {
+	if i := slices.IndexFunc(s.ports, func(p port) bool { return p.onPods == t.PodPort }); i >= 0 {
+		return s.ports[i].number, true
+	}
+	for _, p := range s.ports {
+		if p.onPods != 0 || r.noSlices {
+			continue
+		}
+		for _, part := range slicesByService.List(o, serviceKey(t.Namespace, t.Name)) {
+			if slices.ContainsFunc(part.ports, func(own port) bool { return own.name == p.name && own.onPods == t.PodPort }) {
+				return p.number, true
+			}
+		}
+	}
+	return t.PodPort, s.anyPort()
 }
 
 // anyPort reports whether the Service is a mere DNS alias, which need not list ports.

@@ -49,7 +49,7 @@ func trimSlice(es *discoveryv1.EndpointSlice) (*slice, bool) {
 		case *p.Port < 1 || *p.Port > math.MaxUint16:
 			warnf(source.CodeInvalid, "ports[%d]: the port %d is left out; use one from 1 to 65535", i, *p.Port)
 		default:
-			s.ports = append(s.ports, port{ptr.Deref(p.Name, ""), ptr.Deref(p.AppProtocol, ""), *p.Port})
+			s.ports = append(s.ports, port{ptr.Deref(p.Name, ""), ptr.Deref(p.AppProtocol, ""), *p.Port, *p.Port})
 		}
 	}
 	s.endpoints = make([]source.Endpoint, 0, len(es.Endpoints))

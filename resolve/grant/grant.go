@@ -1,4 +1,4 @@
-// Package grant enforces ReferenceGrants: on the backends and mirrors of any
+// Package grant enforces ReferenceGrants: on the backends, mirrors and policies of any
 // kind of route, and on the certificates of Gateways and ListenerSets.
 //
 // A grant is never assumed, and counts only within its own source.
@@ -103,7 +103,7 @@ func enforce(o *resolve.Object) error {
 	}
 	attach.CheckReferences(o, func(ref attach.Reference) *source.Problem { return Check(o, ref.To) })
 	for t := range o.Targets() {
-		if t.Invalid != nil || t.Type == source.TargetName {
+		if t.Invalid != nil || t.Granted || t.Type == source.TargetName {
 			continue
 		}
 		kind := kinds.Service.Kind
@@ -114,5 +114,18 @@ func enforce(o *resolve.Object) error {
 			o.Findf(source.Error, t.Invalid.Code, t.Field, "%s", t.Invalid.Message).Reason = string(gatewayv1.RouteReasonRefNotPermitted)
 		}
 	}
+	CheckSecrets(o)
 	return nil
+}
+
+// CheckSecrets marks as invalid the Secrets that the object's policies may not refer to.
+func CheckSecrets(o *resolve.Object) {
+	for s := range o.Secrets() {
+		if s.Invalid != nil || s.Granted {
+			continue
+		}
+		if s.Invalid = Check(o, source.Ref{Kind: kinds.Secret.Kind.Kind, Namespace: s.Namespace, Name: s.Name}); s.Invalid != nil {
+			o.Findf(source.Error, s.Invalid.Code, s.Field, "%s", s.Invalid.Message).Reason = string(gatewayv1.RouteReasonRefNotPermitted)
+		}
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/resolve/internal/written"
 	"github.com/routefeed/routefeed/source"
@@ -100,6 +101,7 @@ func (r *resolver) resolve(o *resolve.Object) error {
 	}
 	m, ok := r.membership(o, entry.Class)
 	Fact.Set(&o.Facts, m)
+	dialect.MarkRead(o, NameAnnotation, OrderAnnotation)
 	if ok {
 		entry.Group = m.Group
 		join(o, &entry, m.Order)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -72,6 +73,7 @@ func (c *canaries) resolve(o *resolve.Object) {
 	if !o.Is(kinds.Ingress) || !isCanary(o.Origin) && !c.isPair(o.Origin) {
 		return
 	}
+	dialect.MarkRead(o, canaryAnnotation, weightAnnotation, totalAnnotation)
 	self, _ := c.members.Get(o, o.Origin.Namespace, o.Origin.Name)
 	partners := func(route *source.IngressValues) []member {
 		return c.byPlace.List(o, place(!self.canary, o.Origin.Namespace, self.class, route))

@@ -123,9 +123,8 @@ func redirects(route *source.IngressValues) bool {
 func replaceTargets(route *source.IngressValues, targets []source.Target) {
 	for _, old := range route.Targets {
 		for _, f := range old.Filters {
-			// It may be a guard, so it must outlive its backend.
-			if f.Extension != nil {
-				route.Filters = append(slices.Clip(route.Filters), f)
+			if f.IsGuard() { // it must outlive its backend
+				route.AddFilters(f)
 			}
 		}
 	}

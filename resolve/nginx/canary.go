@@ -23,7 +23,7 @@ type canaryTest struct {
 }
 
 // canary returns nil for an Ingress that is no canary.
-func (a *annotations) canary() *canaryRules {
+func (a annotations) canary() *canaryRules {
 	rules := &canaryRules{tests: append(a.headerTests(), a.cookieTests()...)}
 	rules.total = a.number("canary-weight-total", 100, math.MaxInt32, 100)
 	if rules.weight = a.number("canary-weight", 0, math.MaxInt32, 0); rules.weight > rules.total {
@@ -43,9 +43,9 @@ func (a *annotations) canary() *canaryRules {
 	return rules
 }
 
-func (a *annotations) headerTests() []canaryTest {
+func (a annotations) headerTests() []canaryTest {
 	const byHeader, byValue, byPattern = "canary-by-header", "canary-by-header-value", "canary-by-header-pattern"
-	name, value, text := a.text(byHeader), a.text(byValue), a.text(byPattern)
+	name, value, text := a.Annotation(byHeader), a.Annotation(byValue), a.Annotation(byPattern)
 	switch {
 	case name == "" && value+text == "":
 	case name == "":
@@ -66,9 +66,9 @@ func (a *annotations) headerTests() []canaryTest {
 	return nil
 }
 
-func (a *annotations) cookieTests() []canaryTest {
+func (a annotations) cookieTests() []canaryTest {
 	const byCookie = "canary-by-cookie"
-	name := a.text(byCookie)
+	name := a.Annotation(byCookie)
 	if name == "" {
 		return nil
 	}

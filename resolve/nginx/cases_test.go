@@ -84,10 +84,10 @@ func TestPaths(t *testing.T) {
 			answers:  answers{"http://h/ab": "404"},
 			problems: []string{"a warning invalid use-regex"},
 		},
-		"snippets are reported": {
+		"snippets are refused": {
 			objects:  objects{ingress("a", "configuration-snippet: return 403;", "server-snippet: return 403;", "Prefix h/ a")},
-			answers:  answers{"http://h/": "a"},
-			problems: []string{"a warning unsupported configuration-snippet", "a warning unsupported server-snippet"},
+			answers:  answers{"http://h/": "fails"},
+			problems: []string{"a warning unmodelled configuration-snippet", "a warning unmodelled server-snippet"},
 		},
 	})
 }

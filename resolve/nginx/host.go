@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/written"
 	"github.com/routefeed/routefeed/source"
@@ -73,7 +75,9 @@ func (m *member) placeKey(p place, canary bool) string {
 }
 
 func (ing *ingress) placeOf(route *source.IngressValues) place {
-	return place{route.Host, written.Path(route), route.PathType == source.PathExact, ing.spec.ImplementationSpecific(route), route.Default}
+	p := ing.Path(route)
+	specific := p != nil && p.PathType != nil && *p.PathType == networkingv1.PathTypeImplementationSpecific
+	return place{route.Host, written.Path(route), route.PathType == source.PathExact, specific, route.Default}
 }
 
 func (ing *ingress) summarize() *member {

@@ -11,10 +11,9 @@ import (
 
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/resolve/internal/selection"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/resolve/internal/written"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/kinds"
 )
 
 // Fact is set on each Ingress that the resolver has read.
@@ -40,13 +39,13 @@ type Option func(*resolver)
 // WithClasses reads only the Ingresses of these classes. The empty name stands for
 // those without a class.
 func WithClasses(names ...string) Option {
-	return func(r *resolver) { r.filter.Classes = append(r.filter.Classes, names...) }
+	return func(r *resolver) { r.classes.Names = append(r.classes.Names, names...) }
 }
 
 // WithControllers reads only the Ingresses whose IngressClass has one of these
 // controller names, such as "k8s.io/ingress-nginx".
 func WithControllers(names ...string) Option {
-	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
+	return func(r *resolver) { r.classes.Controllers = append(r.classes.Controllers, names...) }
 }
 
 // WithoutSSLRedirect redirects to HTTPS only where an annotation asks for it, as
@@ -54,7 +53,7 @@ func WithControllers(names ...string) Option {
 func WithoutSSLRedirect() Option { return func(r *resolver) { r.noSSLRedirect = true } }
 
 type resolver struct {
-	filter        selection.Filter
+	classes       dialect.Classes
 	noSSLRedirect bool
 }
 
@@ -65,43 +64,31 @@ func New(opts ...Option) resolve.Resolver {
 	for _, opt := range opts {
 		opt(r)
 	}
-	return resolve.New(resolve.Description{
-		Name: "nginx",
+	return dialect.Dialect{
+		Name: "nginx", Vocabulary: dialect.Nginx,
 		// By then a canary's targets have been checked, on the canary itself.
 		Stage:  resolve.StageFinish,
-		Inputs: []resolve.Dependency{written.Input, byTrait, byPlace},
-	}, r.resolve)
+		Inputs: []resolve.Dependency{byTrait, byPlace},
+		Read:   r.read,
+	}.Resolver(r.classes)
 }
 
 // An ingress is the work on one Ingress.
 type ingress struct {
-	*resolve.Object
+	*dialect.Ingress
 	settings
-	spec  written.Spec
 	self  *member
 	entry *source.Entry
 	tls   []source.TLS
 }
 
-func (r *resolver) resolve(o *resolve.Object) error {
-	if !o.Is(kinds.Ingress) || len(o.Routes) == 0 || o.Routes[0].Unattached != "" {
-		return nil
-	}
-	entry := o.Routes[0].Entry
-	var class, controller string
-	if entry != nil {
-		class, controller = entry.Class, entry.Controller
-	}
-	if !r.filter.Selects(class, controller) {
-		return nil
-	}
-	a := &annotations{o: o}
-	ing := &ingress{Object: o, settings: a.read(!r.noSSLRedirect), spec: written.Of(o), entry: entry, tls: o.Routes[0].TLS}
+func (r *resolver) read(in *dialect.Ingress) error {
+	o := in.Object
+	ing := &ingress{Ingress: in, settings: annotations{in}.read(!r.noSSLRedirect), entry: o.Routes[0].Entry, tls: o.Routes[0].TLS}
 	written.DropPatternNotes(o)
 	ing.narrowDefaultBackend()
 	ing.self = ing.summarize()
-	slices.Sort(a.modelled)
-	Fact.Set(&o.Facts, Reading{Modelled: a.modelled, member: ing.self})
+	Fact.Set(&o.Facts, Reading{Modelled: in.Modelled(), member: ing.self})
 	if ing.canary != nil {
 		ing.yieldToPrimaries()
 		return nil
@@ -125,12 +112,16 @@ func (r *resolver) resolve(o *resolve.Object) error {
 // the hosts that they name, and never all hosts.
 func (ing *ingress) narrowDefaultBackend() {
 	i := slices.IndexFunc(ing.Routes, func(route source.IngressValues) bool { return route.Default && route.Host == "" })
-	if i < 0 || len(ing.spec.Hosts) == 0 {
+	if i < 0 || len(ing.Spec.Rules) == 0 {
 		return
 	}
 	catchAll := ing.Routes[i]
 	ing.Routes = slices.Delete(ing.Routes, i, i+1)
-	for _, host := range slices.Compact(slices.Sorted(slices.Values(ing.spec.Hosts))) {
+	var hosts []string
+	for _, rule := range ing.Spec.Rules {
+		hosts = append(hosts, rule.Host)
+	}
+	for _, host := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
 		if host != "" && validate.Host(host) == nil {
 			route := catchAll.Clone()
 			route.Host = host

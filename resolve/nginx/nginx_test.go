@@ -1,7 +1,6 @@
 package nginx_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -22,9 +21,8 @@ func TestFactListsWhatIsModelled(t *testing.T) {
 	f.Put(ingress("a", "class nginx", "use-regex: true", "server-snippet: x", "auth-url: http://auth", "Prefix h/a a"),
 		ingress("b", "class other", "use-regex: true", "Prefix i/b b"))
 
-	facts, err := json.Marshal(f.Report(kinds.Ingress, "shop", "a").Facts)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"nginx": {"modelled": ["nginx.ingress.kubernetes.io/server-snippet", "nginx.ingress.kubernetes.io/use-regex"]}}`, string(facts))
+	reading, _ := nginx.Fact.Get(f.Report(kinds.Ingress, "shop", "a").Facts)
+	assert.Equal(t, []string{"nginx.ingress.kubernetes.io/use-regex"}, reading.Modelled)
 	_, read := nginx.Fact.Get(f.Report(kinds.Ingress, "shop", "b").Facts)
 	assert.False(t, read)
 	assert.Equal(t, "404", answer(t, f, "http://i/B"))

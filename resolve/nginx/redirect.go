@@ -16,7 +16,11 @@ import (
 // challengePath is never redirected to HTTPS, so that certificates can be issued.
 const challengePath = "/.well-known/acme-challenge"
 
-var toHTTPS = source.Filter{Redirect: &source.Redirect{Status: http.StatusPermanentRedirect, Scheme: "https", FromScheme: "http"}}
+// redirectsFirst is where all the dialect's redirects run: nginx rewrites before it
+// checks access.
+const redirectsFirst = source.PhaseCORS
+
+var toHTTPS = source.Filter{Redirect: &source.Redirect{Status: http.StatusPermanentRedirect, Scheme: "https", FromScheme: "http", Before: redirectsFirst}}
 
 // addFilters adds the redirects and the rewrite of a route whose match is set. A
 // redirect for all requests comes before the one to HTTPS.
@@ -49,7 +53,7 @@ func (ing *ingress) dropTargets(route *source.IngressValues) {
 	route.Targets = nil
 }
 
-func (a *annotations) redirect() *source.Filter {
+func (a annotations) redirect() *source.Filter {
 	temporal := a.redirectTo("temporal-redirect", http.StatusFound, http.StatusTemporaryRedirect)
 	permanent := a.redirectTo("permanent-redirect", http.StatusMovedPermanently, http.StatusPermanentRedirect)
 	if temporal != nil && permanent != nil {
@@ -58,8 +62,8 @@ func (a *annotations) redirect() *source.Filter {
 	return cmp.Or(temporal, permanent)
 }
 
-func (a *annotations) redirectTo(name string, status, highest int32) *source.Filter {
-	text := a.text(name)
+func (a annotations) redirectTo(name string, status, highest int32) *source.Filter {
+	text := a.Annotation(name)
 	status = a.number(name+"-code", http.StatusMultipleChoices, highest, status)
 	if text == "" {
 		return nil
@@ -97,12 +101,12 @@ func parseURL(text string) (*source.Redirect, error) {
 }
 
 func toPath(u *url.URL) *source.Redirect {
-	return &source.Redirect{Path: &source.PathRewrite{Type: source.RewriteFull, Value: u.EscapedPath()}, Query: &u.RawQuery}
+	return &source.Redirect{Path: &source.PathRewrite{Type: source.RewriteFull, Value: u.EscapedPath()}, Query: &u.RawQuery, Before: redirectsFirst}
 }
 
-func (a *annotations) appRoot() string {
+func (a annotations) appRoot() string {
 	const name = "app-root"
-	text := a.text(name)
+	text := a.Annotation(name)
 	switch _, err := url.ParseRequestURI(text); {
 	case text == "":
 	case err != nil || text[0] != '/':
@@ -120,7 +124,7 @@ func (ing *ingress) redirectRoot(host string) {
 	if ing.appRoot == "" {
 		return
 	}
-	field := source.AnnotationField(prefix + "app-root")
+	field := ing.Field("app-root")
 	switch first := ing.oldest(byTrait.List(ing.Object, ing.self.traitKey(host, hasAppRoot))); {
 	case first == ing.self:
 		u, _ := url.ParseRequestURI(ing.appRoot) // checked as it was read
@@ -143,12 +147,12 @@ func (ing *ingress) redirectTwin(host string) {
 	if !hadWWW {
 		twin = "www." + host
 	}
-	field := source.AnnotationField(prefix + "from-to-www-redirect")
+	field := ing.Field("from-to-www-redirect")
 	switch {
 	case ing.hostHas(twin, isServed):
 		ing.Findf(source.Note, source.CodeConflict, field, "%q is not redirected to %q, since an Ingress serves it", twin, host)
 	case ing.oldest(byTrait.List(ing.Object, ing.self.traitKey(host, hasTwin))) == ing.self:
-		ing.addRedirect(source.IngressValues{Host: twin, Field: field}, &source.Redirect{Status: http.StatusPermanentRedirect, Host: host})
+		ing.addRedirect(source.IngressValues{Host: twin, Field: field}, &source.Redirect{Status: http.StatusPermanentRedirect, Host: host, Before: redirectsFirst})
 	}
 }
 

@@ -21,9 +21,9 @@ type rewrite struct {
 
 var groupReference = regexp.MustCompile(`\$([1-9])|\$\{([1-9])\}`)
 
-func (a *annotations) rewrite() *rewrite {
+func (a annotations) rewrite() *rewrite {
 	const name = "rewrite-target"
-	r := &rewrite{text: a.text(name)}
+	r := &rewrite{text: a.Annotation(name)}
 	if r.text == "" {
 		return nil
 	}

@@ -1,8 +1,8 @@
 package gateway
 
 // Features returns the names of the Gateway API's features that a [Server]
-// supports, for the status of GatewayClasses. BackendTLSPolicy takes the
-// resolver of package backendtls. GatewayInfrastructure is not among them, since
+// supports, for the status of GatewayClasses.
+// GatewayInfrastructure is not among them, since
 // it takes package service.
 func Features() []string {
 	return []string{

@@ -2,9 +2,9 @@
 // of its listeners, terminates TLS, and hands requests to a proxy. It serves the
 // Ingresses of the feed's IngressClasses too.
 //
-// A [Server] serves whatever the feed does, so narrow the resolvers "attach" and
-// "class" to your controller name. It writes nothing to the cluster; package
-// status reports what it has decided. Give it a feed with one source, since
+// A [Server] serves whatever the feed does, and writes nothing to the cluster.
+// Package controller narrows it to a controller name and reports what it has
+// decided. Give it a feed with one source, since
 // Gateways of different sources do not know of each other's addresses.
 //
 // It needs the right to read Secrets and ConfigMaps. Their keys reach no log,
@@ -70,6 +70,8 @@ type Server struct {
 	taken   map[source.Key]source.Item
 	sockets map[socketID]*socket
 	serving sync.WaitGroup
+	// draining keeps Apply from opening ports.
+	draining bool
 	// broken signals that a socket has stopped by itself.
 	broken chan struct{}
 }
@@ -117,6 +119,9 @@ func (s *Server) check() error {
 
 // Proxy returns the proxy that requests are handed to.
 func (s *Server) Proxy() *proxy.Proxy { return s.proxy }
+
+// HasEntries reports whether the feed has given the server a listener or an IngressClass.
+func (s *Server) HasEntries() bool { return len(slices.Collect(s.table.Entries())) > 0 }
 
 // IngressAddresses returns where clients reach Ingresses, for their status: the
 // advertised addresses, or else the first of the range.

@@ -5,14 +5,24 @@ import (
 	"crypto/tls"
 	"errors"
 
+	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/resolve/backendtls"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
 
 // Needs implements [sink.Needer].
 func (s *Server) Needs() sink.Needs {
-	return sink.Needs{Items: append(s.table.Needs().Items, listenerItem, hostKeyItem, ownKeyItem)}
+	needs := s.proxy.Needs()
+	needs.Items = append(needs.Items, listenerItem, hostKeyItem, ownKeyItem)
+	return needs
+}
+
+// Resolvers implements [resolve.Bringer]. It brings those of the proxy, with the
+// ancestors that the status of a BackendTLSPolicy needs.
+func (s *Server) Resolvers() []resolve.Resolver {
+	return []resolve.Resolver{backendtls.New(), s.proxy.Resolver()}
 }
 
 // Apply implements [sink.Sink]. When it returns, the batch's ports are open or
@@ -51,7 +61,7 @@ func (s *Server) Apply(ctx context.Context, b *sink.Batch) error {
 	}
 	failed := map[socketID]error{}
 	for k := range touched {
-		if k.usable > 0 && k.stop == nil {
+		if k.usable > 0 && k.stop == nil && !s.draining {
 			failed[k.socketID] = s.open(ctx, k, b.Logger)
 		}
 	}
@@ -106,11 +116,14 @@ func (s *Server) Run(ctx context.Context, c *sink.Control) error {
 		case <-ctx.Done():
 		}
 	}
-	s.mu.Lock() // after this, Apply opens nothing
-	clear(s.sockets)
+	s.mu.Lock()
+	s.draining = true
+	for _, k := range s.sockets {
+		k.close()
+	}
 	s.mu.Unlock()
 	s.serving.Wait()
-	s.proxy.CloseIdleConnections()
+	s.proxy.Close()
 	return nil
 }
 

@@ -50,6 +50,9 @@ func New(cache Cache, opts ...Option) sink.Sink {
 	return f
 }
 
+// Needs says that the cache's readers forward, and apply no policy.
+func (*feeder) Needs() sink.Needs { return sink.Needs{Forwards: true} }
+
 // pruneAgain is the delay before a complete batch that failed to clear stale
 // targets is repeated. No change is left for the feed to retry then.
 const pruneAgain = 5 * time.Second

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
@@ -40,12 +39,12 @@ func (s *snapshot) blindSpots(counts func(host string) bool) map[blindSpot]sourc
 		if !served[o.Ref] && report.Routes > 0 {
 			continue
 		}
-		for _, f := range slices.Concat(report.Findings, unmodelled(report)) {
-			if f.Code != CodeUnmodelled && (f.Code != source.CodeUnsupported || f.Severity == source.Note) {
+		for _, f := range report.Findings {
+			if f.Code != source.CodeUnmodelled && (f.Code != source.CodeUnsupported || f.Severity == source.Note) {
 				continue
 			}
 			value := f.Message
-			if key, ok := strings.CutPrefix(f.Field, annotationField); ok {
+			if key, ok := strings.CutPrefix(f.Field, "metadata.annotations["); ok {
 				value = o.Annotations.Get(strings.TrimSuffix(key, "]"))
 			}
 			spots[blindSpot{o.Kind, o.Namespace, o.Name, f.Field, value}] = f

@@ -1,13 +1,13 @@
 package inspect
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -47,9 +47,6 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 	if !withPorts && len(old.Targets) > 0 && len(now.Targets) > 0 {
 		d.doubt(now, "this or %s gives a port by name, and its Service is not in the files, so the ports were not compared; add the Service", nameRule(old))
 	}
-	if !sameExtensions(old, now) {
-		d.doubt(now, "this and %s differ in filters that are not modelled", nameRule(old))
-	}
 	if !samplesSuffice(old, now, len(c.paths)) && !slices.Contains(d.options.Ignore, ChangeRewrite) {
 		d.doubt(now, "this and %s build paths in different ways, one from a regular expression; they agree on every path tried, but may not on all", nameRule(old))
 	}
@@ -58,7 +55,7 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 
 // plainlyAlike is a quick test for routes that only pass requests on.
 func plainlyAlike(a, b *source.IngressValues) bool {
-	return len(a.Filters)+len(b.Filters) == 0 && slices.EqualFunc(a.Targets, b.Targets, func(s, t source.Target) bool {
+	return len(a.Filters)+len(b.Filters) == 0 && a.Timeouts == b.Timeouts && a.Retry == nil && b.Retry == nil && slices.EqualFunc(a.Targets, b.Targets, func(s, t source.Target) bool {
 		return len(s.Filters)+len(t.Filters) == 0 && s.Weight == t.Weight && endAt(&s) == endAt(&t)
 	})
 }
@@ -67,7 +64,7 @@ func plainlyAlike(a, b *source.IngressValues) bool {
 type end struct {
 	kind                              source.Kind
 	namespace, name, portName, subset string
-	port                              int32
+	port, podPort                     int32
 	fails                             bool
 	status                            int
 	location, host, path              string
@@ -80,7 +77,7 @@ func endAt(t *source.Target) end {
 	}
 	if !e.fails {
 		if e.port, e.subset = t.Port, t.Subset; t.Port == 0 {
-			e.portName = t.PortName
+			e.portName, e.podPort = t.PortName, t.PodPort
 		}
 	}
 	return e
@@ -89,23 +86,32 @@ func endAt(t *source.Target) end {
 // ends returns the share of each end.
 func (d *differ) ends(o Outcome, withPorts bool) map[end]float64 {
 	shares := make(map[end]float64, len(o.Destinations))
-	for _, to := range o.Destinations {
-		e := end{status: to.Status, location: to.Location, fails: to.Location == ""}
-		if to.Target != nil && to.Location == "" {
-			e = endAt(to.Target)
-		}
-		if number, ok := d.portNumbers[portName{e.namespace, e.name, e.portName}]; ok {
-			e.port, e.portName = number, ""
-		}
-		if !withPorts {
-			e.port, e.portName = 0, ""
-		}
-		if f := to.Forwarded; f != nil {
-			e.host, e.path = strings.ToLower(f.Host), f.Path
-		}
-		shares[e] += to.Share
+	for i := range o.Destinations {
+		shares[d.endOf(&o.Destinations[i], withPorts)] += o.Destinations[i].Share
 	}
 	return shares
+}
+
+// endOf looks past the guards, which are compared by themselves.
+func (d *differ) endOf(to *Destination, withPorts bool) end {
+	v := &to.verdict
+	e := end{fails: true}
+	switch {
+	case v.Action == source.Answer:
+		return end{status: v.Status, location: v.Location}
+	case v.Target != nil && (v.Action == source.Forward || v.Target.Invalid != nil):
+		e = endAt(v.Target)
+	}
+	if number, ok := d.portNumbers[portName{e.namespace, e.name, e.portName}]; ok {
+		e.port, e.portName = number, ""
+	}
+	if !withPorts {
+		e.port, e.portName = 0, ""
+	}
+	if f := to.past; f != nil {
+		e.host, e.path = strings.ToLower(f.Host), f.Path
+	}
+	return e
 }
 
 // change returns the first kind of difference that counts, or "".
@@ -124,6 +130,16 @@ func (d *differ) change(old, now Outcome, withPorts bool) Change {
 	case !now.Matched:
 		return counts(ChangeRemoved)
 	}
+	setting := func(c Change) Change {
+		if lost, gained := d.settingsApart(counts(c), old, now, withPorts); len(lost)+len(gained) > 0 {
+			return c
+		}
+		return ""
+	}
+	return cmp.Or(setting(ChangeAccess), d.changeOfEnds(old, now, withPorts, counts), setting(ChangeFilter), setting(ChangeTimeout), setting(ChangeRetry))
+}
+
+func (d *differ) changeOfEnds(old, now Outcome, withPorts bool, counts func(Change) Change) Change {
 	a, b := d.ends(old, withPorts), d.ends(now, withPorts)
 	// The margin is for the rounding in sums of shares.
 	sameShare := func(x, y float64) bool { return math.Abs(x-y) < 1e-14 }
@@ -181,7 +197,7 @@ func (d *differ) hasUnknownPort(route *source.IngressValues) bool {
 
 func setsQuery(route *source.IngressValues) bool {
 	if route != nil {
-		for f := range filtersOf(route) {
+		for f := range route.AllFilters() {
 			if f.Redirect != nil && f.Redirect.Query != nil {
 				return true
 			}
@@ -190,32 +206,14 @@ func setsQuery(route *source.IngressValues) bool {
 	return false
 }
 
-func sameExtensions(a, b *source.IngressValues) bool {
-	list := func(route *source.IngressValues) (names []string) {
-		for f := range filtersOf(route) {
-			if f.Extension != nil {
-				names = append(names, describe.Filter(f))
-			}
-		}
-		return names
-	}
-	return slices.Equal(list(a), list(b))
-}
-
 // samplesSuffice reports whether two routes that build the same paths from the
 // samples of a cell do so from all its paths. Whole and prefix replacements are
 // told apart by any two samples; groups can do anything.
 func samplesSuffice(a, b *source.IngressValues, samples int) bool {
 	hasGroups := false
 	list := func(route *source.IngressValues) (rewrites []source.PathRewrite) {
-		for f := range filtersOf(route) {
-			var path *source.PathRewrite
-			if f.Redirect != nil {
-				path = f.Redirect.Path
-			} else if f.Rewrite != nil {
-				path = f.Rewrite.Path
-			}
-			if path != nil {
+		for f := range route.AllFilters() {
+			if path := f.PathRewrite(); path != nil {
 				rewrites, hasGroups = append(rewrites, *path), hasGroups || path.Type == source.RewriteGroups
 			}
 		}
@@ -226,7 +224,7 @@ func samplesSuffice(a, b *source.IngressValues, samples int) bool {
 	case a.PathType == source.PathExact || b.PathType == source.PathExact:
 		return true
 	case hasGroups:
-		return same && a.Path == b.Path
+		return same && (a.Path == b.Path || !slices.ContainsFunc(list(a), func(p source.PathRewrite) bool { return p.Pattern == "" }))
 	}
 	return same || samples > 1 || a.PathType != source.PathRegexp && b.PathType != source.PathRegexp
 }

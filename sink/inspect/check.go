@@ -15,7 +15,6 @@ const (
 	CodeShadowed     source.Code = "shadowed"      // a rule can never win a request
 	CodeRedirectLoop source.Code = "redirect-loop" // a redirect never leads to an answer
 	CodeMissingTLS   source.Code = "missing-tls"   // a host has no TLS, though others beside it have
-	CodeUnmodelled   source.Code = "unmodelled"    // an annotation affects requests, and no plugin has read it
 )
 
 // Check returns the findings of all objects, and those that take a look at all
@@ -28,7 +27,7 @@ func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
 		return nil, err
 	}
 	for _, report := range s.reports {
-		findings = append(append(findings, report.Findings...), unmodelled(report)...)
+		findings = append(findings, report.Findings...)
 	}
 	slices.SortFunc(findings, describe.CompareFindings)
 	return slices.Compact(findings), nil

@@ -46,28 +46,42 @@ type Difference struct {
 	Via string  `json:"via,omitempty"`
 	Old Outcome `json:"old"`
 	New Outcome `json:"new"`
+	// Lost and Gained are what only the old and only the new side has, for the
+	// kinds access, filter, timeout and retry.
+	Lost   []string `json:"lost,omitempty"`
+	Gained []string `json:"gained,omitempty"`
 }
 
-// A Change is a kind of difference. Of several, the first here counts.
+// A Change is a kind of difference. Of several, the first here that is not
+// ignored counts, though redirect, backend and weight each hide the next.
 type Change string
 
 // The changes.
 const (
 	ChangeAdded    Change = "added"    // only the new side has a route
 	ChangeRemoved  Change = "removed"  // only the old side has one
+	ChangeAccess   Change = "access"   // a guard is added, lost or changed
 	ChangeRedirect Change = "redirect" // only one side redirects, or the status or the location differs
 	ChangeBackend  Change = "backend"  // the targets differ, or one fails on only one side
 	ChangeWeight   Change = "weight"   // the same targets get other shares
 	ChangeRewrite  Change = "rewrite"  // a target gets another host or path
+	ChangeFilter   Change = "filter"   // headers, mirrors, CORS or tuning differ
+	ChangeTimeout  Change = "timeout"  // a timeout differs
+	ChangeRetry    Change = "retry"    // the retries differ
 )
+
+// Changes returns all kinds of difference, in order.
+func Changes() []Change {
+	return []Change{ChangeAdded, ChangeRemoved, ChangeAccess, ChangeRedirect, ChangeBackend, ChangeWeight, ChangeRewrite, ChangeFilter, ChangeTimeout, ChangeRetry}
+}
 
 // CodeUnsure is that of a [Comparison]'s doubts.
 const CodeUnsure source.Code = "unsure"
 
 // Diff compares what two feeds do with every request, whatever objects say so.
 // It derives requests from the hosts, ports, paths and conditions of both, and
-// confirms each difference by a lookup. Filters other than redirects and
-// rewrites, timeouts and endpoints are not compared.
+// confirms each difference by a lookup. Endpoints and certificates are not
+// compared.
 //
 // HTTPS requests count for the hosts that either side has TLS for, and a port
 // that one side's listeners have lost counts as closed there.

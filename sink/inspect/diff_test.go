@@ -13,6 +13,9 @@ import (
 )
 
 func TestDiff(t *testing.T) {
+	edit := func(whose, edits string) string {
+		return fmt.Sprintf("filters: [{type: %sHeaderModifier, %sHeaderModifier: {%s}}], %s", whose, strings.ToLower(whose), edits, toWeb)
+	}
 	type files = []string
 	edge := gateway("edge", plainListener)
 	on := func(rules ...string) files { return files{edge, httpRoute("site", "a.test", rules...)} }
@@ -75,10 +78,23 @@ func TestDiff(t *testing.T) {
 		"behind another Gateway": {old: inner(toWeb), now: inner(split(1, 1)), want: []string{"backend GET http://a.test/ Gateway default/inner"}},
 
 		"an unknown port": {old: files{byName}, now: on(toWeb), doubt: "port by name"},
-		"an extension":    {old: on(toWeb), now: on("filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: x}}], " + toWeb), doubt: "not modelled"},
-		"a snippet":       {old: files{annotated("server-snippet: return 403;", "/")}, now: on(toWeb), doubt: "only the old side"},
-		"groups":          {old: files{annotated("rewrite-target: /$1", "/(.*)")}, now: on(toWeb), doubt: "every path tried"},
-		"a Host match":    {old: on(toWeb), now: on(toWeb, when("headers: [{name: Host, value: 'a.test:81'}]")), doubt: "Host header"},
+		"an extension":    {old: on(toWeb), now: on("filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: x}}], " + toWeb), want: []string{"access GET http://a.test/"}, doubt: "no plugin reads"},
+		"a snippet":       {old: files{annotated("server-snippet: return 403;", "/")}, now: on(toWeb), want: []string{"access GET http://a.test/"}, doubt: "only the old side"},
+		"a wider list": {old: files{annotated("whitelist-source-range: 10.0.0.0/8", "/")}, now: files{annotated("whitelist-source-range: 0.0.0.0/0", "/")},
+			want: []string{"access GET http://a.test/"}, doubt: "only the old side"},
+		"a guard and a backend": {old: on("filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: x}}], " + toWeb), now: on(split(1, 1)),
+			want: []string{"access GET http://a.test/"}, doubt: "no plugin reads"},
+		"a request header":         {old: on(toWeb), now: on(edit("Request", "set: [{name: A, value: b}]")), want: []string{"filter GET http://a.test/"}},
+		"set for add":              {old: on(edit("Response", "set: [{name: A, value: b}]")), now: on(edit("Response", "add: [{name: A, value: b}]")), want: []string{"filter GET http://a.test/"}},
+		"a removed header":         {old: on(toWeb), now: on(edit("Response", "remove: [Server]")), want: []string{"filter GET http://a.test/"}},
+		"headers in another order": {old: on(edit("Request", "set: [{name: A, value: b}, {name: c, value: d}]")), now: on(edit("Request", "set: [{name: C, value: d}, {name: a, value: b}]"))},
+		"CORS": {old: on("filters: [{type: CORS, cors: {allowOrigins: ['https://a.test']}}], " + toWeb), now: on("filters: [{type: CORS, cors: {allowOrigins: ['*']}}], " + toWeb),
+			want: []string{"filter GET http://a.test/"}},
+		"a mirror":     {old: on(toWeb), now: on("filters: [{type: RequestMirror, requestMirror: {backendRef: {name: web, port: 80}}}], " + toWeb), want: []string{"filter GET http://a.test/"}},
+		"a timeout":    {old: on("timeouts: {request: 1s}, " + toWeb), now: on("timeouts: {request: 2s}, " + toWeb), want: []string{"timeout GET http://a.test/"}},
+		"a retry":      {old: on(toWeb), now: on("retry: {attempts: 2}, " + toWeb), want: []string{"retry GET http://a.test/"}},
+		"groups":       {old: files{annotated("rewrite-target: /$1", "/(.*)")}, now: on(toWeb), doubt: "every path tried"},
+		"a Host match": {old: on(toWeb), now: on(toWeb, when("headers: [{name: Host, value: 'a.test:81'}]")), doubt: "Host header"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			old, now := load(t, c.old...), load(t, c.now...)

@@ -54,7 +54,7 @@ const (
 func (in *Inspector) Explain(scope memory.Scope, r *http.Request) Explanation {
 	in.mu.RLock()
 	defer in.mu.RUnlock()
-	e := Explanation{Request: requestOf(r), Outcome: lookUp(in.table, scope, r), Candidates: []Candidate{}, Findings: []source.Finding{}}
+	e := Explanation{Request: requestOf(r), Outcome: Follow(in.table, scope, r), Candidates: []Candidate{}, Findings: []source.Finding{}}
 	for _, v := range in.table.Explain(scope, r) {
 		switch {
 		case v.LostTo != nil:
@@ -75,7 +75,7 @@ func (in *Inspector) Explain(scope memory.Scope, r *http.Request) Explanation {
 	}
 	for ref := range involved {
 		if report := in.reports[ref]; report != nil {
-			e.Findings = append(append(e.Findings, report.Findings...), unmodelled(report)...)
+			e.Findings = append(e.Findings, report.Findings...)
 		}
 	}
 	slices.SortFunc(e.Findings, describe.CompareFindings)

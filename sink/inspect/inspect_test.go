@@ -103,7 +103,7 @@ func TestCheckRaisesNoAlarmOnTheGatewayAPIExamples(t *testing.T) {
 		require.NoError(t, err)
 		for _, f := range findings {
 			if f.Severity != source.Note {
-				assert.NotContains(t, []source.Code{inspect.CodeShadowed, inspect.CodeRedirectLoop, inspect.CodeMissingTLS, inspect.CodeUnmodelled}, f.Code, f.String())
+				assert.NotContains(t, []source.Code{inspect.CodeShadowed, inspect.CodeRedirectLoop, inspect.CodeMissingTLS, source.CodeUnmodelled}, f.Code, f.String())
 			}
 		}
 	}
@@ -113,5 +113,5 @@ func TestExplainNamesFiltersThatItCannotFollow(t *testing.T) {
 	in := load(t, gateway("edge", plainListener),
 		httpRoute("site", "a.test", "filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: staff}}], "+toWeb))
 	explanation := in.Explain(memory.Scope{}, httptest.NewRequest(http.MethodGet, "http://a.test/", nil))
-	assert.Equal(t, "default/web:80 behind Auth staff", explanation.String())
+	assert.Equal(t, "default/web:80 behind Auth staff [unread]", explanation.String())
 }

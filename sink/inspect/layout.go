@@ -156,7 +156,7 @@ func freshWord(snapshots ...*snapshot) string {
 			for _, p := range route.Query {
 				note(p.Name)
 			}
-			for f := range filtersOf(route) {
+			for f := range route.AllFilters() {
 				if r := f.Redirect; r != nil {
 					note(r.Host, cmp.Or(r.Path, &source.PathRewrite{}).Value, *cmp.Or(r.Query, new("")))
 				} else if r := f.Rewrite; r != nil {
@@ -170,22 +170,4 @@ func freshWord(snapshots ...*snapshot) string {
 		fresh = word + strconv.Itoa(n)
 	}
 	return fresh
-}
-
-// filtersOf yields the filters of a route and then those of its targets.
-func filtersOf(route *source.IngressValues) iter.Seq[source.Filter] {
-	return func(yield func(source.Filter) bool) {
-		for _, f := range route.Filters {
-			if !yield(f) {
-				return
-			}
-		}
-		for i := range route.Targets {
-			for _, f := range route.Targets[i].Filters {
-				if !yield(f) {
-					return
-				}
-			}
-		}
-	}
 }

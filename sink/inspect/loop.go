@@ -47,7 +47,7 @@ func endlessTrail(table *memory.Table, route *source.IngressValues, r *http.Requ
 	for range maxRedirects {
 		trail = append(trail, r.URL.String())
 		scope.Port = doorOfURL(r.URL).Port
-		o := lookUp(table, scope, r)
+		o := Follow(table, scope, r)
 		// Another name leads back here only if a route says that it is served here.
 		if len(o.Destinations) != 1 || o.Destinations[0].Location == "" || r.URL.Hostname() != name && o.Route.Host != r.URL.Hostname() {
 			return nil

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/match/urlpath"
-	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -75,17 +71,23 @@ type Destination struct {
 	Target *source.Target `json:"target,omitempty"`
 	// Backend has the target's endpoints, where they are known.
 	Backend *source.Backend `json:"backend,omitempty"`
-	// Forwarded is the request as the target gets it. It is nil after a redirect
-	// or a failure.
+	// Forwarded is the request as the target gets it. It is nil if no request can
+	// get there.
 	Forwarded *Forwarded `json:"forwarded,omitempty"`
-	// Behind lists the filters on the way that routefeed does not model. Their own
-	// controller may change or refuse the request, and routefeed's proxy refuses it.
+	// Behind says where each guard on the way is written, and Guards what it asks
+	// for. Any of them may refuse the request.
 	Behind []source.Extension `json:"behind,omitempty"`
-	// Status and Location are those of a redirect.
+	Guards []string           `json:"guards,omitempty"`
+	// Status is set where routefeed's proxy answers by itself, and Location with a redirect.
 	Status   int    `json:"status,omitempty"`
 	Location string `json:"location,omitempty"`
-	// Failure says why the requests fail.
+	// Failure says why the requests fail. Beside Forwarded, the cause is an unread
+	// guard, past which only its own controller would forward them.
 	Failure string `json:"failure,omitempty"`
+
+	// verdict and past are as if every guard let the request in, unread ones too.
+	verdict source.Verdict
+	past    *Forwarded
 }
 
 // Forwarded is a request after the filters of its route and its target.
@@ -114,127 +116,24 @@ func (o Outcome) String() string {
 
 // String describes the destination without its share.
 func (d Destination) String() string {
-	text := d.end()
-	for _, e := range d.Behind {
-		text += " behind " + strings.TrimSpace(e.Kind+" "+e.Name)
+	if len(d.Guards) == 0 {
+		return d.end()
 	}
-	return text
+	return d.end() + " behind " + strings.Join(d.Guards, ", ")
 }
 
 func (d Destination) end() string {
 	switch {
 	case d.Location != "":
 		return fmt.Sprint("redirect ", d.Status, " to ", d.Location)
-	case d.Target == nil:
-		return "fails: " + d.Failure
-	case d.Target.Invalid != nil:
+	case d.Status == http.StatusNoContent:
+		return "answer 204 to the CORS preflight"
+	case d.Target != nil && d.Target.Invalid != nil:
 		return describe.Target(d.Target, "") + " [" + string(d.Target.Invalid.Code) + "]"
-	case d.Forwarded != nil && d.Forwarded.Rewritten:
+	case d.Forwarded == nil:
+		return fmt.Sprint("fails with ", d.Status, ": ", d.Failure)
+	case d.Forwarded.Rewritten:
 		return describe.Target(d.Target, "") + " as " + d.Forwarded.Host + d.Forwarded.Path
 	}
 	return describe.Target(d.Target, "")
-}
-
-// lookUp returns the outcome of a request, with its backends.
-func lookUp(table *memory.Table, scope memory.Scope, r *http.Request) Outcome {
-	match, _ := table.LookupIn(scope, r)
-	o := follow(match.Route, scope, r)
-	for i := range o.Destinations {
-		if d := &o.Destinations[i]; d.Forwarded != nil {
-			d.Backend, _ = table.Backend(o.Route.Backend(d.Target))
-		}
-	}
-	return o
-}
-
-// follow works out what a route, which may be nil, does with a request.
-func follow(route *source.IngressValues, scope memory.Scope, r *http.Request) Outcome {
-	if route == nil {
-		return Outcome{}
-	}
-	o := Outcome{Matched: true, Route: route, Path: urlpath.Of(r.URL)}
-	arrived := absoluteURL(r)
-	host := arrived.Host
-	arrived.Scheme = cmp.Or(scope.Scheme, arrived.Scheme)
-	if l := route.Listener(); l != nil && l.Port != 0 {
-		arrived.Host = net.JoinHostPort(arrived.Hostname(), strconv.Itoa(int(l.Port)))
-	}
-	if d, ok := o.redirect(route.Filters, arrived); ok {
-		o.Destinations = []Destination{d}
-		return o
-	}
-	var total float64
-	for _, t := range route.Targets {
-		total += float64(t.Weight)
-	}
-	if total == 0 {
-		o.Destinations = []Destination{{Share: 1, Failure: "the route has no backend that takes requests"}}
-	}
-	for i := range route.Targets {
-		t := &route.Targets[i]
-		if t.Weight == 0 {
-			continue
-		}
-		d, redirected := o.redirect(t.Filters, arrived)
-		switch {
-		case t.Invalid != nil:
-			d = Destination{Failure: t.Invalid.Message}
-		case !redirected:
-			filters := slices.Concat(route.Filters, t.Filters)
-			d.Forwarded, d.Behind = o.forward(host, r, filters), extensionsIn(filters)
-		}
-		d.Share, d.Target = float64(t.Weight)/total, t
-		o.Destinations = append(o.Destinations, d)
-	}
-	return o
-}
-
-func extensionsIn(filters []source.Filter) (extensions []source.Extension) {
-	for _, f := range filters {
-		if f.Extension != nil {
-			extensions = append(extensions, *f.Extension)
-		}
-	}
-	return extensions
-}
-
-func (o *Outcome) redirect(filters []source.Filter, arrived *url.URL) (Destination, bool) {
-	for _, f := range filters {
-		if f.Redirect == nil {
-			continue
-		}
-		if location, ok := f.Redirect.Location(o.Route, arrived, o.Path); ok {
-			return Destination{Share: 1, Status: f.Redirect.Status, Location: location}, true
-		}
-	}
-	return Destination{}, false
-}
-
-func (o *Outcome) forward(host string, r *http.Request, filters []source.Filter) *Forwarded {
-	out := &Forwarded{Host: host, Path: o.Path, Query: r.URL.RawQuery}
-	header := http.Header{}
-	maps.Copy(header, r.Header.Clone())
-	for _, f := range filters {
-		switch {
-		case f.RequestHeaders != nil:
-			for _, h := range f.RequestHeaders.Set {
-				header.Set(h.Name, h.Value)
-			}
-			for _, h := range f.RequestHeaders.Add {
-				header.Add(h.Name, h.Value)
-			}
-			for _, name := range f.RequestHeaders.Remove {
-				header.Del(name)
-			}
-			out.Host = cmp.Or(header.Get("Host"), out.Host)
-			header.Del("Host")
-		case f.Rewrite != nil:
-			out.Host = cmp.Or(f.Rewrite.Host, out.Host)
-			if f.Rewrite.Path != nil {
-				out.Path = f.Rewrite.Path.Apply(o.Route, o.Path)
-			}
-		}
-	}
-	out.Headers, out.Rewritten = listHeaders(header), out.Host != host || out.Path != o.Path
-	return out
 }

@@ -247,11 +247,13 @@ func (p *pass) report(at *site, c *cell) {
 	for s, v := range p.views {
 		scope := v.scope
 		scope.Port = at.ports[s]
-		outcomes[s] = lookUp(p.snapshots[s].table(), scope, r)
+		outcomes[s] = Follow(p.snapshots[s].table(), scope, r)
 	}
 	if change = p.change(outcomes[before], outcomes[after], true); change != "" {
 		p.reported[id] = true
-		p.differences = append(p.differences, Difference{change, requestOf(r), p.via, outcomes[before], outcomes[after]})
+		d := Difference{Change: change, Request: requestOf(r), Via: p.via, Old: outcomes[before], New: outcomes[after]}
+		d.Lost, d.Gained = p.settingsApart(change, d.Old, d.New, true)
+		p.differences = append(p.differences, d)
 	}
 }
 

@@ -56,7 +56,7 @@ func (in *Inspector) Test(suite *Suite) []TestResult {
 	defer in.mu.RUnlock()
 	results := make([]TestResult, len(suite.tests))
 	for i, t := range suite.tests {
-		r := TestResult{Name: t.name, File: t.file, Line: t.line, Request: requestOf(t.request), Outcome: lookUp(in.table, t.scope, t.request)}
+		r := TestResult{Name: t.name, File: t.file, Line: t.line, Request: requestOf(t.request), Outcome: Follow(in.table, t.scope, t.request)}
 		if r.Passed = t.metBy(r.Outcome); !r.Passed {
 			r.Message = fmt.Sprintf("want %s, got %s", t.expectation, r.Outcome)
 		}

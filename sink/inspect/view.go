@@ -66,7 +66,7 @@ func (v *view) noteTLS(routes []*source.IngressValues) {
 		if l := route.Listener(); l != nil && l.Door().Secure {
 			mark(route.Host, true)
 		}
-		for f := range filtersOf(route) {
+		for f := range route.AllFilters() {
 			if f.Redirect != nil && f.Redirect.FromScheme != "" { // TLS may end in front
 				mark(route.Host, route.AnyDepth)
 			}

@@ -24,8 +24,9 @@ type Table struct {
 	view     atomic.Pointer[view]
 	backends sync.Map // source.BackendID to *source.Backend
 
-	mu     sync.Mutex // serialises Apply and iteration; lookups never take it
-	writer *writer
+	mu        sync.Mutex // serialises Apply and iteration; lookups never take it
+	writer    *writer
+	followers []Follower
 }
 
 // New returns an empty table.
@@ -45,6 +46,9 @@ func (*Table) Needs() sink.Needs {
 func (t *Table) Apply(_ context.Context, b *sink.Batch) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	for _, follow := range t.followers {
+		defer follow(b)()
+	}
 	if b.Complete {
 		t.writer = newWriter(len(b.Changes))
 	}
@@ -66,6 +70,24 @@ func (t *Table) Apply(_ context.Context, b *sink.Batch) error {
 	t.dropBackends(b)
 	close(previous.changed)
 	return nil
+}
+
+// A Follower keeps something for the routes of a table. It is called with each
+// batch before lookups can see its routes, and what it returns once no new lookup
+// can see those that the batch replaces. Neither may call the table.
+type Follower func(b *sink.Batch) (replaced func())
+
+// Follow has f called with a complete batch of the present routes, and then with
+// every batch for as long as the table lasts.
+func (t *Table) Follow(f Follower) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	present := &sink.Batch{Complete: true}
+	for _, route := range t.routes() {
+		present.Changes = append(present.Changes, sink.Change{Key: source.KeyOf(route), New: route, Origin: route.Origin})
+	}
+	f(present)()
+	t.followers = append(t.followers, f)
 }
 
 func (t *Table) dropBackends(b *sink.Batch) {
@@ -121,13 +143,17 @@ func (t *Table) Len() int { return t.view.Load().routes }
 func (t *Table) Routes() iter.Seq[*source.IngressValues] {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return slices.Values(t.routes())
+}
+
+func (t *Table) routes() []*source.IngressValues {
 	routes := make([]*source.IngressValues, 0, t.Len())
 	for n := range t.writer.index.all() {
 		if !n.kind.isFence() {
 			routes = append(routes, n.route)
 		}
 	}
-	return slices.Values(routes)
+	return routes
 }
 
 // Entries yields the listeners and ingress classes that the table had when it

@@ -28,7 +28,10 @@ func (s *settings) labelsOf(p *probe) map[string]string {
 	set("route_host", route.Host)
 	set("route_path", route.Path)
 	set("path_type", string(route.PathType))
-	set("targets", strings.Join(route.TargetNames(), ","))
+	set("targets", strings.Join(route.WithoutGuards().TargetNames(), ","))
+	if route.Guarded() {
+		set("guarded", "true")
+	}
 	set("skipped", p.skipped)
 	if t := p.url; t != nil {
 		set("scheme", t.scheme)

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/netip"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -25,34 +27,50 @@ type exchange struct {
 	trusted   bool
 	forwarded [3]string // the values of the X-Forwarded headers
 
-	path   string // as matched
-	route  *source.IngressValues
-	target *source.Target
-	pool   *pool
-	body   *tape // nil without a body
+	asked    source.Request
+	route    *source.IngressValues
+	verdict  source.Verdict
+	chain    *chain // nil without policies
+	finished bool   // the answer's header has had its edits
+	pool     *pool
+	body     *tape // nil without a body
 
-	reverse      httputil.ReverseProxy
-	rewriteError error
-	hostSet      bool        // by a filter, which comes before the backend's policy
-	deadline     *time.Timer // the route's request timeout
-	attempt      attempt     // the latest
+	reverse  httputil.ReverseProxy
+	hostSet  bool        // by a filter, which comes before the backend's policy
+	deadline *time.Timer // the route's request timeout
+	attempt  attempt     // the latest
 }
 
-// serve answers the request, unless it returns an error.
-func (x *exchange) serve() error {
-	if err := x.match(); err != nil {
-		return err
+func (x *exchange) serve() {
+	x.identifyClient()
+	if x.decide(); len(x.verdict.Policies) > 0 {
+		x.applyPolicies()
+	} else {
+		x.perform()
 	}
-	if answered, err := x.answerBy(x.route.Filters); answered || err != nil {
-		return err
-	}
-	if x.target = draw(x.route.Targets); x.target == nil || !x.target.Reachable() {
-		return errBadTarget
-	}
-	if answered, err := x.answerBy(x.target.Filters); answered || err != nil {
-		return err
-	}
+}
 
+// perform does what the verdict says, once all policies have let the request pass.
+func (x *exchange) perform() {
+	var err error
+	switch v := &x.verdict; v.Action {
+	case source.Refuse:
+		err = refusalOf(v)
+	case source.Answer:
+		if v.Location != "" {
+			x.writer.Header().Set("Location", v.Location)
+		}
+		x.finishHeader(x.writer.Header())
+		x.writer.WriteHeader(v.Status)
+	case source.Forward:
+		err = x.forwardInTime()
+	}
+	if err != nil {
+		x.refuse(x.writer, x.request, err)
+	}
+}
+
+func (x *exchange) forwardInTime() error {
 	if limit := x.route.Timeouts.Request; limit > 0 {
 		// Not a context's deadline, which could not be lifted for a WebSocket.
 		ctx, cancel := context.WithCancelCause(x.request.Context())
@@ -64,20 +82,30 @@ func (x *exchange) serve() error {
 	return x.forward(x.request)
 }
 
-func (x *exchange) match() error {
-	if x.request.Method == http.MethodConnect {
-		return errConnect
+// decide matches and evaluates the request. It starts again if the route has been
+// replaced, and its handlers dropped, between the two.
+func (x *exchange) decide() {
+	r := x.request
+	x.asked = source.Request{
+		Method: r.Method, Scheme: x.scheme(), Host: r.Host, Port: x.scope.Port, Query: r.URL.RawQuery, Header: r.Header,
+		Client: x.client.Addr().Unmap().WithZone(""), Size: r.ContentLength, TLS: r.TLS,
 	}
-	x.identifyClient()
-	match, ok := x.proxy.table.LookupIn(x.scope, x.request)
-	if !ok {
-		return errNoRoute
+	if r.Host == "" { // HTTP/1.0 needs none
+		if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
+			x.asked.Host = local.String()
+		}
 	}
-	if x.path = match.Path(); hasDotSegment(x.path) {
-		return errHiddenDots
+	for {
+		previous := x.route
+		var target *source.Target
+		match, ok := x.proxy.table.LookupIn(x.scope, r)
+		if x.route, x.chain = match.Route, nil; ok {
+			x.asked.Path, target = match.Path(), draw(x.route.Targets)
+		}
+		if x.verdict = source.Evaluate(x.route, target, &x.asked, x.applies); x.chain == nil || x.chain.plan != nil || x.route == previous {
+			return
+		}
 	}
-	x.route = match.Route
-	return nil
 }
 
 // draw picks a target by weight. It returns nil if none has any.
@@ -125,7 +153,7 @@ func (x *exchange) forward(r *http.Request) error {
 
 func (x *exchange) locate(ctx context.Context) (*source.Backend, error) {
 	if l := x.proxy.locator; l != nil {
-		backend, err := l.Locate(ctx, Call{Request: x.request, Path: x.path, Route: x.route, Target: x.target, body: x.body})
+		backend, err := l.Locate(ctx, Call{Request: x.request, Path: x.asked.Path, Route: x.route, Target: x.verdict.Target, body: x.body})
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -133,7 +161,7 @@ func (x *exchange) locate(ctx context.Context) (*source.Backend, error) {
 			return backend, err
 		}
 	}
-	return x.proxy.backendOf(x.route, x.target)
+	return x.proxy.backendOf(x.route, x.verdict.Target)
 }
 
 func (p *Proxy) backendOf(route *source.IngressValues, t *source.Target) (*source.Backend, error) {
@@ -162,7 +190,21 @@ func (x *exchange) rewrite(pr *httputil.ProxyRequest) {
 		delete(out.Header, "Connection")
 	}
 	x.setForwarded(out.Header)
-	x.rewriteError = x.applyFilters(out)
+	x.applyFilters(out)
+}
+
+// applyFilters changes the outgoing request, and mirrors it as it is at that point.
+func (x *exchange) applyFilters(out *http.Request) {
+	edited := source.Outgoing{Host: out.Host, Path: x.asked.Path, Header: out.Header}
+	adopt := func() {
+		out.Host, x.hostSet = edited.Host, edited.HostSet
+		urlpath.Set(out.URL, edited.Path) // the verdict has checked it
+	}
+	x.verdict.EditRequest(&edited, func(m *source.Mirror) {
+		adopt()
+		x.mirror(out, m)
+	})
+	adopt()
 }
 
 // finishHeader completes the header of any answer, the proxy's own too.
@@ -171,12 +213,6 @@ func (x *exchange) finishHeader(h http.Header) {
 		// What is left of the body must never be read as the next request.
 		x.writer.Header().Set("Connection", "close")
 	}
-	for f := range x.filters {
-		switch {
-		case f.ResponseHeaders != nil:
-			editHeader(h, f.ResponseHeaders)
-		case f.CORS != nil:
-			addCORS(h, f.CORS, x.request)
-		}
-	}
+	x.finished = true
+	x.verdict.EditResponse(h, &x.asked)
 }

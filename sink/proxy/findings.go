@@ -4,6 +4,9 @@ import (
 	"os"
 
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/backendtls"
+	"github.com/routefeed/routefeed/resolve/secrets"
+	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 	"github.com/routefeed/routefeed/source/reach"
@@ -12,8 +15,11 @@ import (
 // Resolver returns a resolver named "proxy", which reports as findings what this
 // proxy will not do: the parts of an upstream policy that it lacks, on the
 // Service, and targets that it does not follow, on the route. It changes nothing.
+//
+// It brings the resolvers without which the proxy would not be safe: "backendtls"
+// and "upstream-policy", and "secrets" if a handler needs any.
 func (p *Proxy) Resolver() resolve.Resolver {
-	return resolve.New(resolve.Description{
+	return checks{p, resolve.New(resolve.Description{
 		Name:     "proxy",
 		Stage:    resolve.StageFinish + 10, // once all policies are attached
 		Subjects: []source.Resource{kinds.Service},
@@ -30,7 +36,22 @@ func (p *Proxy) Resolver() resolve.Resolver {
 			}
 		}
 		return nil
-	})
+	})}
+}
+
+type checks struct {
+	proxy *Proxy
+	resolve.Resolver
+}
+
+func (c checks) Resolvers() []resolve.Resolver {
+	resolvers := []resolve.Resolver{upstream.New(), backendtls.New(backendtls.WithoutAncestors())}
+	for _, h := range c.proxy.handlers {
+		if h.NeedsSecrets() {
+			return append(resolvers, secrets.New())
+		}
+	}
+	return resolvers
 }
 
 func reportPolicy(o *resolve.Object, b *source.Backend) {

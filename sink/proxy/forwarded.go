@@ -45,6 +45,10 @@ func describesClient(name string) bool {
 	return hasPrefixFold(name, "X-Forwarded-") || strings.EqualFold(name, "X-Real-Ip") || name == "Forwarded"
 }
 
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
 func (x *exchange) scheme() string {
 	switch {
 	case x.scope.Scheme != "":

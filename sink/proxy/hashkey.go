@@ -69,7 +69,7 @@ func variableNamed(name string) func(*exchange) string {
 }
 
 var variables = map[string]func(*exchange) string{
-	"uri":          func(x *exchange) string { return x.path },
+	"uri":          func(x *exchange) string { return x.asked.Path },
 	"request_uri":  func(x *exchange) string { return x.request.URL.RequestURI() },
 	"query_string": func(x *exchange) string { return x.request.URL.RawQuery },
 	"remote_addr":  (*exchange).clientAddress,

@@ -22,7 +22,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve"
-	"github.com/routefeed/routefeed/resolve/backendtls"
+	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
 	"github.com/routefeed/routefeed/source"
@@ -35,10 +35,11 @@ var quiet = slog.New(slog.DiscardHandler)
 // only in its dialer, which refuses all others.
 type rig struct {
 	*feedtest.Feed
-	t       testing.TB
-	proxy   *proxy.Proxy
-	address string
-	client  *http.Client
+	t         testing.TB
+	proxy     *proxy.Proxy
+	inspector *inspect.Inspector
+	address   string
+	client    *http.Client
 
 	pods     sync.Map // a pod's address to its server's
 	lastPod  int
@@ -46,11 +47,11 @@ type rig struct {
 }
 
 func newRig(t testing.TB, opts ...proxy.Option) *rig {
-	r := &rig{t: t}
+	r := &rig{t: t, inspector: inspect.New()}
 	table := memory.New()
 	r.proxy = proxy.New(table, append(opts, proxy.WithDialer(r.dial), proxy.WithLogger(quiet))...)
 	policies := resolve.New(resolve.Description{Name: "policies", Stage: resolve.StageFinish, Subjects: r.proxy.Resolver().Describe().Subjects}, r.attachPolicy)
-	r.Feed = feedtest.Start(t, routefeed.To(table), routefeed.Resolve(policies, backendtls.New(), r.proxy.Resolver()))
+	r.Feed = feedtest.Start(t, routefeed.To(table), routefeed.To(r.inspector), routefeed.Resolve(inputs()...), routefeed.Resolve(policies, r.proxy.Resolver()))
 	r.Apply(`
 {apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: edge}, spec: {controllerName: example.com/edge}}
 ---

@@ -59,7 +59,7 @@ func (x *exchange) locateMirror(t *source.Target) (*source.Backend, error) {
 	if l := x.proxy.locator; l != nil && (t.Invalid == nil || t.Invalid.Code == source.CodeMissingBackend) {
 		ended, cancel := context.WithCancel(x.request.Context())
 		cancel()
-		backend, err := l.Locate(ended, Call{Request: x.request, Path: x.path, Route: x.route, Target: t, Mirror: true})
+		backend, err := l.Locate(ended, Call{Request: x.request, Path: x.asked.Path, Route: x.route, Target: t, Mirror: true})
 		if backend != nil || err != nil {
 			return backend, err
 		}

@@ -1,9 +1,9 @@
 // Package proxy forwards HTTP requests by the routes of a [memory.Table].
 //
-// A [Proxy] reads the table for each request and keeps nothing for a route, so
-// a change is live as soon as the table has it. It dials only addresses from the
-// feed, and forwards the path that it matched. A [Server] adds limits and
-// draining, and a [Locator] can hold a request until its target has an endpoint.
+// A [Proxy] reads the table for each request and keeps nothing for a plain route,
+// so a change is live as soon as the table has it. It dials only addresses from the
+// feed, and forwards the path that it matched. A [Sink] is all of it on one port.
+// A [Server] adds limits and draining, handlers apply policies, and a [Locator] can hold a request until its target has an endpoint.
 package proxy
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -36,6 +37,9 @@ type Proxy struct {
 	bodyBuffer        int
 	idleConnections   int
 
+	handlers map[string]handler.Handler
+
+	instances  instances
 	http1, h2c *http.Transport
 	pools      pools
 	mirrors    chan struct{} // a place for each copy in flight
@@ -57,6 +61,16 @@ func WithDialer(dial func(ctx context.Context, network, address string) (net.Con
 
 // WithLocator has l find the backends of targets, in place of the table.
 func WithLocator(l Locator) Option { return func(p *Proxy) { p.locator = l } }
+
+// WithHandlers has these apply their types of policy. Of two for one type, the
+// later counts. A guard without a handler refuses every request.
+func WithHandlers(handlers ...handler.Handler) Option {
+	return func(p *Proxy) {
+		for _, h := range handlers {
+			p.handlers[h.Kind().Name] = h
+		}
+	}
+}
 
 // WithTrustedProxies names the clients whose Forwarded, X-Forwarded-* and
 // X-Real-Ip headers are believed and passed on. By default none is.
@@ -88,6 +102,7 @@ func WithIdleConnections(n int) Option { return func(p *Proxy) { p.idleConnectio
 func New(table *memory.Table, opts ...Option) *Proxy {
 	p := &Proxy{
 		table:           table,
+		handlers:        map[string]handler.Handler{},
 		logger:          slog.Default(),
 		dial:            new(net.Dialer).DialContext,
 		bodyBuffer:      64 << 10,
@@ -99,6 +114,9 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 		opt(p)
 	}
 	p.http1, p.h2c = p.newTransport(nil, false), p.newTransport(nil, true)
+	if len(p.handlers) > 0 {
+		table.Follow(p.follow)
+	}
 	p.errorLog = slog.NewLogLogger(p.logger.Handler(), slog.LevelDebug)
 	return p
 }
@@ -110,9 +128,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.ServeIn(me
 // port, where set, are those that redirects start from.
 func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Request) {
 	x := &exchange{proxy: p, writer: w, request: r, scope: scope}
-	if err := x.serve(); err != nil {
-		x.refuse(w, r, err)
-	}
+	x.serve()
 }
 
 // CloseIdleConnections closes the connections to backends that no request uses.

@@ -3,14 +3,15 @@ package proxy
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/routefeed/routefeed/sink/handler"
+	"github.com/routefeed/routefeed/source"
 )
 
 // A Refusal is an error that the proxy sends to the client as its answer.
@@ -26,13 +27,9 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Message }
 
 var (
-	errNoRoute     = &Refusal{Status: http.StatusNotFound, Message: "no route matches the request"}
-	errHiddenDots  = &Refusal{Status: http.StatusBadRequest, Message: "the path hides a dot segment"}
-	errBadRewrite  = &Refusal{Status: http.StatusBadRequest, Message: "the path cannot be rewritten safely"}
 	errBadBody     = &Refusal{Status: http.StatusBadRequest, Message: "the request's body is malformed or cut short"}
-	errConnect     = &Refusal{Status: http.StatusMethodNotAllowed, Message: "CONNECT is not supported"}
 	errBadTarget   = &Refusal{Status: http.StatusInternalServerError, Message: "the route has no valid target"}
-	errBadFilter   = &Refusal{Status: http.StatusInternalServerError, Message: "the route has a filter that the proxy cannot apply"}
+	errBadHandler  = &Refusal{Status: http.StatusInternalServerError, Message: "a policy's handler has broken the request"}
 	errBadTLS      = &Refusal{Status: http.StatusInternalServerError, Message: "the backend's TLS settings are invalid"}
 	errBadScheme   = &Refusal{Status: http.StatusInternalServerError, Message: "the backend does not speak HTTP"}
 	errUnreachable = &Refusal{Status: http.StatusBadGateway, Message: "the backend could not be reached"}
@@ -40,25 +37,23 @@ var (
 	errTimeout     = &Refusal{Status: http.StatusGatewayTimeout, Message: "the backend did not answer in time"}
 )
 
+// refusalOf returns the error for a verdict. Only the log learns which guard it is.
+func refusalOf(v *source.Verdict) error {
+	refusal := &Refusal{Status: v.Status, Message: v.Cause}
+	if v.Unapplied != nil {
+		return fmt.Errorf("%w: %s", refusal, v.Unapplied.Extension)
+	}
+	return refusal
+}
+
 // refuse answers with err. Its signature is that of a reverse proxy's error handler.
 func (x *exchange) refuse(w http.ResponseWriter, _ *http.Request, err error) {
 	refusal := x.refusalFor(err)
-	h := w.Header()
-	x.finishHeader(h)
-	h.Set("X-Content-Type-Options", "nosniff")
-	if isGRPC(x.request) {
-		h.Set("Content-Type", "application/grpc")
-		h.Set("Grpc-Status", grpcStatus(refusal.Status))
-		h.Set("Grpc-Message", url.PathEscape(refusal.Message))
-		w.WriteHeader(http.StatusOK)
-		return
-	}
+	x.finishHeader(w.Header())
 	if refusal.RetryAfter > 0 {
-		h.Set("Retry-After", strconv.Itoa(int((refusal.RetryAfter+time.Second-1)/time.Second)))
+		w.Header().Set("Retry-After", strconv.Itoa(int((refusal.RetryAfter+time.Second-1)/time.Second)))
 	}
-	h.Set("Content-Type", "text/plain; charset=utf-8")
-	w.WriteHeader(refusal.Status)
-	_, _ = io.WriteString(w, refusal.Message+"\n")
+	handler.Refuse(w, x.request, refusal.Status, refusal.Message)
 }
 
 func (x *exchange) refusalFor(err error) *Refusal {
@@ -87,21 +82,4 @@ func (x *exchange) refusalFor(err error) *Refusal {
 func isTimeout(err error) bool {
 	netErr, ok := errors.AsType[net.Error](err)
 	return ok && netErr.Timeout() || errors.Is(err, errTimeout) || errors.Is(err, context.DeadlineExceeded)
-}
-
-func isGRPC(r *http.Request) bool {
-	kind, _, _ := strings.Cut(r.Header.Get("Content-Type"), "+")
-	return r.ProtoMajor == 2 && kind == "application/grpc"
-}
-
-func grpcStatus(status int) string {
-	switch status {
-	case http.StatusBadRequest:
-		return "3" // INVALID_ARGUMENT
-	case http.StatusGatewayTimeout:
-		return "4" // DEADLINE_EXCEEDED
-	case http.StatusNotFound:
-		return "12" // UNIMPLEMENTED
-	}
-	return "14" // UNAVAILABLE
 }

@@ -15,9 +15,6 @@ const defaultRedials = 2
 // RoundTrip sends the request to the backend's endpoints until one answers for
 // good. The reverse proxy calls it once.
 func (x *exchange) RoundTrip(out *http.Request) (*http.Response, error) {
-	if x.rewriteError != nil {
-		return nil, x.rewriteError
-	}
 	transport, err := x.proxy.transportFor(x.pool, x.route, out)
 	if err != nil {
 		return nil, err
@@ -33,7 +30,7 @@ func (x *exchange) RoundTrip(out *http.Request) (*http.Response, error) {
 	var tried []*endpoint
 	for {
 		e := x.pool.pick(x, tried)
-		x.pool.address(out, e, x.target, x.hostSet)
+		x.pool.address(out, e, x.verdict.Target, x.hostSet)
 		out.Body = body
 		res, err := x.attempt.send(x, transport, out, e)
 		retry := ctx.Err() == nil && x.mayRetry(len(tried), res, err)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/custom"
 )
@@ -67,6 +68,24 @@ func ingressFor(d *source.Draft) (_ *networkingv1.Ingress, ok bool) {
 		ing.Spec.IngressClassName = &template.Class
 	}
 	return ing, true
+}
+
+// lostGuard returns a guard of the draft that its Ingress would not have. Only
+// the annotations that the draft asks for are carried over.
+func lostGuard(d *source.Draft) (source.Extension, bool) {
+	for i := range d.Routes {
+		for f := range d.Routes[i].AllFilters() {
+			if f.IsGuard() {
+				return *f.Extension, true
+			}
+		}
+	}
+	for _, f := range dialect.Guards(d.Origin) {
+		if len(d.Routes) > 0 && !d.Annotations.Has(strings.TrimSuffix(f.Extension.Group+"/"+f.Extension.Name, "/")) {
+			return *f.Extension, true
+		}
+	}
+	return source.Extension{}, false
 }
 
 func hasError(d *source.Draft, code source.Code) bool {

@@ -108,6 +108,11 @@ func (r *Renderer) render(o *resolve.Object, k *parentKind) verdict {
 		o.Findf(source.Error, source.CodeUnsupported, "", "no Ingress is rendered, since the feed has no adapter for %s; add one", k.resource.Kind)
 		return verdict{Frozen: true}
 	}
+	if guard, lost := lostGuard(&o.Draft); lost {
+		// Not frozen: the Ingress that it has would let everybody in.
+		o.Findf(source.Error, source.CodeUnapplied, "", "a rendered Ingress would lack the guard of %s, so there is none", guard)
+		return verdict{}
+	}
 	want, ok := ingressFor(&o.Draft)
 	if want == nil {
 		return verdict{Frozen: !ok}

@@ -42,7 +42,7 @@ func (s *Sink) addGateways() {
 	s.write(kinds.GatewayClass, kinds.GatewayClass, classes{&s.settings})
 	s.write(kinds.Gateway, kinds.Gateway, k)
 	s.write(kinds.ListenerSet, kinds.ListenerSet, k)
-	s.write(kinds.BackendTLSPolicy, kubewrite.Raw(kinds.BackendTLSPolicy), newPolicies(s.controller))
+	s.write(kinds.BackendTLSPolicy, kubewrite.Raw(kinds.BackendTLSPolicy), newPolicyKind(s.controller))
 }
 
 // listenersOf returns a key for each listener that has accepted the route.

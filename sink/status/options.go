@@ -18,6 +18,7 @@ type settings struct {
 	controller string
 	scope      kubewrite.Scope
 	routes     []source.Resource
+	policies   []source.Resource
 	noEvents   bool
 
 	ingressClasses   []string
@@ -45,6 +46,12 @@ func WithNamespaces(names ...string) Option {
 // and GRPCRoute. Without arguments none does, and none is watched for it.
 func WithRoutes(resources ...source.Resource) Option {
 	return func(s *settings) { s.routes = slices.Clone(resources) }
+}
+
+// WithPolicies also writes the ancestors of these kinds of policy object, which
+// a resolver of package policies must read.
+func WithPolicies(resources ...source.Resource) Option {
+	return func(s *settings) { s.policies = append(s.policies, resources...) }
 }
 
 // WithoutEvents records no Events.

@@ -70,7 +70,8 @@ func rejectionOf(findings []source.Finding, routeless bool) (attach.Condition, b
 
 func errorsIn(findings []source.Finding, keep func(source.Finding) bool) (kept []source.Finding) {
 	for _, f := range findings {
-		if f.Severity == source.Error && keep(f) {
+		// An unread filter is a warning to others, and a fault to the controller that has to apply it.
+		if (f.Severity == source.Error || f.Code == source.CodeUnsupported && f.Reason != "") && keep(f) {
 			kept = append(kept, f)
 		}
 	}

@@ -88,7 +88,7 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 
 	s.description = resolve.Description{Name: "status:" + controller, Stage: resolve.StageFinish}
 	if s.scope.Source != "" {
-		s.description.Name += "github.com/routefeed/routefeed" + s.scope.Source
+		s.description.Name += "@" + s.scope.Source
 	}
 	s.fact = source.NewAttachment[*observation](s.description.Name)
 	s.needs = sink.Needs{Items: []source.ItemType{sink.ReportItem}, Deliveries: s.gateways, Remote: true, LeaderOnly: true}
@@ -101,6 +101,9 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 	}
 	for _, r := range s.routes {
 		s.write(r, kubewrite.Raw(r), newRoutes(controller))
+	}
+	for _, r := range s.policies {
+		s.write(r, kubewrite.Raw(r), newPolicyKind(controller))
 	}
 	s.addIngresses()
 	if s.gateways {

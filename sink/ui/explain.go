@@ -34,6 +34,8 @@ type destinationView struct {
 	Status    int    `json:"status,omitempty"`
 	Location  string `json:"location,omitempty"`
 	Failure   string `json:"failure,omitempty"`
+	// Guards may each refuse the request.
+	Guards []string `json:"guards,omitempty"`
 }
 
 type candidateView struct {
@@ -76,7 +78,7 @@ func (p *Page) answerExplain(r *http.Request, parameters url.Values) (*explanati
 }
 
 func viewDestination(route *source.IngressValues, d inspect.Destination) destinationView {
-	v := destinationView{Share: describe.Percent(d.Share), Status: d.Status, Location: d.Location, Failure: d.Failure}
+	v := destinationView{Share: describe.Percent(d.Share), Status: d.Status, Location: d.Location, Failure: d.Failure, Guards: d.Guards}
 	if t := d.Target; t != nil {
 		if v.Target = describe.Target(t, route.Origin.Namespace); t.Invalid != nil {
 			v.Failure = problemText(t.Invalid)

@@ -125,6 +125,9 @@ func newRow(key string, route, winner *source.IngressValues) *row {
 	if redirect := redirectOf(route); redirect != nil {
 		text.add(fieldTarget, describe.Redirect(redirect))
 	}
+	if route.Guarded() {
+		text.add(fieldOther, "guarded")
+	}
 	for name, value := range route.Origin.Labels.All() {
 		text.add(fieldLabel, name+"="+value)
 	}
@@ -154,6 +157,11 @@ func (r *row) standing() (routeState, string) {
 		return unattached, r.route.Unattached
 	case r.winner != nil:
 		return lost, r.winner.Origin.String() + " has the same match, and wins"
+	}
+	for f := range r.route.AllFilters() {
+		if f.IsGuard() && !f.IsUnread() && f.Policy.Problem() != nil {
+			return failing, f.Extension.String() + ": " + problemText(f.Policy.Problem())
+		}
 	}
 	if redirect := redirectOf(r.route); redirect != nil && redirect.FromScheme == "" {
 		return live, ""

@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -73,7 +72,7 @@ func (p *Page) answerRoute(r *http.Request, _ url.Values) (*detailView, error) {
 	route := selected.route
 	neighbours, more := m.neighbours(selected)
 	v := &detailView{
-		Route: m.viewRoute(selected), URL: exampleURL(route), Filters: filtersOf(route), Limits: limitsOf(route),
+		Route: m.viewRoute(selected), URL: exampleURL(route), Filters: filtersOf(route), Limits: describe.Limits(route),
 		Certificates: certificatesOf(route), More: more, Backends: m.viewBackends(neighbours...),
 	}
 	for _, n := range neighbours {
@@ -118,19 +117,6 @@ func filtersOf(route *source.IngressValues) (texts []string) {
 		for _, f := range t.Filters {
 			texts = append(texts, "for "+describe.Target(t, route.Origin.Namespace)+", "+filterText(f))
 		}
-	}
-	return texts
-}
-
-func limitsOf(route *source.IngressValues) (texts []string) {
-	if limit := route.Timeouts.Request; limit > 0 {
-		texts = append(texts, fmt.Sprint(limit, " for the request"))
-	}
-	if limit := route.Timeouts.Backend; limit > 0 {
-		texts = append(texts, fmt.Sprint(limit, " for each attempt"))
-	}
-	if route.Retry != nil {
-		texts = append(texts, fmt.Sprint("retries: ", route.Retry.Attempts))
 	}
 	return texts
 }

@@ -21,12 +21,14 @@ type routeView struct {
 	Default  bool            `json:"default,omitempty"`
 	Method   string          `json:"method,omitempty"`
 	// Conditions are what a request needs beside the host and path, in words.
-	Conditions string       `json:"conditions,omitempty"`
-	Redirect   string       `json:"redirect,omitempty"`
-	Targets    []targetView `json:"targets"`
-	Entry      *entryView   `json:"entry,omitempty"`
-	Origin     originView   `json:"origin"`
-	Field      string       `json:"field,omitempty"`
+	Conditions string `json:"conditions,omitempty"`
+	Redirect   string `json:"redirect,omitempty"`
+	// Guarded is true if a guard stands before any of the targets.
+	Guarded bool         `json:"guarded,omitempty"`
+	Targets []targetView `json:"targets"`
+	Entry   *entryView   `json:"entry,omitempty"`
+	Origin  originView   `json:"origin"`
+	Field   string       `json:"field,omitempty"`
 }
 
 type originView struct {
@@ -97,6 +99,7 @@ func (m *model) viewRoute(r *row) routeView {
 		Origin: viewOrigin(route.Origin.Ref, route.Origin.File, cmp.Or(int(route.Line), route.Origin.Line)),
 	}
 	v.State, v.Message = r.standing()
+	v.Guarded = route.Guarded()
 	if redirect := redirectOf(route); redirect != nil {
 		v.Redirect = describe.Redirect(redirect)
 	}

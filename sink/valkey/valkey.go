@@ -20,6 +20,9 @@ import (
 
 	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/internal/valkeystore"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/backendtls"
+	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -102,6 +105,12 @@ func (s *Sink) Needs() sink.Needs {
 		// A server that is back must get the feed well within a lease.
 		Backoff: pause.Schedule{First: s.heartbeat / 8, Longest: 4 * s.heartbeat}.After,
 	}
+}
+
+// Resolvers implements [resolve.Bringer]. A reader has no cluster to ask, so
+// without these it would reach in the clear a backend that asks for TLS.
+func (*Sink) Resolvers() []resolve.Resolver {
+	return []resolve.Resolver{upstream.New(), backendtls.New(backendtls.WithoutAncestors())}
 }
 
 // Apply implements [sink.Sink]. An item that cannot be encoded is refused, and

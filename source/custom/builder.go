@@ -50,6 +50,7 @@ func (b *builder) setTemplate(t Template, at templateFields) {
 	b.checkAll(at.labels, "label", metavalidation.ValidateLabels(t.Labels, nil))
 	b.checkAll(at.annotations, "annotation", apivalidation.ValidateAnnotations(t.Annotations, nil))
 	t.Labels, t.Annotations = maps.Clone(t.Labels), maps.Clone(t.Annotations)
+	b.d.Annotations = source.NewLabels(t.Annotations)
 	TemplateFact.Set(&b.d.Facts, t)
 	b.d.Binding = &source.Binding{Class: cmp.Or(t.Class, t.Annotations[source.ClassAnnotation])}
 }

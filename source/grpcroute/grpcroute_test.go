@@ -35,7 +35,7 @@ func cases() []adaptertest.Case {
 		Findings: []string{"error invalid spec.rules[0].backendRefs[1].port BackendNotFound"},
 	}, {
 		Name: "a filter of HTTPRoutes", Spec: `rules: [{filters: [{type: URLRewrite}]}]`,
-		Routes: []string{"*/ ->"}, Findings: []string{"error unsupported spec.rules[0].filters[0] UnsupportedValue"},
+		Routes: []string{"*/ ->"}, Findings: []string{"warning unsupported spec.rules[0].filters[0] UnsupportedValue"},
 	}}
 	for _, c := range []struct {
 		match, field string

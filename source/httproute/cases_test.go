@@ -101,8 +101,8 @@ func keptRules() []adaptertest.Case {
 		{`backendRefs: [{name: a, kind: Bucket}]`, " !a:0", "error unsupported @.backendRefs[0] InvalidKind", true},
 		{`backendRefs: [{name: a, group: example.com, port: 1}]`, " !a:1", "error unsupported @.backendRefs[0] InvalidKind", true},
 		{`filters: [{type: RequestMirror, requestMirror: {backendRef: {name: a, kind: Bucket}}}], ` + web, " web:80", "error unsupported @.filters[0].requestMirror.backendRef InvalidKind", true},
-		{`filters: [{type: ExtensionRef, extensionRef: {group: g, kind: K, name: auth}}]`, "", "error unsupported @.filters[0].extensionRef InvalidKind", true},
-		{`filters: [{type: Future}]`, "", "error unsupported @.filters[0] UnsupportedValue", false},
+		{`filters: [{type: ExtensionRef, extensionRef: {group: g, kind: K, name: auth}}]`, "", "warning unsupported @.filters[0].extensionRef InvalidKind", true},
+		{`filters: [{type: Future}]`, "", "warning unsupported @.filters[0] UnsupportedValue", false},
 		{`matches: [{headers: [{name: a, value: b}, {name: A, value: c}]}]`, "", "warning invalid @.matches[0].headers[1]", true},
 		{`matches: [{queryParams: [{name: a, value: b}, {name: a, value: c}]}]`, "", "warning invalid @.matches[0].queryParams[1]", false},
 		{headers(`set: [{name: a, value: b}, {name: A, value: c}]`), "", "warning invalid @.filters[0].requestHeaderModifier.set[1]", true},
@@ -111,7 +111,7 @@ func keptRules() []adaptertest.Case {
 	} {
 		all = append(all, adaptertest.Case{
 			Name: c.rule, Spec: "rules: [{" + c.rule + "}]", Admitted: c.admitted,
-			Routes: []string{"*/ ->" + c.targets}, Findings: []string{strings.Replace(c.finding, "github.com/routefeed/routefeed", "spec.rules[0]", 1)},
+			Routes: []string{"*/ ->" + c.targets}, Findings: []string{strings.Replace(c.finding, "@", "spec.rules[0]", 1)},
 		})
 	}
 	return all

@@ -58,9 +58,19 @@ func (s *adminAddress) newFeed(options ...routefeed.Option) (_ *routefeed.Feed, 
 	return s.feed, err
 }
 
+// run follows newFeed, and runs the feed until ctx ends and its sinks have drained.
+func (s *adminAddress) run(ctx context.Context) error {
+	stop, err := s.serve()
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return s.feed.Run(ctx)
+}
+
 // serve follows newFeed, and lasts until stop is called. No signal ends it, so
 // that probes are answered while the command winds down.
-func (s *adminAddress) serve(opts ...admin.Option) (stop func(), err error) {
+func (s *adminAddress) serve() (stop func(), err error) {
 	if s.address == "" {
 		return func() {}, nil
 	}
@@ -70,8 +80,8 @@ func (s *adminAddress) serve(opts ...admin.Option) (stop func(), err error) {
 	}
 	s.bound = listener.Addr().(*net.TCPAddr)
 	logger, status := s.app.logger, s.feed.Status
-	server := admin.New(status, append(opts,
-		admin.WithLogger(logger), admin.WithHandler("/metrics", metrics.Handler(status)), admin.WithHandler("/", s.page))...)
+	server := admin.New(status,
+		admin.WithLogger(logger), admin.WithHandler("/metrics", metrics.Handler(status)), admin.WithHandler("/", s.page))
 	if s.flag == "admin" {
 		logger.Info("serving health, metrics and the web page", "admin", s.bound.String())
 	}

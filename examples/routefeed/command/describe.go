@@ -45,6 +45,9 @@ func describeOutcome(route *source.IngressValues) term.Text {
 	if len(parts) == 0 {
 		return term.Red.Of("<none>")
 	}
+	if route.Guarded() {
+		return term.Plain.Of(term.Join(", ", parts...), term.Yellow.Of(" [guarded]"))
+	}
 	return term.Join(", ", parts...)
 }
 

@@ -41,8 +41,8 @@ func newDiffCommand(a *app) *cobra.Command {
 		Use:   "diff OLD NEW",
 		Short: "Show the requests that two sets of routes treat differently",
 		Long: `Compare what two sets of routes do, not how they are written, and print a request
-for each difference in backend, weight, redirect or rewrite. The exit code is 0
-if they route alike, 1 if not and 2 on an error.
+for each difference in access, backend, weight, redirect, rewrite, filter, timeout
+or retry. The exit code is 0 if they route alike, 1 if not and 2 on an error.
 
 OLD and NEW are each a file, a folder, several of those with commas between, -
 for standard input, or context:NAME for a cluster; context: alone is the current
@@ -60,10 +60,10 @@ one. What -f names is added to each side that is not a cluster.`,
 		s := &c.sides[i]
 		s.name, s.scope.prefix = name, name+"-"
 		s.scope.addTo(cmd)
-		s.dialect = addChoice(cmd, name+"-dialect", "", "--dialect for "+strings.ToUpper(name)+" alone", dialectNone, dialectNginx)
+		s.dialect = addChoice(cmd, name+"-dialect", "", "--dialect for "+strings.ToUpper(name)+" alone", a.dialects()...)
 		s.dialect.value, flags.Lookup(name+"-dialect").DefValue = "", ""
 	}
-	for _, change := range []inspect.Change{inspect.ChangeAdded, inspect.ChangeRemoved, inspect.ChangeRedirect, inspect.ChangeBackend, inspect.ChangeWeight, inspect.ChangeRewrite} {
+	for _, change := range inspect.Changes() {
 		c.ignorableKinds = append(c.ignorableKinds, string(change))
 	}
 	flags.StringSliceVar(&c.options.Hosts, "host", nil, "compare only these hosts, which may be wildcards (`HOST`,...)")

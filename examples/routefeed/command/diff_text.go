@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/term"
@@ -19,13 +20,13 @@ func (c *diffCommand) print(comparison inspect.Comparison) error {
 		if c.output.value == formatGitHub {
 			route := cmp.Or(d.New.Route, d.Old.Route)
 			c.annotate(source.Error, route.Origin.File, cmp.Or(int(route.Line), route.Origin.Line), string(d.Change),
-				fmt.Sprintf("%s: was %s, is now %s", request, d.Old, d.New))
+				fmt.Sprintf("%s: was %s, is now %s", request, sideText(d, d.Old, d.Lost), sideText(d, d.New, d.Gained)))
 			continue
 		}
 		c.stdout.Line(term.Yellow.Of(d.Change, ": "), term.Bold.Of(request))
 		table := c.stdout.Table()
-		table.Row(term.Red.Of("  - ", d.Old), ruleOf(d.Old))
-		table.Row(term.Green.Of("  + ", d.New), ruleOf(d.New))
+		table.Row(term.Red.Of("  - ", sideText(d, d.Old, d.Lost)), ruleOf(d.Old))
+		table.Row(term.Green.Of("  + ", sideText(d, d.New, d.Gained)), ruleOf(d.New))
 		table.Row()
 		if err := table.Flush(); err != nil {
 			return err
@@ -40,6 +41,14 @@ func (c *diffCommand) print(comparison inspect.Comparison) error {
 	}
 	c.stdout.Line(c.verdict(comparison))
 	return nil
+}
+
+// sideText adds what only this side has. An outcome names its guards by itself.
+func sideText(d inspect.Difference, o inspect.Outcome, only []string) string {
+	if len(only) == 0 || d.Change == inspect.ChangeAccess {
+		return o.String()
+	}
+	return o.String() + " with " + strings.Join(only, "; ")
 }
 
 func ruleOf(o inspect.Outcome) term.Text {

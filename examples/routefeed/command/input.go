@@ -13,10 +13,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/resolve/certificates"
-	"github.com/routefeed/routefeed/resolve/nginx"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kube"
 	"github.com/routefeed/routefeed/source/kube/kubeconfig"
@@ -29,11 +30,10 @@ const (
 	stdinName = "<stdin>"
 )
 
-// The values of --dialect.
-const (
-	dialectNone  = "none"
-	dialectNginx = "nginx"
-)
+// dialectNone is the value of --dialect that names none.
+const dialectNone = "none"
+
+func (a *app) dialects() []string { return append([]string{dialectNone}, a.registry.Dialects()...) }
 
 // An input is what the flags say to read: files, a cluster, or the sources of a
 // config. A subcommand calls load for one look at it, start to follow it, or
@@ -71,7 +71,7 @@ func (a *app) addInput(cmd *cobra.Command) *input {
 	flags.StringSliceVar(&in.kinds, "kinds", nil, "only these kinds of route (`KIND`,...; default "+strings.Join(a.defaultKinds(), ",")+")")
 	flags.BoolVar(&in.ingressOnly, "ingress-only", false, "read Ingresses and nothing that they refer to, which takes the fewest rights")
 	flags.BoolVar(&in.strict, "strict", false, "assume nothing about the kinds that the files do not hold")
-	in.dialect = addChoice(cmd, "dialect", "", "read Ingresses and their annotations as this controller does", dialectNone, dialectNginx)
+	in.dialect = addChoice(cmd, "dialect", "", "read Ingresses and their annotations as this controller does", a.dialects()...)
 	flags.BoolP("recursive", "R", true, "folders are always read with their subfolders")
 	flags.Lookup("recursive").Hidden = true // accepted for kubectl's sake
 
@@ -85,44 +85,53 @@ func (a *app) addInput(cmd *cobra.Command) *input {
 
 // options returns the sources, adapters and resolvers of the input.
 func (in *input) options(m mode) ([]routefeed.Option, error) {
+	assembly, err := in.assemble(in.app.env(), m)
+	if err != nil {
+		return nil, err
+	}
+	return assembly.Options()
+}
+
+// assemble starts a feed with the input. Of a config it also takes these roles.
+func (in *input) assemble(env routefeed.Env, m mode, roles ...routefeed.Role) (*routefeed.Assembly, error) {
 	if err := in.check(m); err != nil {
 		return nil, err
 	}
-	options, err := in.readers(m)
-	if err == nil && in.dialect.value == dialectNginx {
-		options = append(options, routefeed.Resolve(nginx.New()))
-	}
-	return options, err
-}
-
-// readers is options without the dialect.
-func (in *input) readers(m mode) ([]routefeed.Option, error) {
-	var options []routefeed.Option
+	assembly := in.app.registry.Assemble(env)
+	roles = append(roles, routefeed.RoleAdapter, routefeed.RoleResolver)
 	var err error
 	switch {
-	case in.config == "":
-		options, err = in.kindOptions()
-	case len(in.files) == 0:
-		return in.app.registry.Load(in.config, in.app.env(), routefeed.RoleSource, routefeed.RoleAdapter, routefeed.RoleResolver)
-	default:
-		options, err = in.app.registry.Load(in.config, in.app.env(), routefeed.RoleAdapter, routefeed.RoleResolver)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(in.files) > 0 {
+	case len(in.files) > 0:
+		assembly.From("files", in.fileSource(m))
 		if in.config == "" && !in.ingressOnly {
 			// On a cluster this would take the right to read Secrets.
-			options = append(options, routefeed.Resolve(certificates.New()))
+			assembly.Add(routefeed.Resolve(certificates.New()))
 		}
-		return append(options, routefeed.From(in.fileSource(m), routefeed.Named("files"))), nil
+	case in.config != "":
+		roles = append(roles, routefeed.RoleSource)
 	}
-	config, err := kubeconfig.Load(in.kubeconfig, in.context)
-	if err != nil {
-		return nil, withHint(err, "to read manifests instead of a cluster, pass -f PATH")
+	if in.config != "" {
+		err = assembly.Load(in.config, roles...)
+	} else if err = in.addKinds(assembly); err == nil && len(in.files) == 0 {
+		err = in.addCluster(assembly, env.DryRun)
 	}
-	cluster := kube.New(config, kube.WithNamespaces(in.selectedNamespaces()...), kube.WithSelector(in.selector))
-	return append(options, routefeed.From(cluster, routefeed.Named("cluster"))), nil
+	if err != nil || in.dialect.value == dialectNone {
+		return assembly, err
+	}
+	dialect, err := in.app.registry.Resolver(in.dialect.value, env)
+	assembly.Add(routefeed.Resolve(dialect))
+	return assembly, err
+}
+
+func (in *input) addCluster(assembly *routefeed.Assembly, dryRun bool) (err error) {
+	config := &rest.Config{}
+	if !dryRun {
+		if config, err = kubeconfig.Load(in.kubeconfig, in.context); err != nil {
+			return withHint(err, "to read manifests instead of a cluster, pass -f PATH")
+		}
+	}
+	assembly.From("cluster", kube.New(config, kube.WithNamespaces(in.selectedNamespaces()...), kube.WithSelector(in.selector)))
+	return nil
 }
 
 // check refuses flags that would have no effect.

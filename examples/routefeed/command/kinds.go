@@ -58,34 +58,45 @@ func (in *input) selectedKinds() ([]string, error) {
 	return kinds, nil
 }
 
-// kindOptions keeps the selected adapters and only the resolvers that they
+// addKinds keeps the selected adapters and only the resolvers that they
 // need, so that the others' kinds take no rights.
-func (in *input) kindOptions() ([]routefeed.Option, error) {
+func (in *input) addKinds(assembly *routefeed.Assembly) error {
 	kinds, err := in.selectedKinds()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	without := slices.DeleteFunc(slices.Clone(standardKinds), func(kind string) bool { return slices.Contains(kinds, kind) })
 	switch {
 	case in.ingressOnly:
-		return []routefeed.Option{routefeed.Without(append(without, "attach", "grant", "endpoints")...), routefeed.Resolve(class.Named())}, nil
+		assembly.Add(routefeed.Without(append(without, "attach", "grant", "endpoints")...), routefeed.Resolve(class.Named()))
+		return in.dropPolicyObjects(assembly)
 	case slices.Equal(kinds, []string{"ingress"}):
 		without = append(without, "attach", "grant")
 	case !slices.ContainsFunc(kinds, func(kind string) bool { return kind != "httproute" && kind != "grpcroute" }):
 		without = append(without, "class")
 	}
-	options := []routefeed.Option{routefeed.Without(without...)}
+	assembly.Add(routefeed.Without(without...))
 	for _, kind := range kinds {
 		if slices.Contains(standardKinds, kind) {
 			continue
 		}
 		adapter, err := in.app.registry.Adapter(kind, in.app.env())
 		if err != nil {
-			return nil, withHint(err, "to configure an adapter, pass --config FILE")
+			return withHint(err, "to configure an adapter, pass --config FILE")
 		}
-		options = append(options, routefeed.Adapt(adapter))
+		assembly.Add(routefeed.Adapt(adapter))
 	}
-	return options, nil
+	return nil
+}
+
+// dropPolicyObjects leaves out the resolvers that the registry adds to the standard ones.
+func (in *input) dropPolicyObjects(assembly *routefeed.Assembly) (err error) {
+	for _, p := range in.app.registry.Plugins() {
+		if p.Standard && p.Role == routefeed.RoleResolver {
+			err = errors.Join(err, assembly.Without(p.Name))
+		}
+	}
+	return err
 }
 
 // completeKinds completes the word after the last comma.

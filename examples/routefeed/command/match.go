@@ -2,13 +2,12 @@ package command
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -84,31 +83,35 @@ type answer struct {
 	Location string `json:"location,omitempty"`
 	// Backends are those of the route's targets, where they are known.
 	Backends []*source.Backend `json:"backends,omitempty"`
+	// Destinations say what becomes of each share of the requests.
+	Destinations []inspect.Destination `json:"destinations,omitempty"`
 }
 
 func lookUp(table *memory.Table, scope memory.Scope, r *http.Request) answer {
-	match, ok := table.LookupIn(scope, r)
-	if !ok {
+	o := inspect.Follow(table, scope, r)
+	if !o.Matched {
 		return answer{}
 	}
-	route := *match.Route
+	route := *o.Route
 	route.Targets = append([]source.Target{}, route.Targets...) // in JSON, [] rather than null
-	a := answer{Matched: true, Route: &route, Path: match.Path()}
+	a := answer{Matched: true, Route: &route, Path: o.Path, Destinations: o.Destinations}
 	for i := range route.Targets {
 		if backend, ok := table.Backend(route.Backend(&route.Targets[i])); ok && route.Targets[i].Invalid == nil && !slices.Contains(a.Backends, backend) {
 			a.Backends = append(a.Backends, backend)
 		}
 	}
-	arrived := *r.URL
-	if e := route.Entry; e != nil && e.Listener != nil && e.Listener.Port != 0 {
-		arrived.Host = net.JoinHostPort(arrived.Hostname(), strconv.Itoa(int(e.Listener.Port)))
-	}
-	for _, f := range route.Filters {
-		if f.Redirect != nil && a.Location == "" {
-			a.Location, _ = f.Redirect.Location(&route, &arrived, a.Path)
-		}
+	if own := a.ownAnswer(); own != nil {
+		a.Location = own.Location
 	}
 	return a
+}
+
+// ownAnswer returns the one destination, if the route answers before it comes to a target.
+func (a *answer) ownAnswer() *inspect.Destination {
+	if d := &a.Destinations[0]; d.Target == nil {
+		return d
+	}
+	return nil
 }
 
 // printFindings prints all findings that may bear on the request, and only a few

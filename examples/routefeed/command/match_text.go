@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/term"
+	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -24,12 +26,7 @@ type section struct {
 // printAnswer prints a match for people: the outcome first, then how it came about.
 func (a *app) printAnswer(r *http.Request, result answer, more ...section) error {
 	route := result.Route
-	// Without a location, no redirect applies to this request.
-	outcome := describeOutcome(&source.IngressValues{Targets: route.Targets, Origin: route.Origin})
-	if result.Location != "" {
-		outcome = term.Cyan.Of("redirect to ", result.Location)
-	}
-	a.stdout.Line(term.Bold.Of(r.Method, " ", r.URL), " -> ", outcome)
+	a.stdout.Line(term.Bold.Of(r.Method, " ", r.URL), " -> ", headline(result))
 	a.stdout.Line()
 
 	table := a.stdout.Table()
@@ -51,13 +48,58 @@ func (a *app) printAnswer(r *http.Request, result answer, more ...section) error
 	if tls, ok := route.Certificate(); ok && tls.Secret != "" {
 		add("TLS", term.Plain.Of("Secret ", route.Origin.Namespace, "/", tls.Secret))
 	}
-	if result.Location == "" {
+	add("Refused", refusalLines(result)...)
+	if own := result.ownAnswer(); own == nil || own.Failure != "" && len(route.Targets) == 0 && len(own.Guards) == 0 {
 		add("Targets", targetLines(result)...)
 	}
 	for _, s := range more {
 		add(s.title, s.lines...)
 	}
 	return table.Flush()
+}
+
+// headline names the route's targets if requests get that far, and otherwise its answer.
+func headline(result answer) term.Text {
+	first := result.Destinations[0]
+	reaches := func(d inspect.Destination) bool {
+		return d.Forwarded != nil || d.Target != nil && d.Target.Invalid != nil
+	}
+	if !slices.ContainsFunc(result.Destinations, func(d inspect.Destination) bool { return !reaches(d) }) {
+		return term.Plain.Of(describeOutcome(&source.IngressValues{Targets: result.Route.Targets, Origin: result.Route.Origin}), behind(guardsIn(result.Route.Filters)))
+	}
+	switch {
+	case result.Location != "":
+		return term.Plain.Of(term.Cyan.Of("redirect to ", result.Location), behind(first.Guards))
+	case first.Failure != "":
+		return term.Red.Of(inspect.Outcome{Matched: true, Destinations: result.Destinations})
+	}
+	return term.Cyan.Of(inspect.Outcome{Matched: true, Destinations: result.Destinations})
+}
+
+func guardsIn(filters []source.Filter) (guards []string) {
+	for _, f := range filters {
+		if f.IsGuard() {
+			guards = append(guards, describe.Guard(f))
+		}
+	}
+	return guards
+}
+
+func behind(guards []string) term.Text {
+	if len(guards) == 0 {
+		return term.Text{}
+	}
+	return term.Yellow.Of(" behind ", strings.Join(guards, ", "))
+}
+
+// refusalLines say so where only a guard's own controller would forward.
+func refusalLines(result answer) []term.Text {
+	for _, d := range result.Destinations {
+		if d.Forwarded != nil && d.Failure != "" {
+			return []term.Text{term.Yellow.Of("with ", d.Status, " by routefeed's proxy, since no plugin reads the guard; its own controller may let the request in")}
+		}
+	}
+	return nil
 }
 
 func ruleName(route *source.IngressValues) term.Text {

@@ -1,41 +1,41 @@
 package command
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"regexp"
 	"runtime/debug"
-	"slices"
-	"sync/atomic"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hashicorp/go-multierror"
+
 	"github.com/routefeed/routefeed"
-	"github.com/routefeed/routefeed/examples/routefeed/internal/network"
-	"github.com/routefeed/routefeed/resolve/backendtls"
-	"github.com/routefeed/routefeed/resolve/upstream"
-	"github.com/routefeed/routefeed/sink/admin"
-	"github.com/routefeed/routefeed/sink/memory"
-	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/examples/routefeed/plugins"
 )
 
-// A proxyCommand holds the flags that all modes of the proxy share.
+// A proxyCommand turns its flags into the config of the sink "proxy" or "gateway",
+// and runs that as the subcommand run would.
 type proxyCommand struct {
 	*app
-	in             *input
-	listen         string
-	admin          *adminAddress
-	trustedProxies []string
-	externalNames  bool
-	drainTimeout   time.Duration
+	in    *input
+	admin *adminAddress
+
+	listen           string
+	forwarding       plugins.Forwarding
+	gateway          plugins.GatewayConfig
+	lease, rbacFor   string
+	without          []string
+	behindController bool
 }
 
 func newProxyCommand(a *app) *cobra.Command {
 	c := &proxyCommand{app: a}
-	var gateways *gatewayMode
 	cmd := &cobra.Command{
 		Use:   "proxy (--listen ADDR | --controller-name NAME --address IP_OR_CIDR)",
 		Short: "Forward HTTP requests by the routes",
@@ -50,6 +50,9 @@ With --controller-name it implements the GatewayClasses and IngressClasses that
 have this controller name: it opens their ports on --address, terminates TLS
 with their Secrets and, unless it reads files, writes their status.
 
+In both modes --config adds a file's adapters, resolvers and handlers. A route
+with a guard that the proxy cannot apply is answered with 500.
+
 SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
 		Example: `  routefeed proxy --listen :8080 --admin :9090
   routefeed proxy --listen localhost:8080 -f manifests/
@@ -57,29 +60,25 @@ SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := c.check(); err != nil {
+			if err := cmp.Or(c.check(), c.checkGateway(cmd)); err != nil {
 				return usageError(cmd, err)
 			}
 			c.tuneCollector()
-			switch err := gateways.check(cmd); {
-			case err != nil:
-				return usageError(cmd, err)
-			case gateways.controller != "":
-				return untilStopped(cmd.Context(), gateways.serve(cmd.Context()))
-			case c.listen == "":
-				return usageError(cmd, errors.New("--listen is missing; to implement Gateways, give --controller-name instead"))
-			}
-			return untilStopped(cmd.Context(), c.serveOnOneAddress(cmd.Context()))
+			return untilStopped(cmd.Context(), c.serve(cmd))
 		},
 	}
-	c.in, gateways = a.addInput(cmd), c.addGatewayMode(cmd)
+	c.in = a.addInput(cmd)
+	c.addGatewayFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.listen, "listen", "", "serve every route on `ADDR`, such as :8080")
-	flags.StringSliceVar(&c.trustedProxies, "trusted-proxies", nil, "believe the forwarded headers of these clients (`IP_OR_CIDR`,...; default none)")
-	flags.BoolVar(&c.externalNames, "external-names", false, "follow Services of type ExternalName, wherever they point")
-	flags.DurationVar(&c.drainTimeout, "drain-timeout", 25*time.Second, "cut off the requests that are still in flight this long after a signal")
+	flags.StringSliceVar(&c.forwarding.TrustedProxies, "trusted-proxies", nil, "believe the forwarded headers of these clients (`IP_OR_CIDR`,...; default none)")
+	flags.BoolVar(&c.forwarding.ExternalNames, "external-names", false, "follow Services of type ExternalName, wherever they point")
+	flags.DurationVar(&c.forwarding.DrainTimeout, "drain-timeout", 25*time.Second, "cut off the requests that are still in flight this long after a signal")
+	flags.StringSliceVar(&c.without, "without", nil, "leave out these plugins; without backendtls, backends that ask for TLS are reached in the clear (`NAME`,...)")
+	flags.BoolVar(&c.behindController, "behind-controller", false, "apply no guard, since all requests come through the controller that enforces them")
+	flags.StringVar(&c.rbacFor, "print-rbac", "", "only print the roles that the other flags take, bound to this service account (`NAMESPACE/NAME`)")
 	c.admin = a.addAdmin(cmd)
-	for _, name := range []string{"listen", "trusted-proxies", "drain-timeout"} {
+	for _, name := range []string{"listen", "trusted-proxies", "drain-timeout", "without", "print-rbac"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
 	flags.Lookup("strict").Hidden, flags.Lookup("ingress-only").Hidden = true, true
@@ -91,11 +90,8 @@ func (c *proxyCommand) check() error {
 	switch {
 	case c.in.ingressOnly:
 		return errors.New("--ingress-only reads no endpoints to forward to: use --kinds ingress")
-	case c.drainTimeout <= 0:
+	case c.forwarding.DrainTimeout <= 0:
 		return errors.New("--drain-timeout: use a duration above zero")
-	}
-	if _, _, err := net.SplitHostPort(c.listen); err != nil && c.listen != "" {
-		return fmt.Errorf("--listen: %q is not of the form HOST:PORT or :PORT", c.listen)
 	}
 	return nil
 }
@@ -108,93 +104,82 @@ func (c *proxyCommand) tuneCollector() {
 	}
 }
 
-func (c *proxyCommand) proxyOptions() ([]proxy.Option, error) {
-	options := []proxy.Option{proxy.WithLogger(c.logger)}
-	if c.externalNames {
-		options = append(options, proxy.WithExternalNames())
+func (c *proxyCommand) serve(cmd *cobra.Command) error {
+	env := c.env()
+	env.DryRun = c.rbacFor != ""
+	roles := []routefeed.Role{routefeed.RoleHandler}
+	if c.gateway.ControllerName != "" && c.lease == "" && len(c.in.files) == 0 {
+		roles = append(roles, routefeed.RoleElector)
 	}
-	for _, text := range c.trustedProxies {
-		trusted, err := network.Parse(text)
-		if err != nil {
-			return nil, fmt.Errorf("--trusted-proxies: %w", err)
+	assembly, err := c.in.assemble(env, follow, roles...)
+	if err != nil {
+		return err
+	}
+	if err := c.addSink(assembly); err != nil {
+		return usageError(cmd, asFlagError(cmd, err))
+	}
+	options, err := assembly.Options()
+	if err != nil {
+		return err
+	}
+	feed, err := c.admin.newFeed(append(options, routefeed.WithLogger(c.logger))...)
+	if err != nil {
+		return err
+	}
+	if c.rbacFor == "" {
+		err := c.admin.run(cmd.Context())
+		if busy, ok := errors.AsType[*net.OpError](err); ok && busy.Op == "listen" && strings.HasPrefix(err.Error(), "sink proxy") {
+			return fmt.Errorf("--listen: %w", busy)
 		}
-		options = append(options, proxy.WithTrustedProxies(trusted))
-	}
-	return options, nil
-}
-
-// feedOptions returns the input, and the resolvers for the policies of backends
-// unless a config chooses its own.
-func (c *proxyCommand) feedOptions(p *proxy.Proxy, tlsOptions ...backendtls.Option) ([]routefeed.Option, error) {
-	options, err := c.in.options(follow)
-	if err != nil {
-		return nil, err
-	}
-	options = append(options, routefeed.WithLogger(c.logger), routefeed.Resolve(p.Resolver()))
-	if c.in.config != "" {
-		return options, nil
-	}
-	options = append(options, routefeed.Resolve(upstream.New()))
-	// Without the Gateway API, nothing takes the right to read ConfigMaps.
-	if kinds, _ := c.in.selectedKinds(); !slices.Equal(kinds, []string{"ingress"}) {
-		options = append(options, routefeed.Resolve(backendtls.New(tlsOptions...)))
-	}
-	return options, nil
-}
-
-func (c *proxyCommand) serveOnOneAddress(ctx context.Context) error {
-	proxyOptions, err := c.proxyOptions()
-	if err != nil {
-		return err
-	}
-	table := memory.New()
-	handler := proxy.New(table, proxyOptions...)
-	defer handler.CloseIdleConnections()
-	options, err := c.feedOptions(handler, backendtls.WithoutAncestors())
-	if err != nil {
-		return err
-	}
-	feed, err := c.admin.newFeed(append(options, routefeed.To(table, routefeed.Named("proxy")))...)
-	if err != nil {
-		return err
-	}
-
-	var listening atomic.Bool
-	stopAdmin, err := c.admin.serve(admin.WithWait(func() string {
-		if listening.Load() && ctx.Err() == nil {
-			return ""
-		}
-		return "the port " + c.listen + " to be open"
-	}))
-	if err != nil {
-		return err
-	}
-	defer stopAdmin()
-
-	// The feed outlives the signal, so that what drains still finds its endpoints.
-	feeding, stopFeed := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopFeed()
-	started := context.AfterFunc(ctx, stopFeed)
-	if err := feed.Start(feeding); err != nil {
 		return c.in.advise(err)
 	}
-	started()
-	serving, stopServing := context.WithCancel(ctx)
-	defer stopServing()
-	feedEnded := make(chan error, 1)
-	go func() {
-		feedEnded <- feed.Wait()
-		stopServing()
-	}()
-
-	listener, err := net.Listen("tcp", c.listen)
+	namespace, name, err := parseServiceAccount(c.rbacFor)
 	if err != nil {
-		err = fmt.Errorf("--listen: %w", err)
-	} else {
-		listening.Store(true)
-		c.logger.Info("serving routes", "listen", listener.Addr().String(), "routes", table.Len())
-		err = (&proxy.Server{Handler: handler, DrainTimeout: c.drainTimeout, Logger: c.logger}).Serve(serving, listener)
+		return fmt.Errorf("--print-rbac: %w", err)
 	}
-	stopFeed()
-	return errors.Join(err, <-feedEnded)
+	rights, err := rightsIn(feed, cmp.Or(c.in.config, "the proxy"), "")
+	if err != nil {
+		return err
+	}
+	return c.printRBAC(rights, namespace, name)
+}
+
+func (c *proxyCommand) addSink(assembly *routefeed.Assembly) error {
+	for _, name := range c.without {
+		if err := assembly.Without(name); err != nil {
+			return fmt.Errorf("without: %w", err)
+		}
+	}
+	var options []routefeed.SinkOption
+	if c.behindController {
+		options = append(options, routefeed.BehindController())
+	}
+	if c.gateway.ControllerName == "" {
+		return assembly.To("proxy", plugins.ProxyConfig{Listen: c.listen, Forwarding: c.forwarding}, options...)
+	}
+	if namespace, name, ok := strings.Cut(c.lease, "/"); ok {
+		if err := assembly.Elect("lease", plugins.LeaseConfig{Namespace: namespace, Lease: name}); err != nil {
+			return fmt.Errorf("lease: %w", err)
+		}
+	}
+	c.gateway.Forwarding = c.forwarding
+	return assembly.To("gateway", c.gateway, options...)
+}
+
+var (
+	leadingKey = regexp.MustCompile(`^(\w+)(?:\[\d+\])?: `)
+	capital    = regexp.MustCompile(`[A-Z]+`)
+)
+
+// asFlagError names the flag in a factory's first error, which starts with a key.
+func asFlagError(cmd *cobra.Command, err error) error {
+	if list, ok := errors.AsType[*multierror.Error](err); ok {
+		err = list.Errors[0]
+	}
+	if key := leadingKey.FindStringSubmatch(err.Error()); key != nil {
+		if name := strings.ToLower(capital.ReplaceAllString(key[1], "-$0")); cmd.Flags().Lookup(name) != nil {
+			return fmt.Errorf("--%s: %s", name, err.Error()[len(key[0]):])
+		}
+	}
+	return err
 }

@@ -179,7 +179,7 @@ func TestTheProxyRefusesBadGatewayFlags(t *testing.T) {
 		named + "--address localhost": `--address: "localhost" is neither`,
 		named + "--address 127.0.0.0/24 --advertise a.test": "stand for a single address",
 		valid + "--listen 127.0.0.1:0":                      "drop --listen",
-		valid + "--kinds ingress":                           "drop --config and --kinds",
+		valid + "--without nothing":                         `--without: "nothing" is no standard plugin`,
 		valid + "--services":                                "with -f nothing is written",
 		valid + "--ingress-ports 8080":                      "give two ports",
 		valid + "--ingress-ports 8080,70000":                "give two ports",

@@ -73,6 +73,10 @@ func (a *app) rightsOf(file, cluster string) ([]source.Permission, error) {
 	if err != nil {
 		return nil, err
 	}
+	return rightsIn(feed, file, cluster)
+}
+
+func rightsIn(feed *routefeed.Feed, file, cluster string) ([]source.Permission, error) {
 	all := feed.ClusterPermissions()
 	names := slices.Sorted(maps.Keys(all))
 	switch {

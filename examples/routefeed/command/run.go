@@ -34,20 +34,14 @@ SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 			if err != nil {
 				return err
 			}
-			feed, err := admin.newFeed(append(options, routefeed.WithLogger(a.logger))...)
-			if err != nil {
+			if _, err := admin.newFeed(append(options, routefeed.WithLogger(a.logger))...); err != nil {
 				return err
 			}
 			if dryRun {
 				a.stdout.Line(file, ": ", term.Green.Of("ok"))
 				return nil
 			}
-			stopAdmin, err := admin.serve()
-			if err != nil {
-				return err
-			}
-			defer stopAdmin()
-			return untilStopped(cmd.Context(), feed.Run(cmd.Context()))
+			return untilStopped(cmd.Context(), admin.run(cmd.Context()))
 		},
 	}
 	addConfigFlag(cmd, &file, "the config `FILE`")

@@ -7,6 +7,6 @@ import (
 )
 
 func registerBackendTLS(r *routefeed.Registry) error {
-	return routefeed.RegisterResolver(r, "backendtls", "Attaches BackendTLSPolicy objects to backends; reads ConfigMaps.",
+	return routefeed.RegisterResolver(r, "backendtls", "Attaches BackendTLSPolicy objects to backends; reads ConfigMaps. The sinks that need it bring it.",
 		func(*routefeed.Env, struct{}) (resolve.Resolver, error) { return backendtls.New(), nil })
 }

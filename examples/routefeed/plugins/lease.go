@@ -10,7 +10,8 @@ import (
 	"github.com/routefeed/routefeed/sink/leader"
 )
 
-type leaseConfig struct {
+// LeaseConfig is the config of the elector "lease".
+type LeaseConfig struct {
 	Cluster
 	Namespace string        `json:"namespace" doc:"the namespace of the Lease; required"`
 	Lease     string        `json:"lease" doc:"its name; by default routefeed"`
@@ -21,7 +22,7 @@ func registerLease(r *routefeed.Registry) error {
 	return routefeed.RegisterElector(r, "lease", "Elects the replica that writes, on a Kubernetes Lease.", buildLease)
 }
 
-func buildLease(env *routefeed.Env, c leaseConfig) (sink.Elector, error) {
+func buildLease(env *routefeed.Env, c LeaseConfig) (sink.Elector, error) {
 	if c.Namespace == "" {
 		return nil, errors.New("namespace: is missing; name the namespace that the replicas run in")
 	}

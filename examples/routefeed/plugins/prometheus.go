@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/sink"
-	"github.com/routefeed/routefeed/sink/admin"
 	"github.com/routefeed/routefeed/sink/promsd"
 )
 
@@ -38,20 +36,5 @@ func buildPrometheus(env *routefeed.Env, c prometheusConfig) (sink.Sink, error) 
 	if _, _, badAddress := net.SplitHostPort(c.Listen); badAddress != nil {
 		err = multierror.Append(err, fmt.Errorf("listen: %q is not of the form HOST:PORT or :PORT", c.Listen))
 	}
-	return &servedTargets{targets, c.Listen}, err
-}
-
-type servedTargets struct {
-	*promsd.Sink
-	address string
-}
-
-// Run opens the port, which a feed has it do once the targets are complete.
-func (s *servedTargets) Run(ctx context.Context, c *sink.Control) error {
-	listener, err := net.Listen("tcp", s.address)
-	if err != nil {
-		return sink.Permanent(err)
-	}
-	c.Logger.Info("serving probe targets", "url", "http://"+listener.Addr().String()+"/targets")
-	return admin.New(c.Status, admin.WithHandler("/targets", s.Sink), admin.WithLogger(c.Logger)).Serve(ctx, listener)
+	return targets.Served(c.Listen), err
 }

@@ -16,9 +16,12 @@ type Filter struct{ Classes, Controllers []string }
 // Names reports whether the filter lists the class, which then needs no object.
 func (f *Filter) Names(class string) bool { return slices.Contains(f.Classes, class) }
 
+// SelectsAll reports whether the filter is the zero one.
+func (f *Filter) SelectsAll() bool { return len(f.Classes)+len(f.Controllers) == 0 }
+
 // Selects reports whether a class with this controller is selected.
 func (f *Filter) Selects(class, controller string) bool {
-	return len(f.Classes)+len(f.Controllers) == 0 || f.Names(class) ||
+	return f.SelectsAll() || f.Names(class) ||
 		controller != "" && slices.Contains(f.Controllers, controller)
 }
 

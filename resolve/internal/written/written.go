@@ -19,8 +19,6 @@ var Input = resolve.NewInput(kinds.Ingress, trim)
 
 // A Spec is the outline of an Ingress's rules.
 type Spec struct {
-	// Hosts has the host of each rule, in order.
-	Hosts []string
 	// specific has the sorted fields of the ImplementationSpecific paths.
 	specific []string
 }
@@ -28,7 +26,6 @@ type Spec struct {
 func trim(ing *networkingv1.Ingress) (Spec, bool) {
 	var s Spec
 	for i, rule := range ing.Spec.Rules {
-		s.Hosts = append(s.Hosts, rule.Host)
 		if rule.HTTP == nil {
 			continue
 		}

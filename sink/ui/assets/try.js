@@ -23,7 +23,8 @@ function candidate({ route, message }) {
 
 function verdict({ route, destinations }) {
   if (!route) return state("bad", "No route matches");
-  if (destinations.every((d) => d.failure)) return state("bad", "The request fails");
+  if (destinations.every((d) => d.failure && !d.forwarded)) return state("bad", "The request fails");
+  if (destinations.every((d) => d.status === 204)) return state("good", "Answers the CORS preflight with 204");
   const parts = destinations.map((d, i) => [i > 0 && faint(", "), d.location ?? d.target, destinations.length > 1 && faint(" ", d.share)]);
   const redirects = destinations.every((d) => d.location);
   return [state(destinations.some((d) => d.failure) ? "warn" : "good", redirects ? `Redirects with ${destinations[0].status} to` : "Goes to"), " ", parts];
@@ -36,13 +37,17 @@ function distinct(destinations, member, show) {
   return destinations.filter((d) => d[member]).map((d) => h("div", null, show(d[member]), faint(" for ", d.target)));
 }
 
+// Past an unread guard, only the route's own controller forwards.
+const failureOf = (d) => (d.failure && d.forwarded ? `routefeed's proxy would answer ${d.status}: ${d.failure}` : d.failure);
+
 function draw(answer) {
   const { route, destinations, candidates } = answer;
   return [
     h("div.card", null, h("h2.verdict", null, verdict(answer)), facts([
       ["Request", h("code", null, answer.method, " ", answer.url)],
       ["Sent on as", distinct(destinations, "forwarded", (url) => h("code", null, url))],
-      ["Failure", distinct(destinations, "failure", (text) => text)],
+      ["Behind", distinct(destinations.map((d) => ({ ...d, guards: d.guards?.join(", ") })), "guards", (text) => text)],
+      ["Failure", distinct(destinations.map((d) => ({ ...d, failure: failureOf(d) })), "failure", (text) => text)],
       ["Route", route && [h("a", { href: routeLink(route), "data-key": "winner" }, objectOf(route.origin)), faint("  ", route.field)]],
       ["From", route && placeOf(route.origin)],
       ["Why", !route && (candidates.length > 0 ? "Each route that came into question is listed below." : "No route comes into question for this host and path.")],

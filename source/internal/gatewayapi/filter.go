@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -62,7 +61,7 @@ func (r *Rule) filter(at *field.Path, f *gatewayv1.HTTPRouteFilter, earlier []ga
 	types := filterTypes(f)
 	i := slices.IndexFunc(types[:], func(t filterType) bool { return t.name == f.Type && (t.grpc || !r.GRPC) })
 	if i < 0 || f.Type == gatewayv1.HTTPRouteFilterExternalAuth {
-		return r.unmodelled(at, gatewayv1.RouteReasonUnsupportedValue, source.Extension{Group: gatewayv1.GroupName, Kind: string(f.Type)})
+		return r.unread(at, gatewayv1.RouteReasonUnsupportedValue, source.Extension{Group: gatewayv1.GroupName, Kind: string(f.Type)})
 	}
 	for _, other := range types {
 		if other.isSet && other.name != f.Type {
@@ -97,16 +96,11 @@ func (r *Rule) member(at *field.Path, f *gatewayv1.HTTPRouteFilter) source.Filte
 		return source.Filter{CORS: r.cors(at, f.CORS)}
 	default:
 		ref := f.ExtensionRef
-		return r.unmodelled(at, gatewayv1.RouteReasonInvalidKind,
+		return r.unread(at, gatewayv1.RouteReasonInvalidKind,
 			source.Extension{Group: string(ref.Group), Kind: string(ref.Kind), Name: string(ref.Name)})
 	}
 }
 
-// unmodelled keeps a filter that we cannot apply. It may be what guards the
-// backend, so neither skipping it nor dropping its rule is safe.
-func (r *Rule) unmodelled(at *field.Path, reason gatewayv1.RouteConditionReason, e source.Extension) source.Filter {
-	r.route.d.Findf(source.Error, source.CodeUnsupported, at.String(),
-		"the filter %q is not supported, so its requests get an error; remove it, or add a plugin that applies it",
-		strings.TrimSpace(e.Kind+" "+e.Name)).Reason = string(reason)
-	return source.Filter{Extension: &e}
+func (r *Rule) unread(at *field.Path, reason gatewayv1.RouteConditionReason, e source.Extension) source.Filter {
+	return r.route.d.Unread(at.String(), string(reason), e)
 }

@@ -1,14 +1,14 @@
-package proxy
+package urlpath
 
 import (
 	"net/url"
 	"strings"
 )
 
-// hasDotSegment reports whether some backend could find "." or ".." in an
+// HidesDotSegment reports whether some backend could find "." or ".." in an
 // escaped path. Backends decode slashes, take backslashes for slashes, and cut
 // parameters off segments.
-func hasDotSegment(path string) bool {
+func HidesDotSegment(path string) bool {
 	if strings.Contains(path, "%") {
 		var err error
 		if path, err = url.PathUnescape(path); err != nil {
@@ -26,8 +26,8 @@ func hasDotSegment(path string) bool {
 	return false
 }
 
-// setPath reports whether u will be sent with exactly that escaped path.
-func setPath(u *url.URL, path string) bool {
+// Set gives u an escaped path, and reports whether u will be sent with exactly that.
+func Set(u *url.URL, path string) bool {
 	u.Path, u.RawPath = path, path
 	if strings.Contains(path, "%") {
 		u.Path, _ = url.PathUnescape(path)

@@ -1,4 +1,4 @@
-package proxy
+package source
 
 import (
 	"maps"
@@ -6,17 +6,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/routefeed/routefeed/source"
 )
 
-func isPreflight(r *http.Request) bool {
+// CORS answers preflight requests and adds cross-origin headers to responses.
+type CORS struct {
+	AllowOrigins     []string `json:"allowOrigins,omitempty"`
+	AllowMethods     []string `json:"allowMethods,omitempty"`
+	AllowHeaders     []string `json:"allowHeaders,omitempty"`
+	ExposeHeaders    []string `json:"exposeHeaders,omitempty"`
+	AllowCredentials bool     `json:"allowCredentials,omitempty"`
+	// MaxAge is in seconds.
+	MaxAge int32 `json:"maxAge,omitempty"`
+}
+
+func isPreflight(r *Request) bool {
 	return r.Method == http.MethodOptions && r.Header.Get("Origin") != "" && r.Header.Get("Access-Control-Request-Method") != ""
 }
 
-// addCORS replaces the cross-origin headers of an answer. A backend's own go,
+// apply replaces the cross-origin headers of an answer. A backend's own go,
 // since they could allow what the route does not.
-func addCORS(h http.Header, c *source.CORS, r *http.Request) {
+func (c *CORS) apply(h http.Header, r *Request) {
 	maps.DeleteFunc(h, func(name string, _ []string) bool { return strings.HasPrefix(name, "Access-Control-") })
 	exposed := strings.Join(c.ExposeHeaders, ", ")
 	if c.AllowCredentials && slices.Contains(c.ExposeHeaders, "*") {

@@ -1,13 +1,12 @@
-// Package network reads address ranges alike in flags and in config files.
-package network
+package source
 
 import (
 	"fmt"
 	"net/netip"
 )
 
-// Parse takes a range in CIDR form, or a single address.
-func Parse(text string) (netip.Prefix, error) {
+// ParseNetwork reads a range in CIDR form, or a single address.
+func ParseNetwork(text string) (netip.Prefix, error) {
 	if address, err := netip.ParseAddr(text); err == nil {
 		return address.Prefix(address.BitLen())
 	}

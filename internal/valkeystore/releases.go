@@ -1,0 +1,62 @@
+package valkeystore
+
+import (
+	"slices"
+
+	"github.com/routefeed/routefeed/resolve/dialect"
+	"github.com/routefeed/routefeed/source"
+)
+
+// Publishers and readers of different releases share a feed. Every reader refuses
+// a route with an unread guard and skips the members that it does not know, so a
+// route that needs a newer member also gets a guard, which newer readers lift.
+
+// needsKind is the kind of such a guard. Its name is that of the need.
+const needsKind = "NewerReader"
+
+// needs are the members without which a reader would serve a route wrongly.
+var needs = []struct {
+	name string
+	has  func(*source.IngressValues) bool
+}{
+	{"rewrite-pattern", func(route *source.IngressValues) bool {
+		for f := range route.AllFilters() {
+			if p := f.PathRewrite(); p != nil && p.Pattern != "" {
+				return true
+			}
+		}
+		return false
+	}},
+}
+
+func markNeeds(route *source.IngressValues) *source.IngressValues {
+	for _, need := range needs {
+		if need.has(route) {
+			marked := *route
+			marked.Filters = slices.Concat([]source.Filter{{Extension: &source.Extension{Kind: needsKind, Name: need.name}}}, route.Filters)
+			route = &marked
+		}
+	}
+	return route
+}
+
+// A storedOrigin is an origin as a record holds it.
+type storedOrigin struct {
+	*source.Origin
+	// GuardsRead is set beside annotations that restrict access, by a publisher
+	// that has put them into the routes. The first release's did not.
+	GuardsRead bool `json:"guardsRead,omitempty"`
+}
+
+// restore completes a decoded route.
+func (s storedOrigin) restore(route *source.IngressValues) {
+	route.Origin = s.Origin
+	for _, need := range needs {
+		route.Filters = slices.DeleteFunc(route.Filters, func(f source.Filter) bool {
+			return f.IsUnread() && *f.Extension == source.Extension{Kind: needsKind, Name: need.name}
+		})
+	}
+	if !s.GuardsRead {
+		route.Filters = append(route.Filters, dialect.Guards(s.Origin)...)
+	}
+}

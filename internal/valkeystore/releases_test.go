@@ -1,0 +1,72 @@
+package valkeystore
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+type word string
+
+func (w word) String() string { return string(w) }
+
+// firstRelease reports whether a reader of the first release refuses the route:
+// it knows no member but "extension", and goes through the filters in order.
+func firstRelease(t *testing.T, route source.IngressValues) (refuses bool) {
+	require.NoError(t, route.Normalize())
+	data, err := EncodeItem(&route)
+	require.NoError(t, err)
+	var old struct {
+		Filters []struct{ Extension, Redirect *struct{} }
+	}
+	require.NoError(t, json.Unmarshal(data, &old))
+	for _, f := range old.Filters {
+		if f.Extension != nil || f.Redirect != nil {
+			return f.Extension != nil
+		}
+	}
+	return false
+}
+
+func TestTheFirstReleaseRefusesWhatItWouldServeWrongly(t *testing.T) {
+	guard := source.NewGuard[word]("test/guard", source.PhaseLogin).Filter(source.Extension{Kind: "Login"}, "x")
+	tuning := source.NewTuning[word]("test/tuning", source.PhaseEdit).Filter(source.Extension{}, "x")
+	redirect := source.Filter{Redirect: &source.Redirect{Status: 302}}
+	rewrite := source.Filter{Rewrite: &source.Rewrite{Path: &source.PathRewrite{Type: source.RewriteGroups, Value: "/${1}", Pattern: "/a/(.*)"}}}
+
+	assert.True(t, firstRelease(t, source.IngressValues{Filters: []source.Filter{redirect, guard}}))
+	assert.True(t, firstRelease(t, source.IngressValues{Filters: []source.Filter{rewrite}}))
+	assert.False(t, firstRelease(t, source.IngressValues{Filters: []source.Filter{tuning}}))
+
+	read := roundTrip(t, &source.Origin{}, &source.IngressValues{Filters: []source.Filter{rewrite}}).Items[0]
+	assert.Equal(t, []source.Filter{rewrite}, read.(*source.IngressValues).Filters, "this release lifts the mark")
+}
+
+func TestRecordsOfOtherReleasesFailClosed(t *testing.T) {
+	const plain, annotated = `{"kind":"Ingress","name":"a"}`, `{"kind":"Ingress","name":"a","annotations":{"nginx.ingress.kubernetes.io/auth-url":"http://login"}}`
+	for name, c := range map[string]struct {
+		origin, filters string
+		guarded         bool
+	}{
+		"a plain route":                     {plain, `[]`, false},
+		"a later kind of filter":            {plain, `[{"firewall":{}}]`, true},
+		"a later kind beside a known one":   {plain, `[{"firewall":{},"cors":{}}]`, true},
+		"an empty filter":                   {plain, `[{}]`, true},
+		"a later need":                      {plain, `[{"extension":{"kind":"NewerReader","name":"teleport"}}]`, true},
+		"a login that the publisher missed": {annotated, `[]`, true},
+	} {
+		o, err := standardTypes(t).Decode(Field(source.Ref{Kind: "Ingress", Name: "a"}),
+			[]byte(`{"origin":`+c.origin+`,"items":{"route":[{"path":"/","filters":`+c.filters+`}]}}`))
+		require.NoError(t, err, name)
+		route := o.Items[0].(*source.IngressValues)
+		require.NoError(t, route.Normalize())
+		assert.Equal(t, c.guarded, route.Guarded(), name)
+	}
+
+	origin := &source.Origin{Annotations: source.NewLabels(map[string]string{"nginx.ingress.kubernetes.io/auth-url": "http://login"})}
+	assert.False(t, roundTrip(t, origin, &source.IngressValues{}).Items[0].(*source.IngressValues).Guarded(), "this release's publisher has the last word")
+}

@@ -1,0 +1,127 @@
+package dialect
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/internal/selection"
+	"github.com/routefeed/routefeed/source"
+)
+
+// reading is what the resolvers have made of an object's annotations.
+type reading struct {
+	keys []string
+	// by are the vocabularies of the dialects that have read the object.
+	by []*Vocabulary
+}
+
+var readingFact = source.NewAttachment[reading]("annotations")
+
+// MarkRead records that a resolver has applied these annotations of the object,
+// or has reported them in a finding. The kit does that for a [Dialect].
+func MarkRead(o *resolve.Object, keys ...string) { markRead(o, nil, keys) }
+
+func markRead(o *resolve.Object, by []*Vocabulary, keys []string) {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !o.Origin.Annotations.Has(key) })
+	if len(keys) > 0 || len(by) > 0 && hasPrefix(o.Origin.Annotations, by[0].Prefix) {
+		earlier, _ := readingFact.Get(o.Facts)
+		readingFact.Set(&o.Facts, reading{slices.Concat(earlier.keys, keys), slices.Concat(earlier.by, by)})
+	}
+}
+
+func hasPrefix(annotations source.Labels, prefix string) bool {
+	for key := range annotations.All() {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// Unread returns the resolver named "annotations", which runs last in every feed.
+// Each annotation that bears on requests and that no resolver has read becomes a
+// finding, and one that restricts access also a guard that nobody can apply. It
+// knows the main controllers and these vocabularies, to which a feed adds those
+// of its dialects.
+func Unread(more ...Vocabulary) resolve.Resolver {
+	vocabularies := slices.Concat(more, known)
+	return resolve.New(resolve.Description{Name: "annotations", Stage: math.MaxInt32}, func(o *resolve.Object) error {
+		if slices.ContainsFunc(o.Routes, func(route source.IngressValues) bool { return route.Unattached == "" }) && !selection.Excluded(o) {
+			read, _ := readingFact.Get(o.Facts)
+			reportUnread(o, o.Origin.Annotations, read, vocabularies)
+			reportUnread(o, o.Annotations, reading{}, vocabularies)
+		}
+		return nil
+	})
+}
+
+func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vocabularies []Vocabulary) {
+	for key, value := range annotations.All() {
+		v, e := classify(key, value, read.by, vocabularies)
+		if v == nil || e == inert || slices.Contains(read.keys, key) {
+			continue
+		}
+		active, advice := slices.Contains(read.by, v), "check by hand what it does to requests"
+		if !active && v.Reader != "" {
+			advice = "read it with " + v.Reader
+		}
+		switch field := source.AnnotationField(key); {
+		case e == guards:
+			o.Findf(source.Warning, source.CodeUnmodelled, field,
+				"this restricts access and is not modelled, so routefeed forwards none of the object's requests, and the controller may refuse some that are shown as served")
+			guard := unreadGuard(o.Origin, key, value)
+			for i := range o.Routes {
+				o.Routes[i].AddFilters(guard)
+			}
+		case e == routes:
+			o.Findf(source.Warning, source.CodeUnmodelled, field, "this affects routing but is not modelled, so the controller may route otherwise than shown; %s", advice)
+		case e == tunes || active:
+			o.Findf(source.Note, source.CodeUnmodelled, field, "this is not modelled, so the controller may answer otherwise than shown; %s", advice)
+		}
+	}
+}
+
+// classify returns a nil vocabulary for an annotation that is nobody's.
+func classify(key, value string, active []*Vocabulary, others []Vocabulary) (*Vocabulary, effect) {
+	owns := func(v *Vocabulary) bool { return strings.HasPrefix(key, v.Prefix) }
+	var v *Vocabulary
+	if i := slices.IndexFunc(active, owns); i >= 0 {
+		v = active[i]
+	}
+	for i := 0; v == nil && i < len(others); i++ {
+		if owns(&others[i]) {
+			v = &others[i]
+		}
+	}
+	if v == nil {
+		return nil, unlisted
+	}
+	// Switched off, an annotation asks for what happens without it.
+	if value = strings.TrimSpace(value); value == "" || strings.EqualFold(value, "false") || strings.HasSuffix(key, "/auth-type") && value == "none" {
+		return v, inert
+	}
+	return v, v.effectOf(key[len(v.Prefix):])
+}
+
+// unreadGuard tells kinds apart, since a controller reads its annotation on only some.
+func unreadGuard(o *source.Origin, key, value string) source.Filter {
+	e, sum := source.AnnotationExtension(key), sha256.Sum256([]byte(source.JoinID(o.Kind, strings.TrimSpace(value))))
+	e.Digest = hex.EncodeToString(sum[:8])
+	return source.Filter{Extension: &e}
+}
+
+// Guards returns an unread guard for each annotation by which one of the main
+// controllers restricts access to the object's routes. It is for records that
+// have not been through a feed's resolvers.
+func Guards(o *source.Origin) (filters []source.Filter) {
+	for key, value := range o.Annotations.All() {
+		if _, e := classify(key, value, nil, known); e == guards {
+			filters = append(filters, unreadGuard(o, key, value))
+		}
+	}
+	return filters
+}

@@ -1,0 +1,163 @@
+package inspect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A setting is something that a route does to a request, other than where it
+// sends it. Equal meanings do the same, however they are written.
+type setting struct{ meaning, text string }
+
+// settingsApart returns the settings of one kind that only the old and only the
+// new outcome has. A destination is held to the other side's with the same
+// target, or where there is none, to all of them.
+func (d *differ) settingsApart(kind Change, old, now Outcome, withPorts bool) (lost, gained []string) {
+	if !old.Matched || !now.Matched {
+		return nil, nil
+	}
+	same := func(a, b *Destination) bool {
+		x, y := d.endOf(a, withPorts), d.endOf(b, withPorts)
+		x.host, x.path, y.host, y.path = "", "", "", ""
+		return x == y
+	}
+	onlyIn := func(has, lacks Outcome) (texts []string) {
+		for i := range has.Destinations {
+			a := &has.Destinations[i]
+			own := settingsOf(kind, has.Route, a)
+			if len(own) == 0 {
+				continue
+			}
+			paired := slices.ContainsFunc(lacks.Destinations, func(b Destination) bool { return same(a, &b) })
+			for j := range lacks.Destinations {
+				b := &lacks.Destinations[j]
+				// What does not apply to a failure or to a redirect is not lost there.
+				if paired && !same(a, b) || b.verdict.Action == source.Refuse && b.verdict.Unapplied == nil ||
+					kind != ChangeAccess && a.verdict.Action != b.verdict.Action {
+					continue
+				}
+				others := settingsOf(kind, lacks.Route, b)
+				for _, s := range own {
+					if !slices.ContainsFunc(others, func(other setting) bool { return other.meaning == s.meaning }) {
+						texts = append(texts, s.text)
+					}
+				}
+			}
+		}
+		return slices.Compact(slices.Sorted(slices.Values(texts)))
+	}
+	return onlyIn(old, now), onlyIn(now, old)
+}
+
+func settingsOf(kind Change, route *source.IngressValues, to *Destination) (all []setting) {
+	v := &to.verdict
+	forwards := v.Action == source.Forward
+	switch {
+	case kind == ChangeAccess:
+		for _, f := range guardsOf(v) {
+			all = append(all, setting{meaningOfGuard(route, f), describe.Guard(*f)})
+		}
+	case kind == ChangeFilter && v.Action != source.Refuse:
+		return filterSettings(v)
+	case kind == ChangeTimeout && forwards && route.Timeouts != source.Timeouts{}:
+		text := strings.Join(describe.Limits(&source.IngressValues{Timeouts: route.Timeouts}), ", ")
+		return []setting{{text, text}}
+	case kind == ChangeRetry && forwards && route.Retry != nil:
+		r := route.Retry
+		text := fmt.Sprintf("retries: %d, on the statuses %v, after %v", r.Attempts, sortedSet(r.Codes), r.Backoff)
+		return []setting{{text, text}}
+	}
+	return all
+}
+
+func meaningOfGuard(route *source.IngressValues, f *source.Filter) string {
+	if e := f.Extension; f.IsUnread() {
+		return source.JoinID(route.Origin.Namespace, e.Group, e.Kind, e.Name, e.Digest)
+	}
+	return f.Policy.Meaning()
+}
+
+func filterSettings(v *source.Verdict) (all []setting) {
+	for _, f := range v.Policies {
+		if !f.IsGuard() {
+			all = append(all, setting{f.Policy.Meaning(), f.Policy.Text})
+		}
+	}
+	request, response := headerEdits{}, headerEdits{}
+	copies := map[string]int{}
+	for f := range v.Filters {
+		switch forwards := v.Action == source.Forward; {
+		case f.RequestHeaders != nil && forwards:
+			request.add(f.RequestHeaders)
+		case f.ResponseHeaders != nil:
+			response.add(f.ResponseHeaders)
+		case f.CORS != nil:
+			all = append(all, corsSetting(*f.CORS))
+		case f.Mirror != nil && forwards && f.Mirror.Numerator > 0:
+			meaning := fmt.Sprint(endAt(&f.Mirror.Target), float64(f.Mirror.Numerator)/float64(f.Mirror.Denominator))
+			copies[meaning]++
+			all = append(all, setting{fmt.Sprint(meaning, copies[meaning]), describe.Filter(*f)})
+		}
+	}
+	delete(request, "Host") // which counts as a rewrite
+	return slices.Concat(all, request.settings("request"), response.settings("response"))
+}
+
+// headerEdits has the sum of all edits to each header: its values afterwards.
+type headerEdits http.Header
+
+// original stands for the values that a header came with. No value can equal it.
+const original = "\n"
+
+func (h headerEdits) add(f *source.HeaderFilter) {
+	names := slices.Clone(f.Remove)
+	for _, edit := range slices.Concat(f.Set, f.Add) {
+		names = append(names, edit.Name)
+	}
+	for i, name := range names {
+		names[i] = http.CanonicalHeaderKey(name)
+		if _, known := h[names[i]]; !known {
+			h[names[i]] = []string{original}
+		}
+	}
+	f.Apply(http.Header(h))
+	for _, name := range names {
+		h[name] = slices.Clip(h[name]) // one that is removed stays known
+	}
+}
+
+func (h headerEdits) settings(whose string) (all []setting) {
+	for _, name := range slices.Sorted(maps.Keys(h)) {
+		values, text := h[name], "remove "+name
+		switch {
+		case len(values) > 0 && values[0] == original:
+			text = "add " + name + "=" + strings.Join(values[1:], ", ")
+		case len(values) > 0:
+			text = "set " + name + "=" + strings.Join(values, ", ")
+		}
+		all = append(all, setting{source.JoinID(append([]string{whose, name}, values...)...), whose + " headers: " + text})
+	}
+	return all
+}
+
+// corsSetting ignores the order of lists, and the letter case of origins and headers.
+func corsSetting(c source.CORS) setting {
+	for _, list := range [...]*[]string{&c.AllowOrigins, &c.AllowHeaders, &c.ExposeHeaders} {
+		*list = sortedSet(strings.Fields(strings.ToLower(strings.Join(*list, " "))))
+	}
+	c.AllowMethods = sortedSet(c.AllowMethods)
+	text, _ := json.Marshal(c) // it is plain data
+	return setting{"CORS " + string(text), "CORS " + string(text)}
+}
+
+func sortedSet[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
