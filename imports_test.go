@@ -15,6 +15,7 @@ const module = "github.com/routefeed/routefeed"
 
 // resolversOfSinks has the resolvers that a sink brings, and those whose facts it reports.
 var resolversOfSinks = map[string][]string{
+	"sink/apisix":          {"upstream"}, // only for the kind that it must see complete
 	"sink/gateway":         {"attach", "backendtls"},
 	"sink/gateway/service": {"attach"},
 	"sink/policystatus":    {"upstream"},

@@ -139,13 +139,14 @@ func (d *Draft) Targets() iter.Seq[*Target] {
 	}
 }
 
-// Secrets yields every Secret that a policy refers to, for the caller to read or change.
-func (d *Draft) Secrets() iter.Seq[*PolicySecret] {
-	return func(yield func(*PolicySecret) bool) {
+// Secrets yields every Secret that a policy refers to, with that policy. The
+// caller may change the former.
+func (d *Draft) Secrets() iter.Seq2[*PolicySecret, *Policy] {
+	return func(yield func(*PolicySecret, *Policy) bool) {
 		for i := range d.Routes {
 			for f := range d.Routes[i].AllFilters() {
 				for j := 0; f.Policy != nil && j < len(f.Policy.Secrets); j++ {
-					if !yield(&f.Policy.Secrets[j]) {
+					if !yield(&f.Policy.Secrets[j], f.Policy) {
 						return
 					}
 				}

@@ -128,6 +128,8 @@ type Policy struct {
 	// Services and Secrets are the value's references, in its order.
 	Services []Target       `json:"services,omitempty"`
 	Secrets  []PolicySecret `json:"secrets,omitempty"`
+	// Namespace is where the policy is written, if it has references; see [Filter.In].
+	Namespace string `json:"namespace,omitempty"`
 	// Invalid says why the policy as written cannot be followed.
 	Invalid *Problem `json:"invalid,omitempty"`
 
@@ -179,15 +181,14 @@ func (f Filter) In(namespace string) Filter {
 		return f
 	}
 	f = cloneReferences([]Filter{f})[0]
+	f.Policy.Namespace = namespace
 	for i := range f.Policy.Services {
 		t := &f.Policy.Services[i]
 		t.Namespace, t.Type = cmp.Or(t.Namespace, namespace), cmp.Or(t.Type, TargetService)
-		t.Granted = t.Namespace == namespace
 	}
 	for i := range f.Policy.Secrets {
 		s := &f.Policy.Secrets[i]
 		s.Namespace = cmp.Or(s.Namespace, namespace)
-		s.Granted = s.Namespace == namespace
 	}
 	return f
 }

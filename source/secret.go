@@ -5,8 +5,6 @@ import "fmt"
 // A PolicySecret is a Secret that a policy refers to.
 type PolicySecret struct {
 	SecretRef
-	// Granted is as in a [Target].
-	Granted bool `json:"-"`
 	// Data is loaded only in a feed that serves the policy, and never leaves its
 	// process. So a reader of another feed has none, and refuses.
 	Data SecretData `json:"-"`

@@ -6,18 +6,12 @@ type Target struct {
 	Type      TargetType `json:"type"`
 	Namespace string     `json:"namespace"`
 	Name      string     `json:"name"`
-	// Port is the Service's port, not the pod's. If the object gives a port by
-	// name, Port is 0 until a resolver has found the Service.
+	// Port is the Service's port, except in a TargetPodPort. If the object gives
+	// a port by name, Port is 0 until a resolver has found the Service.
 	Port int32 `json:"port"`
 	// Weight sets the target's share of the requests. Zero gets none.
 	Weight   int32  `json:"weight"`
 	PortName string `json:"portName,omitempty"`
-	// PodPort names the port by its number on the pods, in place of Port and
-	// PortName. A resolver then sets Port to that of the Service that leads there.
-	PodPort int32 `json:"podPort,omitempty"`
-	// Granted marks the reference of a policy to its own namespace, which needs
-	// no ReferenceGrant even on a route of another.
-	Granted bool `json:"-"`
 	// Subset narrows the Service to a named part of its pods.
 	Subset string `json:"subset,omitempty"`
 	// Resource is the kind of a TargetResource.
@@ -47,6 +41,9 @@ const (
 	// TargetExternalName is a Service of type ExternalName. It can point
 	// anywhere, so proxies follow it only when told to.
 	TargetExternalName TargetType = "ExternalName"
+	// TargetPodPort is a Service whose Port is the number on its pods. The resolver
+	// "endpoints" makes it a TargetService, with the port that leads there.
+	TargetPodPort TargetType = "PodPort"
 	// TargetResource is an object of another kind than Service.
 	TargetResource TargetType = "Resource"
 	// TargetName is a name that only the user's program can interpret.

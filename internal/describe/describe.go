@@ -59,10 +59,10 @@ func Target(t *source.Target, namespace string) string {
 	switch {
 	case t.Resource != nil:
 		text = t.Resource.Kind + " " + text
+	case t.Type == source.TargetPodPort:
+		text += " pod port " + strconv.Itoa(int(t.Port))
 	case t.Port != 0:
 		text += ":" + strconv.Itoa(int(t.Port))
-	case t.PodPort != 0:
-		text += " pod port " + strconv.Itoa(int(t.PodPort))
 	case t.PortName != "":
 		text += ":" + t.PortName
 	}

@@ -31,7 +31,7 @@ func equalButForEntry(a, b *source.IngressValues) bool {
 
 func equalTargets(a, b source.Target) bool {
 	return a.Type == b.Type && a.Namespace == b.Namespace && a.Name == b.Name && a.Port == b.Port && a.Weight == b.Weight &&
-		a.PortName == b.PortName && a.PodPort == b.PodPort && a.Granted == b.Granted && a.Subset == b.Subset && a.Field == b.Field &&
+		a.PortName == b.PortName && a.Subset == b.Subset && a.Field == b.Field &&
 		equalValues(a.Resource, b.Resource) && equalValues(a.Invalid, b.Invalid) && equalLists(a.Filters, b.Filters)
 }
 

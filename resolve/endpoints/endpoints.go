@@ -51,7 +51,7 @@ func (r *resolver) resolve(o *resolve.Object) error {
 		return nil
 	}
 	for t := range o.Targets() {
-		if t.Invalid == nil && (t.Type == source.TargetService || t.Type == "") {
+		if t.Invalid == nil && (t.Type == source.TargetService || t.Type == source.TargetPodPort || t.Type == "") {
 			r.checkTarget(o, t)
 		}
 	}
@@ -68,13 +68,13 @@ func (r *resolver) checkTarget(o *resolve.Object, t *source.Target) {
 		}
 		return
 	}
-	if t.PodPort != 0 {
+	if t.Type == source.TargetPodPort {
 		number, ok := r.portTo(o, svc, t)
 		if !ok {
-			reject(o, t, fmt.Sprintf("has no TCP port that leads to the pods' port %d; add one", t.PodPort))
+			reject(o, t, fmt.Sprintf("has no TCP port that leads to the pods' port %d; add one", t.Port))
 			return
 		}
-		t.Port = number
+		t.Type, t.Port = source.TargetService, number
 	} else if number, ok := svc.portOf(t); ok {
 		t.Port = number
 	} else {

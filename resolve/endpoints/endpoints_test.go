@@ -1,6 +1,7 @@
 package endpoints_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -202,14 +203,14 @@ func TestATargetCanNameThePodsPort(t *testing.T) {
 	} {
 		byPodPort := resolve.New(resolve.Description{Name: "pod-port"}, func(o *resolve.Object) error {
 			for target := range o.Targets() {
-				target.Port, target.PodPort = 0, 8080
+				target.Type, target.Port = source.TargetPodPort, 8080
 			}
 			return nil
 		})
 		f := feedtest.Start(t, routefeed.Resolve(byPodPort))
 		f.Apply(service("ports: ["+ports+"]") + slice("a", "{name: http, port: 8080}", pod(1, "")) + st.Ingress("shop/site", "site.test", "number: 1"))
 		target := f.Match("http://site.test/").Targets[0]
-		assert.Equal(t, want, target.Port, ports)
+		assert.Equal(t, cmp.Or(want, 8080), target.Port, ports)
 		assert.Equal(t, want == 0, target.Invalid != nil, ports)
 	}
 }

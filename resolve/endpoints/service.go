@@ -65,10 +65,10 @@ func podPortOf(p corev1.ServicePort) int32 {
 	return cmp.Or(p.TargetPort.IntVal, p.Port)
 }
 
-// portTo returns the Service's port that leads to a target's PodPort. Only where
+// portTo returns the Service's port that leads to a port of its pods. Only where
 // the Service names its pods' ports does the route have to read the slices.
 func (r *resolver) portTo(o *resolve.Object, s *service, t *source.Target) (int32, bool) {
-	if i := slices.IndexFunc(s.ports, func(p port) bool { return p.onPods == t.PodPort }); i >= 0 {
+	if i := slices.IndexFunc(s.ports, func(p port) bool { return p.onPods == t.Port }); i >= 0 {
 		return s.ports[i].number, true
 	}
 	for _, p := range s.ports {
@@ -76,12 +76,12 @@ func (r *resolver) portTo(o *resolve.Object, s *service, t *source.Target) (int3
 			continue
 		}
 		for _, part := range slicesByService.List(o, serviceKey(t.Namespace, t.Name)) {
-			if slices.ContainsFunc(part.ports, func(own port) bool { return own.name == p.name && own.onPods == t.PodPort }) {
+			if slices.ContainsFunc(part.ports, func(own port) bool { return own.name == p.name && own.onPods == t.Port }) {
 				return p.number, true
 			}
 		}
 	}
-	return t.PodPort, s.anyPort()
+	return t.Port, s.anyPort()
 }
 
 // anyPort reports whether the Service is a mere DNS alias, which need not list ports.

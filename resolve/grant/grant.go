@@ -102,8 +102,9 @@ func enforce(o *resolve.Object) error {
 		return nil
 	}
 	attach.CheckReferences(o, func(ref attach.Reference) *source.Problem { return Check(o, ref.To) })
+	own := ownServices(o)
 	for t := range o.Targets() {
-		if t.Invalid != nil || t.Granted || t.Type == source.TargetName {
+		if t.Invalid != nil || own[t] || t.Type == source.TargetName {
 			continue
 		}
 		kind := kinds.Service.Kind
@@ -118,10 +119,26 @@ func enforce(o *resolve.Object) error {
 	return nil
 }
 
+// ownServices returns those that policies name in their own namespace. They need
+// no grant, even where a Gateway's policy is on the route of another.
+func ownServices(o *resolve.Object) (own map[*source.Target]bool) {
+	for i := range o.Routes {
+		for f := range o.Routes[i].AllFilters() {
+			for j := 0; f.Policy != nil && j < len(f.Policy.Services); j++ {
+				if own == nil {
+					own = map[*source.Target]bool{}
+				}
+				own[&f.Policy.Services[j]] = f.Policy.Services[j].Namespace == f.Policy.Namespace
+			}
+		}
+	}
+	return own
+}
+
 // CheckSecrets marks as invalid the Secrets that the object's policies may not refer to.
 func CheckSecrets(o *resolve.Object) {
-	for s := range o.Secrets() {
-		if s.Invalid != nil || s.Granted {
+	for s, policy := range o.Secrets() {
+		if s.Invalid != nil || s.Namespace == policy.Namespace {
 			continue
 		}
 		if s.Invalid = Check(o, source.Ref{Kind: kinds.Secret.Kind.Kind, Namespace: s.Namespace, Name: s.Name}); s.Invalid != nil {

@@ -64,20 +64,20 @@ func plainlyAlike(a, b *source.IngressValues) bool {
 type end struct {
 	kind                              source.Kind
 	namespace, name, portName, subset string
-	port, podPort                     int32
-	fails                             bool
+	port                              int32
+	fails, onPods                     bool
 	status                            int
 	location, host, path              string
 }
 
 func endAt(t *source.Target) end {
-	e := end{namespace: t.Namespace, name: t.Name, fails: t.Invalid != nil}
+	e := end{namespace: t.Namespace, name: t.Name, fails: t.Invalid != nil, onPods: t.Type == source.TargetPodPort}
 	if t.Resource != nil {
 		e.kind = *t.Resource
 	}
 	if !e.fails {
 		if e.port, e.subset = t.Port, t.Subset; t.Port == 0 {
-			e.portName, e.podPort = t.PortName, t.PodPort
+			e.portName = t.PortName
 		}
 	}
 	return e

@@ -68,6 +68,12 @@ func TestLifeOfAKindThatOnlyJSONPathDescribes(t *testing.T) {
 	p.Claims(blog, blog, news, news)
 	p.Wrote()
 
+	t.Log("guard: an Ingress without the annotation would let everybody in")
+	apply("metadata:\n", "metadata:\n  annotations: {nginx.ingress.kubernetes.io/auth-url: 'http://login'}\n")
+	p.Wrote(remove)
+	apply()
+	p.Wrote(post)
+
 	t.Log("turn off and on, and delete")
 	apply("public: true", "public: false")
 	p.Wrote(remove)

@@ -73,6 +73,8 @@ func readPodPort(ing *dialect.Ingress) {
 		return
 	}
 	for t := range ing.Targets() {
-		t.Port, t.PortName, t.PodPort = 0, "", int32(port)
+		if t.Type == source.TargetService {
+			t.Type, t.Port, t.PortName = source.TargetPodPort, int32(port), ""
+		}
 	}
 }
