@@ -73,8 +73,6 @@ var (
 	latency = describe("change_latency_seconds", "Time from a source's event until the sink took the change.", "sink")
 )
 
-// An Option configures a collector. There are none yet.
-type Option func(*collector)
 
 type collector struct{ status func() sink.Status }
 

@@ -212,7 +212,7 @@ func TestSecretsReloadAndStayInTheProcess(t *testing.T) {
 		encoded, err := json.Marshal(policy)
 		require.NoError(t, err)
 		shown := fmt.Sprintf("%s %v %+v %#v %s", encoded, policy, policy, policy, policy.Secrets[0].Data)
-		for _, form := range []string{word, base64.StdEncoding.EncodeToString([]byte(word)), fmt.Sprint([]byte(word))} {
+		for _, form := range []string{word, base64.StdEncoding.EncodeToString([]byte(word)), fmt.Sprintf("%d", []byte(word))} {
 			assert.NotContains(t, shown, form)
 		}
 	}

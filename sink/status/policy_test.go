@@ -44,7 +44,7 @@ func TestAnExtensionRefResolvesOnceAPluginReadsIt(t *testing.T) {
 		"parentRefs: [{name: edge}], rules: [{filters: [{type: ExtensionRef, extensionRef: {group: example.com, kind: Lock, name: staff}}]}]"))
 
 	unaware := w.start(setup{})
-	w.awaitParents("shop", "edge: Accepted=True/Accepted ResolvedRefs=False/InvalidKind")
+	w.awaitParents("shop", "edge: Accepted=True ResolvedRefs=False/InvalidKind")
 	unaware.stop()
 
 	w.start(setup{status: []status.Option{status.WithPolicies(locks)},
@@ -53,6 +53,6 @@ func TestAnExtensionRefResolvesOnceAPluginReadsIt(t *testing.T) {
 	awaitLock("Accepted")
 
 	w.apply(object("example.com/v1", "Lock", "staff", "kye: a"))
-	w.awaitParents("shop", "edge: Accepted=True/Accepted ResolvedRefs=False/InvalidKind")
+	w.awaitParents("shop", "edge: Accepted=True ResolvedRefs=False/InvalidKind")
 	awaitLock("Invalid")
 }
