@@ -109,6 +109,7 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 	if s.gateways {
 		s.addGateways()
 	}
+	s.description.Subjects = append(s.description.Subjects, s.policies...)
 	return s, nil
 }
 
