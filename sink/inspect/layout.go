@@ -2,123 +2,46 @@ package inspect
 
 import (
 	"cmp"
-	"iter"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
 
-// A bucket holds the rules of one entry for one host pattern.
+// A bucket is a group of the ordered view, with its routes as rules.
 type bucket struct {
-	place
+	*memory.Group
 	number   int
 	listener *source.Listener
-	// ranked is true if any rule of the entry has a rank.
-	ranked   bool
-	ownsHost bool
 	rules    []*rule
 }
 
-type place struct {
-	entry, host string
-	anyDepth    bool
-}
-
-// A layout sorts the routes of one side by host and entry.
+// A layout is the ordered view of one side.
 type layout struct {
-	byHost  map[string][]*bucket
-	byPlace map[place]*bucket
-	// named has the listeners with a hostname, which hide broader ones.
-	named map[listenerPlace]*source.Listener
-}
-
-type listenerPlace struct {
-	gateway source.Ref
-	port    int32
-	host    string
+	*memory.Order
+	buckets map[*memory.Group]*bucket
 }
 
 func newLayout(s side, routes []*source.IngressValues, listeners []*source.Listener) *layout {
-	l := &layout{byHost: map[string][]*bucket{}, byPlace: map[place]*bucket{}, named: map[listenerPlace]*source.Listener{}}
-	for _, listener := range listeners {
-		if listener.Hostname != "" {
-			l.named[listenerPlace{listener.Gateway, listener.Port, listener.Hostname}] = listener
-		}
-	}
-	ids, ranked := map[*source.Entry]string{}, map[string]bool{}
-	for _, route := range routes {
-		id, ok := ids[route.Entry]
-		if !ok {
-			id = route.Entry.ItemID()
-			ids[route.Entry] = id
-		}
-		at := place{id, route.Host, route.AnyDepth}
-		b := l.byPlace[at]
-		if b == nil {
-			b = &bucket{place: at, number: len(l.byPlace), listener: route.Listener()}
-			l.byPlace[at], l.byHost[at.host] = b, append(l.byHost[at.host], b)
-		}
-		b.rules, b.ownsHost = append(b.rules, newRule(route, s)), b.ownsHost || route.OwnsHost
-		if route.Rank != nil {
-			ranked[id] = true
-		}
-	}
+	order := memory.NewOrder(routes, listeners)
+	l := &layout{order, make(map[*memory.Group]*bucket, len(order.Groups()))}
 	lanes := map[string]int{}
-	for i, id := range slices.Sorted(maps.Keys(ranked)) {
-		lanes[id] = (i+1)*int(sides) + int(s)
-	}
-	for _, buckets := range l.byHost {
-		slices.SortFunc(buckets, func(a, b *bucket) int { return strings.Compare(a.entry, b.entry) })
-		for _, b := range buckets {
-			if b.ranked = ranked[b.entry]; b.ranked {
-				for _, r := range b.rules {
-					r.lane = lanes[b.entry]
-				}
+	for i, g := range order.Groups() {
+		if g.Ranked && lanes[g.EntryID] == 0 {
+			lanes[g.EntryID] = (len(lanes)+1)*int(sides) + int(s)
+		}
+		b := &bucket{Group: g, number: i, listener: g.Routes[0].Listener(), rules: make([]*rule, len(g.Routes))}
+		for j, route := range g.Routes {
+			b.rules[j] = newRule(route, s)
+			if g.Ranked {
+				b.rules[j].lane = lanes[g.EntryID]
 			}
 		}
+		l.buckets[g] = b
 	}
 	return l
-}
-
-// patternsOver yields the host patterns that may cover a name, the most specific
-// first, and for each whether it has to stand for several labels.
-func patternsOver(name string) iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
-		if !yield(name, false) {
-			return
-		}
-		deep := false
-		for i := 1; i < len(name); i++ {
-			if name[i] != '.' {
-				continue
-			}
-			if !yield("*"+name[i:], deep) {
-				return
-			}
-			deep = true
-		}
-		yield("", false)
-	}
-}
-
-// hiding returns the listener that takes the requests for a name from this one.
-func (l *layout) hiding(listener *source.Listener, name string) *source.Listener {
-	if listener == nil || len(l.named) == 0 {
-		return nil
-	}
-	for pattern := range patternsOver(name) {
-		if hostname.Specificity(pattern) <= hostname.Specificity(listener.Hostname) {
-			break
-		}
-		if better := l.named[listenerPlace{listener.Gateway, listener.Port, pattern}]; better != nil {
-			return better
-		}
-	}
-	return nil
 }
 
 // sampleHost returns a name that the pattern covers, and no more specific one.

@@ -111,7 +111,7 @@ func (p *pass) compareSite(ctx context.Context, at *site) {
 		own[s], broader[s] = v.open(at.name, at.pattern, at.Secure, at.ports[s])
 		p.noteContested(slices.Concat(own[s], broader[s]))
 		together = together || slices.ContainsFunc(broader[s], func(b *bucket) bool {
-			return b.ranked && slices.ContainsFunc(own[s], func(o *bucket) bool { return o.entry == b.entry })
+			return b.Ranked && slices.ContainsFunc(own[s], func(o *bucket) bool { return o.EntryID == b.EntryID })
 		})
 	}
 	if !together {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/sink/inspect/internal/partition"
 	"github.com/routefeed/routefeed/source"
 )
@@ -57,10 +58,8 @@ func (s *snapshot) contestFindings(ctx context.Context) []source.Finding {
 		layout: newLayout(before, s.routes, s.listeners), snapshot: s, fresh: freshWord(s),
 		fates: make(map[ruleID]*fate, len(s.routes)), byPath: map[*bucket]*pathIndex{},
 	}
-	for _, buckets := range c.byHost {
-		for _, b := range buckets {
-			c.judge(ctx, b)
-		}
+	for _, g := range c.Groups() {
+		c.judge(ctx, c.buckets[g])
 	}
 	for _, f := range c.fates {
 		if !f.wins {
@@ -82,8 +81,8 @@ func (c *contest) fateOf(r *rule) *fate {
 
 // judge tries a bucket's rules on the host where they have the fewest rivals.
 func (c *contest) judge(ctx context.Context, b *bucket) {
-	name := sampleHost(b.host, b.anyDepth, c.fresh)
-	better := c.hiding(b.listener, name)
+	name := sampleHost(b.Host, b.AnyDepth, c.fresh)
+	better := c.Hiding(b.listener, name)
 	fates := make(map[*rule]*fate, len(b.rules))
 	for _, r := range b.rules {
 		f := c.fateOf(r)
@@ -134,25 +133,15 @@ func (f *fate) addRival(route *source.IngressValues) {
 // one of the bucket's. They can beat only a default backend, or by their rank.
 func (c *contest) broaderRivals(b *bucket, name string) (rivals []*rule) {
 	exposed := b.rules
-	if !b.ranked {
+	if !b.Ranked {
 		exposed = slices.DeleteFunc(slices.Clone(exposed), func(r *rule) bool { return !r.Default })
 	}
 	if len(exposed) == 0 {
 		return nil
 	}
-	broader, owned := false, b.ownsHost
-	for pattern, deep := range patternsOver(name) {
-		if !broader {
-			broader = pattern == b.host
-			continue
-		}
-		if owned {
-			break
-		}
-		for _, anyDepth := range [...]bool{true, false} {
-			if other := c.byPlace[place{b.entry, pattern, anyDepth}]; other != nil && (anyDepth || !deep) {
-				rivals, owned = append(rivals, c.pathsOf(other).over(exposed)...), owned || other.ownsHost
-			}
+	for g := range c.Reach(name) {
+		if g.EntryID == b.EntryID && hostname.Specificity(g.Host) < hostname.Specificity(b.Host) {
+			rivals = append(rivals, c.pathsOf(c.buckets[g]).over(exposed)...)
 		}
 	}
 	return rivals

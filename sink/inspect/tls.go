@@ -71,7 +71,7 @@ func (s *snapshot) tlsFindings() (findings []source.Finding) {
 
 func hasTLS(covered map[tlsSite]bool, owner memory.Scope, route *source.IngressValues) bool {
 	onListener := route.Listener() != nil
-	for pattern, deep := range patternsOver(route.Host) {
+	for pattern, deep := range memory.PatternsOver(route.Host) {
 		if covered[tlsSite{owner, pattern}] && (onListener || !deep) {
 			return true
 		}

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/routefeed/routefeed/sink/memory"
@@ -35,14 +34,14 @@ func newView(s side, scope memory.Scope, routes []*source.IngressValues, listene
 		layout: newLayout(s, routes, listeners), scope: scope, doors: map[source.Door]bool{}, speaks: map[bool]bool{},
 		tls: map[string]bool{}, ports: map[string][]source.Door{}, fenced: map[string]bool{},
 	}
-	for _, b := range v.byPlace {
-		if b.ownsHost {
-			v.fenced[b.host] = true
+	for _, b := range v.buckets {
+		if b.OwnsHost {
+			v.fenced[b.Host] = true
 		}
 		if l := b.listener; l != nil && l.Port != 0 {
 			d := l.Door()
 			if d != httpDoor && d != httpsDoor {
-				v.ports[b.host] = append(v.ports[b.host], d)
+				v.ports[b.Host] = append(v.ports[b.Host], d)
 			}
 			if l.Assumed {
 				v.doors[source.Door{Secure: false, Port: l.Port}], v.doors[source.Door{Secure: true, Port: l.Port}] = false, false
@@ -88,19 +87,16 @@ func (v *view) noteTLS(routes []*source.IngressValues) {
 
 // addHosts adds the host patterns that the view tells apart.
 func (v *view) addHosts(hosts map[string]bool) {
-	for host := range v.byHost {
+	for _, host := range v.Hosts() {
 		hosts[host] = true
 	}
 	maps.Copy(hosts, v.tls)
 	maps.Copy(hosts, v.fenced)
-	for at := range v.named {
-		hosts[at.host] = true
-	}
 }
 
 // addDoors adds those, beside plain HTTP, that the view serves a name by.
 func (v *view) addDoors(doors []source.Door, name string) []source.Door {
-	for pattern, deep := range patternsOver(name) {
+	for pattern, deep := range memory.PatternsOver(name) {
 		if anyDepth, ok := v.tls[pattern]; ok && (anyDepth || !deep) {
 			doors = append(doors, httpsDoor)
 		}
@@ -121,23 +117,14 @@ func (v *view) portAt(d source.Door, other *view) int32 {
 // open returns the buckets that take requests for a name: those of its own
 // pattern, and those of broader ones.
 func (v *view) open(name, ownPattern string, secure bool, port int32) (own, broader []*bucket) {
-	var owned []string
-	for pattern, deep := range patternsOver(name) {
-		ownedAbove := owned
-		for _, b := range v.byHost[pattern] {
-			l := b.listener
-			if deep && !b.anyDepth || slices.Contains(ownedAbove, b.entry) || v.hiding(l, name) != nil ||
-				l != nil && (!l.Assumed && l.Door().Secure != secure || port != 0 && l.Port != 0 && l.Port != port) {
-				continue
-			}
-			if b.ownsHost {
-				owned = append(owned, b.entry)
-			}
-			if pattern == ownPattern {
-				own = append(own, b)
-			} else {
-				broader = append(broader, b)
-			}
+	for g := range v.Reach(name) {
+		b := v.buckets[g]
+		switch l := b.listener; {
+		case l != nil && (!l.Assumed && l.Door().Secure != secure || port != 0 && l.Port != 0 && l.Port != port):
+		case g.Host == ownPattern:
+			own = append(own, b)
+		default:
+			broader = append(broader, b)
 		}
 	}
 	return own, broader
