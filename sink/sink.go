@@ -55,6 +55,10 @@ type Needs struct {
 	LeaderOnly bool
 	// Resync, if positive, repeats the complete batch at that interval.
 	Resync time.Duration
+	// Interval, if positive, is the least time from the end of one batch to the
+	// start of the next, for a sink to which each is dear. Changes gather meanwhile,
+	// and one that comes after a quiet spell is sent at once.
+	Interval time.Duration
 	// Backoff returns the delay after some failures in a row, counting from 1.
 	// By default it doubles from 100 ms to 30 s.
 	Backoff func(failures int) time.Duration

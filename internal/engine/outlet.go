@@ -133,6 +133,12 @@ func (out *outlet) serve(ctx, running context.Context) {
 				startRunner()
 			}
 		})
+		if out.needs.Interval > 0 {
+			select {
+			case <-ctx.Done():
+			case <-time.After(out.needs.Interval):
+			}
+		}
 	}
 }
 
