@@ -69,6 +69,12 @@ func (in *Input[T]) Get(o *Object, namespace, name string) (T, bool) {
 // because the source holds only a part of a cluster and no object of the kind.
 func (in *Input[T]) Assumed(o *Object) bool { return o.reader().Assumed(&in.s) }
 
+// Withheld reports whether the source may not read this optional kind in a
+// namespace. An object that Get does not find may then exist all the same.
+func (in *Input[T]) Withheld(o *Object, namespace string) bool {
+	return o.reader().Withheld(&in.s, namespace)
+}
+
 // An Index finds the values of an input by keys of its own choosing. It is
 // built when it is first read, so one that is never read costs nothing.
 type Index[T any] struct {

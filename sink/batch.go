@@ -27,6 +27,7 @@ type Batch struct {
 	// been renamed or removed, and that no batch will cover again.
 	Whole bool
 	// Held has the objects whose items a resolver keeps out of a complete batch.
+	// A Ref without a name stands for a kind that its source may not read.
 	Held map[source.Ref]bool
 	// Logger is the sink's own.
 	Logger *slog.Logger
@@ -56,7 +57,13 @@ type Change struct {
 // so that a remote sink may prune what it has stored for it. If only the source
 // of a stored item is known, pass a Ref with only that.
 func (b *Batch) Covers(ref source.Ref) bool {
-	return b.Complete && slices.Contains(b.Sources, ref.Source) && !b.Held[ref]
+	return b.Complete && slices.Contains(b.Sources, ref.Source) && !b.Holds(ref)
+}
+
+// Holds reports whether the object, or all of its kind, are among [Batch.Held].
+func (b *Batch) Holds(ref source.Ref) bool {
+	inNamespace := source.Ref{Source: ref.Source, Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace}
+	return b.Held[ref] || b.Held[inNamespace] || b.Held[source.Ref{Source: ref.Source, Group: ref.Group, Kind: ref.Kind}]
 }
 
 // Fail records that the change with this key was not applied; the others count

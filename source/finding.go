@@ -58,6 +58,7 @@ const (
 	CodeUnmodelled     Code = "unmodelled"      // an annotation affects requests, and no plugin has read it
 	CodeUnapplied      Code = "unapplied"       // a sink that forwards requests cannot apply a guard or tuning
 	CodePluginFailed   Code = "plugin-failed"   // an adapter or resolver returned an error or panicked
+	CodeForbidden      Code = "forbidden"       // the source lacks the right to read an optional kind
 	CodeRefused        Code = "refused"         // a sink refused one of the object's items for good
 )
 

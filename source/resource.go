@@ -36,6 +36,9 @@ type Resource struct {
 	// Inactive asks also for objects that are terminating or that the source's
 	// label selector leaves out. Otherwise those count as deleted.
 	Inactive bool
+	// Optional lets a source go on if it may not read the kind, unless another
+	// plugin requires it. The kind is then [Withheld] until the right is granted.
+	Optional bool
 }
 
 // New returns an empty object to decode into.

@@ -51,14 +51,15 @@ const (
 	OpComplete
 	OpAssume
 	OpHealth
+	OpWithhold
 )
 
 // An Event is one message from a source. Build it with a constructor, then set
 // any further fields.
 type Event struct {
 	Op Op
-	// Ref identifies the object, or holds only a kind for OpComplete and
-	// OpAssume. Its Source is empty except for relayed objects.
+	// Ref identifies the object, or holds only a kind for OpComplete, OpAssume
+	// and OpWithhold. Its Source is empty except for relayed objects.
 	Ref Ref
 	// Object is nil in a put of something that could not be read, which has
 	// only Findings.
@@ -81,7 +82,7 @@ type Event struct {
 	Items  []Item
 	// Assumed is that of an OpAssume.
 	Assumed bool
-	// Err is that of an OpHealth.
+	// Err is that of an OpHealth or an OpWithhold.
 	Err error
 }
 
@@ -129,6 +130,14 @@ func Assume(kind Kind, assumed bool) Event {
 // or with nil that it has recovered. Meanwhile its objects stay, and no sink
 // prunes on its word.
 func Health(err error) Event { return Event{Op: OpHealth, Err: err} }
+
+// Withheld says why the source may not read an optional kind in a namespace, or
+// with "" in any. With nil it says that it has now sent those objects. Meanwhile
+// the kind is unknown rather than empty: no sink prunes what came from it, and
+// resolvers can ask.
+func Withheld(kind Kind, namespace string, err error) Event {
+	return Event{Op: OpWithhold, Ref: refTo(kind, namespace, ""), Err: err}
+}
 
 func refTo(kind Kind, namespace, name string) Ref {
 	return Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}

@@ -42,6 +42,8 @@ func (s *sourceState) apply(ev *source.Event, a *arrival) {
 		s.markComplete(ref.GroupKind())
 	case source.OpAssume:
 		s.store.Assume(ref.GroupKind(), ev.Assumed)
+	case source.OpWithhold:
+		s.withhold(ref.GroupKind(), ref.Namespace, ev.Err != nil)
 	case source.OpHealth:
 		switch {
 		case ev.Err != nil && s.trouble == nil:

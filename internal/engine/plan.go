@@ -129,6 +129,7 @@ func (p *plan) watch(r source.Resource) (*kindPlan, error) {
 	}
 	have := &k.resource
 	have.Inactive = have.Inactive || r.Inactive
+	have.Optional = have.Optional && r.Optional
 	if have.Fields != r.Fields {
 		have.Fields = ""
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -82,6 +83,7 @@ func (out *outlet) collectAll() *shipment {
 	s.held = map[*object]bool{}
 	out.following, out.resyncAt, out.covered = true, time.Time{}, map[*sourceState]bool{}
 	for _, src := range e.sources {
+		maps.Copy(s.batch.Held, src.withheld)
 		if src.covers() {
 			out.covered[src] = true
 			s.batch.Sources = append(s.batch.Sources, src.names()...)

@@ -23,6 +23,8 @@ type sourceState struct {
 	// need not run twice.
 	urgent, queued []*object
 
+	withheld map[source.Ref]bool // kinds, each in a namespace or in all
+
 	incomplete map[source.Kind]bool // in this run
 	complete   bool                 // this run has sent everything
 	synced     bool                 // some run has
@@ -43,7 +45,7 @@ type shelf struct {
 func newSourceState(e *Engine, s Source) *sourceState {
 	state := &sourceState{
 		Source: s, engine: e, logger: e.logger.With("source", s.Name),
-		store: track.NewStore(e.plan.specs), shelves: map[source.Ref]*shelf{},
+		store: track.NewStore(e.plan.specs), shelves: map[source.Ref]*shelf{}, withheld: map[source.Ref]bool{},
 	}
 	state.begin()
 	return state
@@ -109,6 +111,25 @@ func (s *sourceState) markComplete(kind source.Kind) {
 				sh.remove(name)
 			}
 			sh.stale = nil
+		}
+	}
+}
+
+// withhold records whether a kind is unknown in a namespace.
+func (s *sourceState) withhold(kind source.Kind, namespace string, withheld bool) {
+	s.store.Withhold(kind, namespace, withheld)
+	ref := source.Ref{Source: s.Name, Group: kind.Group, Kind: kind.Kind, Namespace: namespace}
+	switch {
+	case s.engine.plan.of(kind).adapter == nil:
+	case withheld:
+		s.withheld[ref] = true
+	case s.withheld[ref]:
+		delete(s.withheld, ref)
+		for _, out := range s.engine.outlets {
+			if out.needs.Remote { // which can prune at last
+				out.resyncAt = s.engine.now
+				out.wake()
+			}
 		}
 	}
 }

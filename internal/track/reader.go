@@ -33,6 +33,14 @@ func (r *Reader) Assumed(spec *Spec) bool {
 	return t.assumed
 }
 
+// Withheld reports whether the input's kind is unknown in a namespace, and
+// subscribes to that.
+func (r *Reader) Withheld(spec *Spec, namespace string) bool {
+	t := r.table(spec)
+	t.assumption.subscribe(r.Subscriber)
+	return t.withheld[""] || t.withheld[namespace]
+}
+
 func (r *Reader) bucket(spec *IndexSpec, key string) *bucket {
 	t := r.table(spec.Of)
 	defer func() {

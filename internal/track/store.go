@@ -18,7 +18,8 @@ type table struct {
 	cells      map[Name]*cell
 	indexes    map[*IndexSpec]*index
 	assumed    bool
-	assumption topic
+	withheld   map[string]bool // by namespace, where "" is all
+	assumption topic           // hears of both
 	anyChange  topic
 }
 
@@ -35,7 +36,7 @@ type cell struct {
 func NewStore(specs []*Spec) *Store {
 	s := &Store{tables: map[*Spec]*table{}}
 	for _, spec := range specs {
-		s.tables[spec] = &table{cells: map[Name]*cell{}, indexes: map[*IndexSpec]*index{}}
+		s.tables[spec] = &table{cells: map[Name]*cell{}, indexes: map[*IndexSpec]*index{}, withheld: map[string]bool{}}
 	}
 	return s
 }
@@ -86,6 +87,16 @@ func (s *Store) Assume(kind source.Kind, assumed bool) {
 	for spec, t := range s.tables {
 		if spec.Resource.Kind == kind && t.assumed != assumed {
 			t.assumed = assumed
+			t.assumption.wake()
+		}
+	}
+}
+
+// Withhold sets whether a kind is unknown in a namespace, or with "" in all.
+func (s *Store) Withhold(kind source.Kind, namespace string, withheld bool) {
+	for spec, t := range s.tables {
+		if spec.Resource.Kind == kind && t.withheld[namespace] != withheld {
+			t.withheld[namespace] = withheld
 			t.assumption.wake()
 		}
 	}

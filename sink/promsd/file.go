@@ -36,7 +36,7 @@ func uncovered(stored []group, b *sink.Batch) []group {
 	}
 	return slices.DeleteFunc(stored, func(g group) bool {
 		ref := g.origin()
-		return len(g.Targets) != 1 || present[ref] || b.Covers(ref) || b.Whole && !b.Held[ref]
+		return len(g.Targets) != 1 || present[ref] || b.Covers(ref) || b.Whole && !b.Holds(ref)
 	})
 }
 

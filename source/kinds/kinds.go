@@ -49,6 +49,12 @@ func Inactive(r source.Resource) source.Resource {
 	return r
 }
 
+// Optional returns r with Optional set.
+func Optional(r source.Resource) source.Resource {
+	r.Optional = true
+	return r
+}
+
 func resource(group, kind, plural string, obj source.Object, list runtime.Object, older ...string) source.Resource {
 	return source.Resource{
 		Kind:     source.Kind{Group: group, Kind: kind},

@@ -21,6 +21,9 @@ func checkAccess(ctx context.Context, watchers []*watcher) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
 	for i, w := range watchers {
+		if w.Optional {
+			continue
+		}
 		group.Go(func() (err error) {
 			denials[i], err = w.probe(ctx)
 			return err

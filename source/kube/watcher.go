@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/routefeed/routefeed/internal/kube/kubeclient"
@@ -41,15 +42,19 @@ type watcher struct {
 
 	upSince     time.Time // zero unless the current attempt has caught up
 	absentSince time.Time // zero unless a ready server keeps denying the kind
+	withheld    bool      // the feed has been told that the kind is forbidden
 }
 
 // String names what is watched as a role does.
 func (w *watcher) String() string {
-	resource := schema.GroupResource{Group: w.Kind.Group, Resource: w.Plural}.String()
 	if w.namespace == "" {
-		return resource + " cluster-wide"
+		return w.resource() + " cluster-wide"
 	}
-	return resource + " in namespace " + w.namespace
+	return w.resource() + " in namespace " + w.namespace
+}
+
+func (w *watcher) resource() string {
+	return schema.GroupResource{Group: w.Kind.Group, Resource: w.Plural}.String()
 }
 
 func (w *watcher) failure(verb string, err error) error {
@@ -116,6 +121,10 @@ func (w *watcher) attempt(ctx context.Context) (listed int, err error) {
 		return 0, err
 	}
 	listed, err = follow(ctx, w, client)
+	if w.Optional && apierrors.IsForbidden(err) {
+		w.withhold(err)
+		return listed, w.awaitRights(ctx)
+	}
 	if errors.Is(err, errResync) {
 		w.store.repeat = true
 		return listed, nil
@@ -169,5 +178,6 @@ var pollEpoch = time.Now()
 
 func (w *watcher) up() {
 	w.upSince = time.Now()
+	w.release()
 	w.progress.up(w)
 }

@@ -110,7 +110,7 @@ func (r *run) apply(ev source.Event) error {
 		maps.DeleteFunc(r.waiting, func(k source.Kind, _ bool) bool { return ev.Ref.Kind == "" || k == ev.Ref.GroupKind() })
 	case source.OpHealth:
 		r.trouble = ev.Err
-	case source.OpAssume:
+	case source.OpAssume, source.OpWithhold:
 	default:
 		return fmt.Errorf("its Op is %d; build events with the constructors", ev.Op)
 	}
