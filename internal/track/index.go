@@ -19,6 +19,9 @@ type bucket struct {
 	members  map[*cell]struct{}
 	contents topic
 	occupied topic
+	// first is the least member, or nil while that is not known.
+	first *cell
+	lead  topic
 }
 
 // index returns the index for spec, which it builds on first use.
@@ -28,7 +31,7 @@ func (t *table) index(spec *IndexSpec) *index {
 		x = &index{spec: spec, buckets: map[string]*bucket{}}
 		for _, c := range t.cells {
 			if c.present {
-				x.add(c, spec.Keys(c.value))
+				x.add(c, c.value, spec.Keys(c.value))
 			}
 		}
 		t.indexes[spec] = x
@@ -40,19 +43,19 @@ func (x *index) bucket(key string) *bucket {
 	b := x.buckets[key]
 	if b == nil {
 		b = &bucket{index: x, key: key}
-		b.contents.owner, b.occupied.owner = b, b
+		b.contents.owner, b.occupied.owner, b.lead.owner = b, b, b
 		x.buckets[key] = b
 	}
 	return b
 }
 
 func (b *bucket) release() {
-	if len(b.members)+len(b.contents.readers)+len(b.occupied.readers) == 0 {
+	if len(b.members)+len(b.contents.readers)+len(b.occupied.readers)+len(b.lead.readers) == 0 {
 		delete(b.index.buckets, b.key)
 	}
 }
 
-func (x *index) add(c *cell, keys []string) {
+func (x *index) add(c *cell, value any, keys []string) {
 	for _, key := range keys {
 		b := x.bucket(key)
 		if len(b.members) == 0 {
@@ -60,6 +63,7 @@ func (x *index) add(c *cell, keys []string) {
 			b.occupied.wake()
 		}
 		b.members[c] = struct{}{}
+		b.rank(c, value, true)
 		b.contents.wake()
 	}
 }
@@ -73,21 +77,24 @@ func (x *index) move(c *cell, next any, present bool) (ok bool) {
 			for _, b := range x.buckets {
 				b.contents.wake()
 				b.occupied.wake()
+				b.lead.wake()
 			}
 		}
 	}()
 	var keys []string
 	if present {
 		keys = x.spec.Keys(next)
-		x.add(c, keys)
+		x.add(c, next, keys)
 	}
 	if c.present {
+		kept := keeper(keys)
 		for _, key := range x.spec.Keys(c.value) {
 			b := x.buckets[key]
-			if b == nil || slices.Contains(keys, key) {
+			if b == nil || kept(key) {
 				continue
 			}
 			delete(b.members, c)
+			b.rank(c, nil, false)
 			b.contents.wake()
 			if len(b.members) == 0 {
 				b.occupied.wake()
@@ -96,6 +103,18 @@ func (x *index) move(c *cell, next any, present bool) (ok bool) {
 		}
 	}
 	return true
+}
+
+// keeper returns a test for the keys, whose cost does not grow with their number.
+func keeper(keys []string) func(string) bool {
+	if len(keys) <= 16 {
+		return func(key string) bool { return slices.Contains(keys, key) }
+	}
+	set := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return func(key string) bool { return set[key] }
 }
 
 func (b *bucket) sorted() []*cell {

@@ -16,6 +16,8 @@ type Spec struct {
 type IndexSpec struct {
 	Of   *Spec
 	Keys func(any) []string
+	// Compare is set for an index whose first values are read.
+	Compare func(a, b any) int
 }
 
 // The types of package resolve embed a Handle or a Seat, so that the engine can

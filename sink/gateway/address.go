@@ -76,14 +76,15 @@ func (s *Server) assign(o *resolve.Object, c *claim, asked []attach.Address) (p 
 	}
 
 	served := len(listenersOf(o))
-	if c.occupy(o); served > 0 && len(c.ports) == 0 {
+	if s.occupy(o, c); served > 0 && len(listenersOf(o)) == 0 {
 		reason := gatewayv1.GatewayReasonAddressNotUsable
 		if dynamic {
 			reason = gatewayv1.GatewayReasonAddressNotAssigned
 		}
-		lackf(reason, "spec.addresses", "older Gateways leave no room for any listener on %s; use other ports or hostnames, or give the controller more addresses", c.addresses[0])
+		lackf(reason, "spec.addresses", "older objects leave no room for any listener on %s; use other ports or hostnames, or give the controller more addresses", c.addresses[0])
 		c.addresses = nil
 	}
+	c.keys = append(c.keys, keysOf(c.addresses)...)
 	p.Addresses = s.publish(c.addresses)
 	return p
 }
@@ -97,12 +98,15 @@ func (c *claim) add(address netip.Addr) {
 // pick returns the address that the Gateway has, if all its listeners fit there;
 // else a free one; else the one where the fewest of them clash.
 func (s *Server) pick(o *resolve.Object, c *claim) (best netip.Addr) {
+	if s.pool.IsSingleIP() {
+		return s.pool.first()
+	}
 	listeners := listenersOf(o)
 	fewest := len(listeners) + 1
-	consider := func(address netip.Addr, elders []*claim) {
+	consider := func(address netip.Addr) {
 		clashes := 0
 		for _, l := range listeners {
-			if clash(elders, l) != "" {
+			if s.clash(o, c, address, l) != "" {
 				clashes++
 			}
 		}
@@ -113,17 +117,23 @@ func (s *Server) pick(o *resolve.Object, c *claim) (best netip.Addr) {
 	t, _ := tenures.Get(o, o.Origin.Namespace, o.Origin.Name)
 	for _, address := range t.held {
 		if s.pool.has(address) && !slices.Contains(c.addresses, address) {
-			if consider(address, c.elders(o, address)); fewest == 0 {
+			if consider(address); fewest == 0 {
 				return best
 			}
 		}
 	}
 	for address := range s.pool.order(o.Origin.Namespace + "/" + o.Origin.Name) {
-		elders := c.elders(o, address)
-		if len(elders) == 0 && !reserved.Has(o, address.String()) {
+		if c.elder(o, address.String()) == nil && !reserved.Has(o, address.String()) {
 			return address
 		}
-		consider(address, elders)
+		consider(address)
 	}
 	return best
+}
+
+func keysOf(addresses []netip.Addr) (keys []string) {
+	for _, a := range addresses {
+		keys = append(keys, a.String())
+	}
+	return keys
 }

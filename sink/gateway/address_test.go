@@ -79,6 +79,21 @@ func TestANewGatewayCostsTheSameAmongMany(t *testing.T) {
 	assert.LessOrEqual(t, r.Feed.Feed.Status().Resolved-before, uint64(3))
 }
 
+func TestGatewaysOnOneAddressDoNotWakeEachOther(t *testing.T) {
+	const n = 300
+	r := plan(t, "10.0.0.1/32")
+	var gateways []string
+	for i := range n {
+		gateways = append(gateways, gatewayOf(fmt.Sprint("g", i), 2001+i%7, listeners(httpListener("web", plain, fmt.Sprintf("h%d.example.com", i)))))
+	}
+	r.apply(gateways...)
+	before := r.Feed.Feed.Status().Resolved
+	assert.LessOrEqual(t, before, uint64(3*n))
+	r.apply(gatewayOf("new", 2000, listeners(httpListener("web", plain, "example.org"))))
+	assert.LessOrEqual(t, r.Feed.Feed.Status().Resolved-before, uint64(3))
+	assert.Empty(t, r.Findings())
+}
+
 func TestTheAddressInTheStatusStays(t *testing.T) {
 	r := plan(t, "10.0.0.0/24")
 	r.apply(gatewayOf("older", 2001, anyHost))
@@ -176,7 +191,7 @@ func TestGatewaysShareOneAddress(t *testing.T) {
 	assert.Equal(t, "new", get(t, address, "shop.example.com", plain))
 }
 
-func TestListenerSetsUseTheirGatewaysAddressAndAge(t *testing.T) {
+func TestListenerSetsUseTheirGatewaysAddressAndTheirOwnAge(t *testing.T) {
 	addresses := loopback(32)
 	r := start(t, addresses)
 	set := func(name, parent, listener string) string {
@@ -194,8 +209,8 @@ spec: {parentRef: {name: %s}, %s}`, name, parent, listeners(listener))
 	assert.Equal(t, "new", get(t, addresses.Addr(), "example.com", other))
 
 	r.apply(set("old", "old", httpListener("web", other, "example.com")), route("old", "kind: ListenerSet, name: old", "old"))
-	assert.Equal(t, "old", get(t, addresses.Addr(), "example.com", other))
-	lost, _ := attach.GatewayFact.Get(r.Report(kinds.ListenerSet, "default", "new").Facts)
+	assert.Equal(t, "new", get(t, addresses.Addr(), "example.com", other))
+	lost, _ := attach.GatewayFact.Get(r.Report(kinds.ListenerSet, "default", "old").Facts)
 	assert.Equal(t, "PortUnavailable", lost.Listeners[0].Accepted.Reason)
 }
 

@@ -1,11 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/sink/memory"
 )
 
@@ -61,22 +63,31 @@ func (s *Server) ingressCertificate(hello *tls.ClientHelloInfo) (*tls.Certificat
 	return pair.certificate, nil
 }
 
-// choose returns the door for a host, or nil.
-func (k *socket) choose(host string) *door {
-	if d := k.gateways.find(host, true); d != nil {
-		return d
+// choose returns the door for a host, or nil. On a port of Ingresses, open is
+// true for a host that neither side has claimed.
+func (k *socket) choose(host string) (_ *door, open bool) {
+	d, ingresses := cmp.Or(k.gateways.find(host, true), k.gateways.fallback()), k.ingresses.Load()
+	if ingresses == nil {
+		return d, false
 	}
-	anyHost, ingresses := k.gateways.fallback(), k.ingresses.Load()
-	if anyHost == nil || ingresses != nil && k.secure && k.server.hostKeys.find(host, false) != nil {
-		return ingresses
+	claimed := 0
+	if d != nil {
+		claimed = hostname.Specificity(d.hostname)
 	}
-	return anyHost
+	if held := k.server.routeHosts.find(host, true); held != nil {
+		claimed = max(claimed, hostname.Specificity(held.host))
+	}
+	// Of two equal wildcards the Ingress's is the older, or it would be gone.
+	if held := k.server.ingressHosts.find(host, false); held != nil && hostname.Specificity(held.host) >= claimed || claimed == 0 && (d == nil || d.yields) {
+		return ingresses, false
+	}
+	return d, claimed == 0
 }
 
 // configFor returns nil for an unknown name. The port's own config has no
 // certificate, so the handshake then fails with the alert for that.
 func (k *socket) configFor(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	if d := k.choose(hostOf(hello.ServerName)); d != nil {
+	if d, _ := k.choose(hostOf(hello.ServerName)); d != nil {
 		return d.tls, nil
 	}
 	return nil, nil
@@ -86,14 +97,13 @@ func (k *socket) configFor(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 // connection outlasts the settings that it was made under.
 func (k *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	host := hostOf(r.Host)
-	d := k.choose(host)
+	d, open := k.choose(host)
 	switch {
 	case d == nil:
 		http.Error(w, "no listener serves this host", http.StatusNotFound)
 	case !k.secure:
 		scope := d.scope
-		// Without TLS nothing tells the hosts of Ingresses from all others.
-		scope.Ingresses = d.hostname == "" && k.ingresses.Load() != nil
+		scope.Ingresses = scope.Ingresses || open
 		k.server.proxy.ServeIn(scope, w, r)
 	case !k.leadsTo(hostOf(r.TLS.ServerName), host, d):
 		http.Error(w, "this connection is for another host", http.StatusMisdirectedRequest)
@@ -111,7 +121,7 @@ func (k *socket) leadsTo(serverName, host string, d *door) bool {
 	if serverName == host {
 		return true
 	}
-	other := k.choose(serverName)
+	other, _ := k.choose(serverName)
 	return other != nil && other.gateway == d.gateway && other.hostname == d.hostname
 }
 

@@ -64,7 +64,9 @@ type Server struct {
 	table    *memory.Table
 	proxy    *proxy.Proxy
 	hostKeys hostMap[keyPair]
-	ownKeys  sync.Map // a Gateway's source.Ref to its *keyPair
+	// These say whose a host is on the ports of Ingresses.
+	ingressHosts, routeHosts hostMap[heldHost]
+	ownKeys                  sync.Map // a Gateway's source.Ref to its *keyPair
 
 	mu      sync.Mutex // requests never take it
 	taken   map[source.Key]source.Item

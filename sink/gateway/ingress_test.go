@@ -81,7 +81,7 @@ func TestIngressesShareAnAddressWithAGateway(t *testing.T) {
 	r := start(t, addresses)
 	r.apply(ingressClass, backend(t, "ingress"), backend(t, "gateway"), secret(t, "ingress"), secret(t, "gateway"),
 		ingress("own", 2001, "example.org", "ingress", "{secretName: ingress}"),
-		ingress("intruder", 2001, "example.com", "ingress", "{secretName: ingress}"),
+		ingress("intruder", 2003, "example.com", "ingress", "{secretName: ingress}"),
 		route("all", "name: edge", "gateway"), gatewayOf("edge", 2002, listeners(
 			httpListener("named", plain, "example.com"), httpListener("any", plain, ""),
 			httpsListener("named-tls", secure, "example.com", "gateway"), httpsListener("any-tls", secure, "", "gateway"))))

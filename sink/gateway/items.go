@@ -11,6 +11,7 @@ import (
 const (
 	listenerItem source.ItemType = "socket"
 	hostKeyItem  source.ItemType = "certificate"
+	heldHostItem source.ItemType = "host"
 	ownKeyItem   source.ItemType = "client-certificate"
 )
 
@@ -24,6 +25,8 @@ type listener struct {
 	// clientCAs is nil unless clients are asked for a certificate.
 	clientCAs     []*x509.Certificate
 	allowInsecure bool
+	// yields leaves the hosts that nobody claims to Ingresses on the same port.
+	yields bool
 }
 
 func (*listener) ItemType() source.ItemType { return listenerItem }
@@ -48,6 +51,22 @@ type hostKey struct {
 
 func (*hostKey) ItemType() source.ItemType { return hostKeyItem }
 func (k *hostKey) ItemID() string          { return "for " + k.host }
+
+// A heldHost is a host on the ports of Ingresses that those have, or else a route
+// on a listener without a hostname.
+type heldHost struct {
+	host        string
+	byIngresses bool
+}
+
+func (*heldHost) ItemType() source.ItemType { return heldHostItem }
+
+func (h *heldHost) ItemID() string {
+	if h.byIngresses {
+		return h.host + " of Ingresses"
+	}
+	return h.host + " of routes"
+}
 
 // An ownKey is the certificate that a Gateway shows to backends.
 type ownKey struct {

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 
@@ -15,10 +14,14 @@ import (
 
 // Describe implements [resolve.Resolver].
 func (s *Server) Describe() resolve.Description {
+	inputs := []resolve.Dependency{secrets, configMaps, reserved}
+	for _, ranking := range slices.Concat(ofGateways, ofIngresses, ofClasses) {
+		inputs = append(inputs, ranking)
+	}
 	return resolve.Description{
 		Name:     "gateway",
 		Stage:    resolve.StageCheck + 5, // after the grants, and before whatever reports on the outcome
-		Inputs:   []resolve.Dependency{secrets, configMaps, reserved, gatewayClaims, setClaims},
+		Inputs:   inputs,
 		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet, kinds.IngressClass},
 	}
 }
@@ -31,8 +34,10 @@ func (s *Server) Resolve(o *resolve.Object) error {
 		s.resolveListeners(o, g)
 	case o.Is(kinds.IngressClass) && slices.ContainsFunc(o.Items, isEntry):
 		s.offerIngressPorts(o)
-	case len(o.Routes) > 0 && o.Routes[0].Unattached == "":
-		offerHostKeys(o)
+	case o.Binding != nil && o.Binding.Gateways:
+		s.claimForRoute(o)
+	case slices.ContainsFunc(o.Routes, func(r source.IngressValues) bool { return r.Unattached == "" }):
+		claimForIngress(o)
 	}
 	return nil
 }
@@ -58,22 +63,25 @@ func (s *Server) resolveListeners(o *resolve.Object, g *attach.Gateway) {
 		}
 	}
 
-	c := &claim{gateway: source.Origin{Ref: g.Gateway, Created: o.Origin.Created}}
+	c := newClaim(o)
+	c.gateway = g.Gateway
 	if o.Is(kinds.Gateway) {
 		programming := s.assign(o, c, g.Addresses)
 		attach.ProgrammingFact.Set(&o.Facts, programming)
 	} else if parent, ok := gatewayClaims.Get(o, g.Gateway.Namespace, g.Gateway.Name); ok {
-		c.gateway, c.addresses = parent.gateway, parent.addresses
-		c.occupy(o)
+		if c.addresses = parent.addresses; c.before(parent) {
+			c.origin.Created = parent.origin.Created // it has held nothing before its Gateway came
+		}
+		s.occupy(o, c)
 	}
-	claimFact.Set(&o.Facts, c)
+	c.record(o)
 	for _, l := range listenersOf(o) {
-		offerListener(o, l, c.addresses)
+		offerListener(o, l, c.addresses, s.yieldsFallback(o, c, l))
 	}
 }
 
-func offerListener(o *resolve.Object, from *source.Listener, addresses []netip.Addr) {
-	l := listener{gateway: from.Gateway, hostname: from.Hostname}
+func offerListener(o *resolve.Object, from *source.Listener, addresses []netip.Addr, yields bool) {
+	l := listener{gateway: from.Gateway, hostname: from.Hostname, yields: yields}
 	for _, ref := range from.Certificates {
 		if ref.Invalid != nil {
 			continue
@@ -97,47 +105,5 @@ func offerListener(o *resolve.Object, from *source.Listener, addresses []netip.A
 	for _, address := range addresses {
 		l.socketID = socketID{netip.AddrPortFrom(address, uint16(from.Port)), from.Protocol == source.HTTPS}
 		o.Items = append(o.Items, new(l))
-	}
-}
-
-// offerIngressPorts gives equal items for every class, so they share the ports.
-func (s *Server) offerIngressPorts(o *resolve.Object) {
-	for i, port := range [...]uint16{s.ingressHTTP, s.ingressHTTPS} {
-		if port != 0 {
-			o.Items = append(o.Items, &listener{socketID: socketID{netip.AddrPortFrom(s.pool.first(), port), i == 1}})
-		}
-	}
-}
-
-// offerHostKeys offers an Ingress's certificates. An entry without hosts is for
-// those of the rules that no other entry covers.
-func offerHostKeys(o *resolve.Object) {
-	entries := o.Routes[0].TLS // every route lists them all
-	if len(entries) == 0 {
-		return
-	}
-	offered := map[string]bool{}
-	for i, entry := range entries {
-		if entry.Secret == "" {
-			continue // asks for the default certificate
-		}
-		pair, problem := readPair(o, o.Origin.Namespace, entry.Secret)
-		if problem != nil {
-			o.Findf(source.Warning, problem.Code, fmt.Sprintf("spec.tls[%d].secretName", i), "%s", problem.Message).
-				Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)
-			continue
-		}
-		hosts := slices.Clone(entry.Hosts)
-		for j := range o.Routes {
-			if own, _ := o.Routes[j].Certificate(); len(entry.Hosts)+len(own.Hosts) == 0 && own.Secret == entry.Secret {
-				hosts = append(hosts, o.Routes[j].Host)
-			}
-		}
-		for _, host := range hosts {
-			if !offered[host] {
-				offered[host] = true
-				o.Items = append(o.Items, &hostKey{host, pair})
-			}
-		}
 	}
 }

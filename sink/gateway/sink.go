@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"slices"
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
@@ -12,10 +13,12 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
+var ownItems = []source.ItemType{listenerItem, hostKeyItem, heldHostItem, ownKeyItem}
+
 // Needs implements [sink.Needer].
 func (s *Server) Needs() sink.Needs {
 	needs := s.proxy.Needs()
-	needs.Items = append(needs.Items, listenerItem, hostKeyItem, ownKeyItem)
+	needs.Items = append(needs.Items, ownItems...)
 	return needs
 }
 
@@ -37,7 +40,7 @@ func (s *Server) Apply(ctx context.Context, b *sink.Batch) error {
 	touched := map[*socket]bool{}
 	listed := map[source.Key]bool{}
 	for _, c := range b.Changes {
-		if t := c.Key.Type; t == listenerItem || t == hostKeyItem || t == ownKeyItem {
+		if slices.Contains(ownItems, c.Key.Type) {
 			s.replace(c.Key, c.New, touched)
 			listed[c.Key] = true
 		}
@@ -87,6 +90,8 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 		touched[k] = true
 	case *hostKey:
 		s.hostKeys.set(item.host, item.pair)
+	case *heldHost:
+		s.hostsOf(item).set(item.host, item)
 	case *ownKey:
 		s.ownKeys.Store(item.gateway, item.pair)
 	}
@@ -100,11 +105,22 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 		if item == nil {
 			s.hostKeys.delete(old.host)
 		}
+	case *heldHost:
+		if item == nil {
+			s.hostsOf(old).delete(old.host)
+		}
 	case *ownKey:
 		if item == nil {
 			s.ownKeys.Delete(old.gateway)
 		}
 	}
+}
+
+func (s *Server) hostsOf(h *heldHost) *hostMap[heldHost] {
+	if h.byIngresses {
+		return &s.ingressHosts
+	}
+	return &s.routeHosts
 }
 
 // Run implements [sink.Runner]. It returns when ctx has ended and all ports are drained.
