@@ -62,6 +62,14 @@ func New(opts ...Option) (*Feed, error) {
 // returns an error that says what it was waiting for.
 func (f *Feed) Start(ctx context.Context) error { return f.engine.Start(ctx) }
 
+// Warmup is [Feed.Run] for a replica that does not lead yet. It makes mgr.Add(feed)
+// right for a controller-runtime manager, which calls Warmup on every replica and
+// Start on its leader.
+//
+// Without an elector, the leader-only sinks wait for that call of Start, which then
+// returns only when the feed has stopped. The end of either context stops it.
+func (f *Feed) Warmup(ctx context.Context) error { return f.engine.Standby(ctx) }
+
 // Wait returns when a started feed has stopped and all its goroutines have
 // ended. The error is nil if the feed stopped because its context ended.
 func (f *Feed) Wait() error { return f.engine.Wait() }

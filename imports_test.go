@@ -71,6 +71,16 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+func TestOnlyOnePackageLinksControllerRuntime(t *testing.T) {
+	var linking []string
+	for pkg, deps := range list(t, "Deps") {
+		if len(under(deps, "sigs.k8s.io/controller-runtime")) > 0 && !strings.HasPrefix(pkg, "internal/testing/") {
+			linking = append(linking, pkg)
+		}
+	}
+	assert.ElementsMatch(t, []string{"source/kube/managed", "examples/operator"}, linking)
+}
+
 func TestEmbedLinksOnlyTheAPIGroupsThatItReads(t *testing.T) {
 	assert.ElementsMatch(t,
 		[]string{"k8s.io/api/core/v1", "k8s.io/api/discovery/v1", "k8s.io/api/networking/v1", "sigs.k8s.io/gateway-api/apis/v1"},

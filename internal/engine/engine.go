@@ -67,6 +67,7 @@ type Engine struct {
 
 	mu       sync.Mutex
 	stop     context.CancelFunc
+	standby  *standby
 	stopped  bool
 	err      error
 	leading  bool
@@ -103,15 +104,18 @@ func New(c Config) (*Engine, error) {
 // error nothing is left running.
 func (e *Engine) Start(ctx context.Context) error {
 	e.mu.Lock()
+	if e.standby != nil {
+		e.mu.Unlock()
+		e.promote(ctx)
+		return nil
+	}
 	if e.stop != nil {
 		e.mu.Unlock()
 		return errors.New("the feed has been started before")
 	}
-	running, stop := context.WithCancel(ctx)
-	e.stop = stop
+	running := e.launch(ctx)
 	e.mu.Unlock()
 
-	go e.run(running)
 	select {
 	case <-e.ready:
 		return nil
@@ -122,6 +126,13 @@ func (e *Engine) Start(ctx context.Context) error {
 		return err
 	}
 	return &interruptedError{waiting, context.Cause(ctx)}
+}
+
+// launch is called once, under the lock. Its result ends as the feed stops.
+func (e *Engine) launch(ctx context.Context) context.Context {
+	ctx, e.stop = context.WithCancel(ctx)
+	go e.run(ctx)
+	return ctx
 }
 
 // run goes on feeding the local sinks after ctx has ended, until their runners
@@ -186,7 +197,9 @@ func (e *Engine) campaign(ctx context.Context) {
 		wg.Wait()
 	}
 	if e.elector == nil {
-		lead(ctx)
+		if e.standby.await(ctx) {
+			lead(ctx)
+		}
 		return
 	}
 	logger := e.logger.With("plugin", "leader")
