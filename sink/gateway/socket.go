@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink/proxy"
 )
 
@@ -84,7 +85,7 @@ func (k *socket) close() {
 
 // open serves the socket until it is closed or ctx ends.
 func (s *Server) open(ctx context.Context, k *socket, logger *slog.Logger) error {
-	tcp, err := net.Listen("tcp", k.address.String())
+	tcp, err := outside.Listen(k.address.String())
 	if err != nil {
 		return advise(err)
 	}

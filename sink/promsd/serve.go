@@ -2,8 +2,8 @@ package promsd
 
 import (
 	"context"
-	"net"
 
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/admin"
 )
@@ -18,7 +18,7 @@ type served struct {
 }
 
 func (s *served) Run(ctx context.Context, c *sink.Control) error {
-	listener, err := net.Listen("tcp", s.address)
+	listener, err := outside.Listen(s.address)
 	if err != nil {
 		return sink.Permanent(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
@@ -65,7 +66,7 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 	if err := s.proxy.table.Apply(ctx, b); err != nil || s.listener.Load() != nil {
 		return err
 	}
-	l, err := net.Listen("tcp", s.address)
+	l, err := outside.Listen(s.address)
 	if err != nil {
 		return sink.Permanent(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/admin"
 	"github.com/routefeed/routefeed/sink/metrics"
@@ -74,7 +75,7 @@ func (s *adminAddress) serve() (stop func(), err error) {
 	if s.address == "" {
 		return func() {}, nil
 	}
-	listener, err := net.Listen("tcp", s.address)
+	listener, err := outside.Listen(s.address)
 	if err != nil {
 		return nil, withHint(fmt.Errorf("--%s: %w", s.flag, err), "give a free address as HOST:PORT or :PORT")
 	}
