@@ -19,7 +19,7 @@ build:
 # Narrow it with, say: make test PACKAGES=./source/kube TESTFLAGS='-run CRD -v'
 PACKAGES ?= ./...
 test:
-	$(ENSURE) kube-apiserver etcd valkey-server
+	$(ENSURE) kube-apiserver etcd valkey-server kubectl
 	go test -race $(TESTFLAGS) $(PACKAGES)
 	$(if $(filter ./...,$(PACKAGES)),go test -C examples/plugin -race $(TESTFLAGS) ./...)
 

@@ -63,7 +63,9 @@ func Main(registry *routefeed.Registry) {
 	a := newApp(registry, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	a.ownsProcess = true
 	klog.SetSlogLogger(a.logger)
-	os.Exit(a.run(ctx, os.Args[1:]))
+	var args []string
+	a.isPlugin, args = asInvoked(os.Args)
+	os.Exit(a.run(ctx, args))
 }
 
 // Run runs the command with args, which lack the program's name, and returns its
@@ -84,6 +86,8 @@ type app struct {
 	verbose        bool
 	// ownsProcess allows changes to global state.
 	ownsProcess bool
+	// isPlugin is true if kubectl has started the command.
+	isPlugin bool
 }
 
 func newApp(registry *routefeed.Registry, streams Streams) *app {
@@ -119,7 +123,9 @@ func (a *app) newRoot() *cobra.Command {
 		Use:   "routefeed",
 		Short: "Show where Kubernetes routing objects send requests",
 		Long: `routefeed reads Ingresses and Gateway API routes, from a cluster or from files,
-and works out which routes are in effect and where they lead.`,
+and works out which routes are in effect and where they lead.
+
+With a link named kubectl-routefeed on your PATH, it runs as 'kubectl routefeed'.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -141,6 +147,9 @@ and works out which routes are in effect and where they lead.`,
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "also show notes and debug logs")
 	for _, newCommand := range subcommands {
 		root.AddCommand(newCommand(a))
+	}
+	if a.isPlugin {
+		presentAsPlugin(root)
 	}
 	return root
 }
