@@ -17,6 +17,52 @@ type CORS struct {
 	AllowCredentials bool     `json:"allowCredentials,omitempty"`
 	// MaxAge is in seconds.
 	MaxAge int32 `json:"maxAge,omitempty"`
+	// Static gives every answer to an allowed origin all headers as they are written,
+	// and takes any OPTIONS from one for a preflight, as ingress-nginx does. The origin
+	// "*" is then sent as it is, and a wildcard stands for one label.
+	Static bool `json:"static,omitempty"`
+}
+
+// answers reports whether the request is a preflight that goes no further.
+func (c *CORS) answers(r *Request) bool {
+	if c.Static {
+		return r.Method == http.MethodOptions && c.staticOrigin(r) != ""
+	}
+	return isPreflight(r)
+}
+
+// staticOrigin returns the origin to allow, or "".
+func (c *CORS) staticOrigin(r *Request) string {
+	origin := r.Header.Get("Origin")
+	for _, allowed := range c.AllowOrigins {
+		switch {
+		case allowed == "*":
+			return allowed
+		case strings.Count(allowed, ".") == strings.Count(origin, ".") && strings.Count(allowed, ":") == strings.Count(origin, ":") && originMatches(allowed, origin):
+			return origin
+		}
+	}
+	return ""
+}
+
+func (c *CORS) applyStatic(h http.Header, r *Request) {
+	origin := c.staticOrigin(r)
+	if origin != "*" {
+		h.Add("Vary", "Origin")
+	}
+	if origin == "" {
+		return
+	}
+	h.Set("Access-Control-Allow-Origin", origin)
+	h.Set("Access-Control-Allow-Methods", strings.Join(c.AllowMethods, ", "))
+	h.Set("Access-Control-Allow-Headers", strings.Join(c.AllowHeaders, ", "))
+	h.Set("Access-Control-Max-Age", strconv.Itoa(int(c.MaxAge)))
+	if c.AllowCredentials {
+		h.Set("Access-Control-Allow-Credentials", "true")
+	}
+	if len(c.ExposeHeaders) > 0 {
+		h.Set("Access-Control-Expose-Headers", strings.Join(c.ExposeHeaders, ", "))
+	}
 }
 
 func isPreflight(r *Request) bool {
@@ -26,6 +72,10 @@ func isPreflight(r *Request) bool {
 // apply replaces the cross-origin headers of an answer. A backend's own go,
 // since they could allow what the route does not.
 func (c *CORS) apply(h http.Header, r *Request) {
+	if c.Static {
+		c.applyStatic(h, r)
+		return
+	}
 	maps.DeleteFunc(h, func(name string, _ []string) bool { return strings.HasPrefix(name, "Access-Control-") })
 	exposed := strings.Join(c.ExposeHeaders, ", ")
 	if c.AllowCredentials && slices.Contains(c.ExposeHeaders, "*") {

@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 )
@@ -20,7 +22,9 @@ type Request struct {
 	Port int32
 	// Path is as it was matched: escaped and normalised. Query is raw.
 	Path, Query string
-	Header      http.Header
+	// Sent is the path as the client has spelled it. If empty, that is Path.
+	Sent   string
+	Header http.Header
 	// Client is the zero address, and Size is -1, where they are not known.
 	Client netip.Addr
 	Size   int64
@@ -55,6 +59,8 @@ type Verdict struct {
 	Target *Target
 
 	route *IngressValues
+	// sent, if set, is what a target gets in place of the path matched.
+	sent, matched string
 }
 
 // Evaluate decides a request that has matched route, which is nil if none has,
@@ -75,11 +81,35 @@ func Evaluate(route *IngressValues, target *Target, r *Request, applies func(*Fi
 	case urlpath.HidesDotSegment(r.Path):
 		v.route = nil
 		v.refuse(http.StatusBadRequest, "the path hides a dot segment")
+	case route.Decoded && !v.readDecoded(r):
+	case route.PCRE != "" && route.groups(r.Path) == nil:
+		v.refuse(http.StatusInternalServerError, "the route's pattern has run out of time")
 	case v.endsAt(route.Filters, r, applies):
 	default:
 		v.goTo(target, r, applies)
 	}
 	return v
+}
+
+// readDecoded reports whether nginx would go on with the request.
+func (v *Verdict) readDecoded(r *Request) bool {
+	switch {
+	case strings.Contains(r.Path, "%00") || r.Sent != r.Path && urlpath.Climbs(r.Sent):
+		v.refuse(http.StatusBadRequest, "the path is malformed")
+	case r.Method == http.MethodTrace:
+		v.refuse(http.StatusMethodNotAllowed, "TRACE is not supported")
+	default:
+		if sent := r.safeSent(); sent != r.Path && urlpath.Set(&url.URL{}, sent) {
+			v.sent, v.matched = sent, r.Path
+		}
+		return true
+	}
+	return false
+}
+
+// Failure returns the status for a request that the route cannot serve as it is written.
+func (v *IngressValues) Failure() int {
+	return cmp.Or(int(v.FailStatus), http.StatusInternalServerError)
 }
 
 func (v *Verdict) refuse(status int, cause string) {
@@ -89,7 +119,7 @@ func (v *Verdict) refuse(status int, cause string) {
 func (v *Verdict) goTo(target *Target, r *Request, applies func(*Filter) bool) {
 	switch v.Target = target; {
 	case target == nil || !target.Reachable():
-		v.refuse(http.StatusInternalServerError, "the route has no valid target")
+		v.refuse(v.route.Failure(), "the route has no valid target")
 	case v.endsAt(target.Filters, r, applies):
 	case !v.rewritesSafely(r.Path):
 		v.refuse(http.StatusBadRequest, "the path cannot be rewritten safely")
@@ -106,13 +136,17 @@ func (v *Verdict) endsAt(filters []Filter, r *Request, applies func(*Filter) boo
 			v.Policies = append(v.Policies, f)
 		case f.IsGuard():
 			v.Unapplied = f
-			v.refuse(http.StatusInternalServerError, "the route has a guard that cannot be applied")
+			v.refuse(v.route.Failure(), "the route has a guard that cannot be applied")
 			return true
-		case f.CORS != nil && isPreflight(r):
+		case f.CORS != nil && f.CORS.answers(r):
 			v.Action, v.Status = Answer, http.StatusNoContent
 			return true
 		case f.Redirect != nil:
-			if location, ok := f.Redirect.Location(v.route, r.url(), r.Path); ok {
+			path := r.Path
+			if f.Redirect.Path == nil && v.route.Decoded {
+				path = r.safeSent()
+			}
+			if location, ok := f.Redirect.Location(v.route, r.url(), path); ok {
 				v.Action, v.Status, v.Location = Answer, f.Redirect.Status, location
 				return true
 			}
@@ -179,6 +213,9 @@ type Outgoing struct {
 // when out is as that mirror's copy should be.
 func (v *Verdict) EditRequest(out *Outgoing, mirror func(*Mirror)) {
 	matched := out.Path
+	if v.sent != "" && matched == v.matched {
+		out.Path = v.sent
+	}
 	for f := range v.Filters {
 		switch {
 		case f.RequestHeaders != nil:

@@ -106,6 +106,13 @@ type Redirect struct {
 	// Before, if set, puts the redirect ahead of the policies of that phase and
 	// of later ones. Otherwise a request must pass all policies to get it.
 	Before Phase `json:"before,omitempty"`
+	// ShowPort writes the port even if it is the scheme's usual one, and TrimSlash
+	// drops a slash at the very end of the location. nginx does both in places.
+	ShowPort  bool `json:"showPort,omitempty"`
+	TrimSlash bool `json:"trimSlash,omitempty"`
+	// NoPort leaves out the port that the request came in on, and spells the request's
+	// host in lower case and without a final dot.
+	NoPort bool `json:"noPort,omitempty"`
 }
 
 // Location returns the URL to redirect to, or false if the redirect does not
@@ -119,13 +126,20 @@ func (r *Redirect) Location(route *IngressValues, request *url.URL, path string)
 	switch {
 	case r.Port != 0:
 		port = strconv.Itoa(int(r.Port))
-	case r.Scheme != "":
+	case r.Scheme != "" || r.NoPort:
 		port = ""
 	}
-	if scheme == "http" && port == "80" || scheme == "https" && port == "443" {
+	switch usual := strconv.Itoa(int(UsualDoor(scheme == "https").Port)); {
+	case r.ShowPort:
+		port = cmp.Or(port, usual)
+	case port == usual:
 		port = ""
 	}
-	host := strings.TrimSuffix(net.JoinHostPort(cmp.Or(r.Host, request.Hostname()), port), ":")
+	name := request.Hostname()
+	if r.NoPort {
+		name = strings.TrimSuffix(strings.ToLower(name), ".")
+	}
+	host := strings.TrimSuffix(net.JoinHostPort(cmp.Or(r.Host, name), port), ":")
 	location := scheme + "://" + host + r.Path.Apply(route, path)
 	query := request.RawQuery
 	if r.Query != nil {
@@ -133,6 +147,9 @@ func (r *Redirect) Location(route *IngressValues, request *url.URL, path string)
 	}
 	if query != "" {
 		location += "?" + query
+	}
+	if r.TrimSlash {
+		location = strings.TrimSuffix(location, "/")
 	}
 	return location, true
 }
@@ -177,9 +194,11 @@ func (p *PathRewrite) Apply(route *IngressValues, path string) string {
 	case RewritePrefix:
 		result = strings.TrimSuffix(p.Value, "/") + strings.TrimPrefix(path, strings.TrimSuffix(route.Path, "/"))
 	case RewriteGroups:
-		if re, err := pattern.Compile(cmp.Or(p.Pattern, route.Path)); err == nil {
+		if p.Pattern == "" {
+			result = route.Expand(p.Value, path)
+		} else if re, err := pattern.Compile(p.Pattern); err == nil {
 			groups := re.FindStringSubmatchIndex(path)
-			if groups == nil && p.Pattern != "" {
+			if groups == nil {
 				return path
 			}
 			result = string(re.ExpandString(nil, p.Value, path, groups))

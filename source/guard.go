@@ -134,6 +134,8 @@ type Phase int
 
 // The phases.
 const (
+	PhaseClient  Phase = 2  // whose word on the client's address and scheme counts
+	PhaseAnswer  Phase = 5  // changes to every answer, also to redirects and refusals
 	PhaseCORS    Phase = 10 // preflights, which carry no credentials
 	PhaseAddress Phase = 20 // where the client is
 	PhaseRate    Phase = 30 // how often it asks, before a login costs anything

@@ -33,7 +33,7 @@ func (v *IngressValues) Normalize() error {
 	case PathPrefix, PathExact:
 		v.Path = urlpath.Normalize(v.Path)
 	case PathRegexp:
-		if _, err := pattern.Compile(v.Path); err != nil {
+		if _, err := pattern.Compile(v.PathPattern()); err != nil {
 			return fmt.Errorf("path: %w", err)
 		}
 	default:
@@ -70,6 +70,11 @@ func notInHost(r rune) bool {
 }
 
 func (v *IngressValues) checkPatterns() error {
+	if v.PCRE != "" {
+		if _, err := pattern.CompilePCRE(v.PCRE); err != nil {
+			return fmt.Errorf("path: %w", err)
+		}
+	}
 	for _, predicates := range [...][]Predicate{v.Headers, v.Query} {
 		for _, p := range predicates {
 			if !p.Regexp {

@@ -132,6 +132,8 @@ type Policy struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Invalid says why the policy as written cannot be followed.
 	Invalid *Problem `json:"invalid,omitempty"`
+	// Default marks what a controller does unasked; see [Filter.AsDefault].
+	Default bool `json:"default,omitempty"`
 
 	typed fmt.Stringer // nil in a policy from another process
 }
@@ -173,6 +175,17 @@ func (p *Policy) Meaning() string {
 }
 
 func (p *Policy) hasReferences() bool { return p != nil && len(p.Services)+len(p.Secrets) > 0 }
+
+// AsDefault returns the policy as one that a controller gives all its routes unasked.
+// It is no guard, whatever its type: it says nothing about who may use this route.
+func (f Filter) AsDefault() Filter {
+	p := *f.Policy
+	p.Default = true
+	return Filter{Policy: &p}
+}
+
+// IsDefault reports whether the filter comes from [Filter.AsDefault].
+func (f Filter) IsDefault() bool { return f.Policy != nil && f.Policy.Default }
 
 // In returns the filter as written in a namespace. That completes the references
 // which name none, and those within it need no ReferenceGrant.

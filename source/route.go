@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,10 @@ type IngressValues struct {
 
 	// PathType defaults to PathPrefix.
 	PathType PathType `json:"pathType"`
+	// PCRE, if set, is a pattern that must also be found in the path, and that gives
+	// a rewrite its groups. It is for what RE2 lacks: Path then covers more than the
+	// route takes. A request on which it runs out of time is refused.
+	PCRE string `json:"pcre,omitempty"`
 	// Method, Headers, Query and GRPC must all match where they are set.
 	Method  string      `json:"method,omitempty"`
 	Headers []Predicate `json:"headers,omitempty"`
@@ -70,6 +75,13 @@ type IngressValues struct {
 	// OwnsHost stops requests for Host from falling through to the less
 	// specific hosts of the same entry.
 	OwnsHost bool `json:"ownsHost,omitempty"`
+	// Decoded reads requests as nginx does. The path is decoded and its slashes are
+	// merged before it is matched, and patterns see it unescaped. Targets and redirects
+	// get it as it was sent, but never with dot segments. TRACE is refused.
+	Decoded bool `json:"decoded,omitempty"`
+	// FailStatus, if set, takes the place of 500 where the route has no valid target
+	// or a guard that cannot be applied.
+	FailStatus int16 `json:"failStatus,omitempty"`
 }
 
 // A PathType says how a route's path is compared with a request's.
@@ -146,6 +158,9 @@ func (v *IngressValues) ItemID() string {
 	}
 	id = appendPart(id, string(v.PathType))
 	id = appendPart(id, v.Path)
+	if v.PCRE != "" {
+		id = appendPart(append(id, "pcre "...), v.PCRE)
+	}
 	if v.Method != "" {
 		id = appendPart(append(id, "method "...), v.Method)
 	}
@@ -185,7 +200,7 @@ func (v *IngressValues) String() string {
 	if !strings.HasPrefix(v.Path, "/") {
 		text += " "
 	}
-	text += v.Path
+	text += cmp.Or(v.PCRE, v.Path)
 	if v.Method != "" {
 		text = v.Method + " " + text
 	}

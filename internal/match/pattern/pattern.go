@@ -16,14 +16,18 @@ const (
 	MaxInstructions = 20_000 // once repeats such as {1000} are written out
 )
 
-// compiled shares expressions among their users, for as long as any is left.
-var compiled sync.Map // string to weak.Pointer[regexp.Regexp]
+// A cache shares expressions among their users, for as long as any is left.
+type cache[T any] struct{ sync.Map } // string to weak.Pointer[T]
+
+var compiled cache[regexp.Regexp]
 
 // Compile returns an RE2 expression that matches only whole strings. Its groups
 // are numbered as in expr.
-func Compile(expr string) (*regexp.Regexp, error) {
-	if known, ok := compiled.Load(expr); ok {
-		if re := known.(weak.Pointer[regexp.Regexp]).Value(); re != nil {
+func Compile(expr string) (*regexp.Regexp, error) { return compiled.get(expr, compile) }
+
+func (c *cache[T]) get(expr string, compile func(string) (*T, error)) (*T, error) {
+	if known, ok := c.Load(expr); ok {
+		if re := known.(weak.Pointer[T]).Value(); re != nil {
 			return re, nil
 		}
 	}
@@ -32,8 +36,8 @@ func Compile(expr string) (*regexp.Regexp, error) {
 		return nil, err
 	}
 	ref := weak.Make(re)
-	compiled.Store(expr, ref)
-	runtime.AddCleanup(re, func(expr string) { compiled.CompareAndDelete(expr, ref) }, expr)
+	c.Store(expr, ref)
+	runtime.AddCleanup(re, func(expr string) { c.CompareAndDelete(expr, ref) }, expr)
 	return re, nil
 }
 

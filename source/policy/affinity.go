@@ -1,0 +1,57 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// Affinity keeps a client with one endpoint for as long as that is ready.
+var Affinity = source.NewTuning[Session]("affinity", source.PhaseEdit)
+
+// A Session is kept in a cookie or a header, whose value has the form
+// "ENDPOINT|TARGET". Both parts are digests, so any replica can follow it.
+type Session struct {
+	Name string `json:"name"`
+	// Header makes Name that of a header, which the client copies from an answer.
+	Header bool   `json:"header,omitempty"`
+	Path   string `json:"path,omitempty"`
+	Domain string `json:"domain,omitempty"`
+	// MaxAge is the cookie's, in seconds. Zero ends it with the browser's session.
+	MaxAge int `json:"maxAge,omitempty"`
+	// Lifetime, in seconds, ends the session whatever the client keeps.
+	Lifetime int `json:"lifetime,omitempty"`
+	// SameSite is "Strict", "Lax", "None" or empty.
+	SameSite string `json:"sameSite,omitempty"`
+	// Secure marks the cookie so also over plain HTTP.
+	Secure bool `json:"secure,omitempty"`
+}
+
+// String implements [fmt.Stringer].
+func (s Session) String() string {
+	if s.Header {
+		return "affinity by the header " + s.Name
+	}
+	return "affinity by the cookie " + s.Name
+}
+
+// Validate implements [source.Validator].
+func (s Session) Validate() error {
+	return cmp.Or(check(httpguts.ValidHeaderFieldName(s.Name), "name", "use a name without spaces or separators"),
+		in("cookie", (&http.Cookie{Name: "name", Path: s.Path, Domain: s.Domain}).Valid()),
+		check(s.MaxAge >= 0 && s.Lifetime >= 0, "maxAge and lifetime", "use 0 or more"),
+		check(slices.Contains([]string{"", "Strict", "Lax", "None"}, s.SameSite), "sameSite", "use Strict, Lax or None"))
+}
+
+// SessionTarget returns the part of a session's value that stands for a target.
+func SessionTarget(t *source.Target) string {
+	sum := sha256.Sum256([]byte(source.JoinID(t.Namespace, t.Name, strconv.Itoa(int(t.Port)))))
+	return hex.EncodeToString(sum[:8])
+}

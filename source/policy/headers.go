@@ -1,0 +1,40 @@
+package policy
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// SetHeaders sets headers whose values depend on the request.
+var SetHeaders = source.NewTuning[Headers]("headers", source.PhaseEdit)
+
+// Headers replace those of their names. An empty value only removes.
+type Headers struct {
+	// Request may set Host too.
+	Request  []Header `json:"request,omitempty"`
+	Response []Header `json:"response,omitempty"`
+	// DropUnderscores removes the client's headers that have one in their name.
+	DropUnderscores bool `json:"dropUnderscores,omitempty"`
+}
+
+// String implements [fmt.Stringer].
+func (h Headers) String() string {
+	var parts []string
+	for i, list := range [...][]Header{h.Request, h.Response} {
+		var names []string
+		for _, header := range list {
+			names = append(names, header.Name)
+		}
+		if len(names) > 0 {
+			parts = append(parts, few(names)+[...]string{" on the request", " on the answer"}[i])
+		}
+	}
+	return "set " + cmp.Or(strings.Join(parts, ", and "), "no header")
+}
+
+// Validate implements [source.Validator].
+func (h Headers) Validate() error {
+	return cmp.Or(checkHeaders("request", h.Request), checkHeaders("response", h.Response))
+}
