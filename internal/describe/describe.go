@@ -245,7 +245,7 @@ func EntryDetail(e *source.Entry) string {
 	switch {
 	case e == nil:
 		return ""
-	case e.Listener == nil:
+	case !e.Listener.OfGateway():
 		return e.Controller
 	case e.Listener.Assumed:
 		return "assumed: it is not in the files"

@@ -41,7 +41,7 @@ func (a *Item) ItemID() string { return a.Object.ID() }
 // also if a ListenerSet lies between them, or else its own object's.
 func KeyOf(route *source.IngressValues) source.Key {
 	object := route.Origin.Ref
-	if route.Listener() != nil {
+	if route.Listener().OfGateway() {
 		object = route.Entry.Listener.Gateway
 	}
 	return source.KeyOf(&Item{Object: object})

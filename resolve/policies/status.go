@@ -39,7 +39,7 @@ func AncestorsOf(routes []source.IngressValues) (all []Ancestor) {
 	for i := range routes {
 		switch route := &routes[i]; {
 		case route.Unattached != "" || route.Entry == nil:
-		case route.Listener() != nil:
+		case route.Listener().OfGateway():
 			all = append(all, Ancestor{route.Listener().Gateway, route.Entry.Controller})
 		case route.Entry.Class != "":
 			class := kinds.IngressClass.Kind

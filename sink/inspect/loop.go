@@ -73,7 +73,7 @@ func endlessTrail(table *memory.Table, route *source.IngressValues, r *http.Requ
 // listeners answer any scheme, so only their names keep them apart.
 func ownerOf(route *source.IngressValues) memory.Scope {
 	l := route.Listener()
-	if l == nil {
+	if !l.OfGateway() {
 		class := cmp.Or(route.Entry, &source.Entry{}).Class
 		return memory.Scope{Class: class, Ingresses: class == ""}
 	}

@@ -46,7 +46,7 @@ func (s *settings) labelsOf(p *probe) map[string]string {
 	}
 	if e := route.Entry; e != nil {
 		set("class", e.Class)
-		if l := e.Listener; l != nil {
+		if l := e.Listener; l.OfGateway() {
 			set("gateway", l.Gateway.Namespace+"/"+l.Gateway.Name)
 			set("listener", l.Name)
 		}

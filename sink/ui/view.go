@@ -60,7 +60,7 @@ func viewEntry(e *source.Entry) *entryView {
 		return nil
 	}
 	v := &entryView{Name: e.String(), Class: e.Class, Controller: e.Controller}
-	if l := e.Listener; l != nil {
+	if l := e.Listener; l.OfGateway() {
 		v.Gateway, v.Listener, v.Protocol, v.Port, v.Assumed = l.Gateway.Namespace+"/"+l.Gateway.Name, l.Name, l.Protocol, l.Port, l.Assumed
 	}
 	return v

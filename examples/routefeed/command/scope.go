@@ -57,7 +57,7 @@ func (f *scopeFlags) unknown(all *inventory) []string {
 func (all *inventory) gateways() []string {
 	return all.entryNames(func(e *source.Entry) []string {
 		l := e.Listener
-		if l == nil {
+		if !l.OfGateway() {
 			return nil
 		}
 		gateway := l.Gateway.Namespace + "/" + l.Gateway.Name
@@ -71,7 +71,7 @@ func (all *inventory) gateways() []string {
 // classes returns the values that --ingress-class can take.
 func (all *inventory) classes() []string {
 	return all.entryNames(func(e *source.Entry) []string {
-		if e.Listener != nil || e.Class == "" {
+		if e.Listener.OfGateway() || e.Class == "" {
 			return nil
 		}
 		return []string{e.Class}
