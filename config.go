@@ -232,9 +232,9 @@ func (l *loader) addSink(field string, node *yaml.Node) {
 		options = append(options, BehindController())
 	}
 	if entry.Filter != nil {
-		filter, err := itemfilter.New(*entry.Filter)
+		keep, err := itemfilter.New(*entry.Filter)
 		l.reportError(field+".filter", yamlfile.Field(node, "filter"), err)
-		options = append(options, Filter(filter))
+		options = append(options, filter{keep, fmt.Sprintf("%+v", *entry.Filter)})
 	}
 	if ok {
 		l.Add(To(built, options...))

@@ -149,11 +149,18 @@ func (optional) applyToSource(s *engine.Source) { s.Optional = true }
 // Filter gives a sink only the items for which keep returns true. It sees items
 // of every type that the sink asks for, after the election: a winner that it
 // leaves out is not replaced by a loser. It must be a quick, pure function.
-func Filter(keep func(source.Item) bool) SinkOption { return filter(keep) }
+func Filter(keep func(source.Item) bool) SinkOption { return filter{keep, "in code"} }
 
-type filter func(source.Item) bool
+type filter struct {
+	keep func(source.Item) bool
+	name string
+}
 
-func (f filter) applyToSink(s *engine.Sink) { s.Filter = f }
+func (f filter) applyToSink(s *engine.Sink) {
+	if s.Filter, s.FilterName = f.keep, f.name; f.keep == nil {
+		s.FilterName = ""
+	}
+}
 
 // BehindController says that the sink's requests have passed the controller that
 // enforces the routes' guards, and can reach it in no other way. The sink then

@@ -78,6 +78,8 @@ type Object struct {
 	// Hold keeps the object's items from remote sinks while it is true. Those
 	// sinks neither get changes to them nor prune them.
 	Hold bool
+	// Scope says how much the feed sees of the object's source. It never changes.
+	Scope source.Scope
 	// Logger is the running resolver's own.
 	Logger *slog.Logger
 

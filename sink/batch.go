@@ -29,6 +29,9 @@ type Batch struct {
 	// Held has the objects whose items a resolver keeps out of a complete batch.
 	// A Ref without a name stands for a kind that its source may not read.
 	Held map[source.Ref]bool
+	// Scopes say, in a complete batch, how much the sink sees of each source. A
+	// sink that outlives the process stores them, and prunes only within its own.
+	Scopes map[string]source.Scope
 	// Logger is the sink's own.
 	Logger *slog.Logger
 

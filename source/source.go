@@ -82,6 +82,9 @@ type Event struct {
 	Items  []Item
 	// Assumed is that of an OpAssume.
 	Assumed bool
+	// Unserved, in an OpComplete, says that the server has no such kind. No sink
+	// then prunes what came from it. Another OpComplete says that it has come.
+	Unserved bool
 	// Err is that of an OpHealth or an OpWithhold.
 	Err error
 }

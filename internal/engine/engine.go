@@ -41,6 +41,8 @@ type Sink struct {
 	Name   string
 	Sink   sink.Sink
 	Filter func(source.Item) bool
+	// FilterName stands for the filter in the sink's scope.
+	FilterName string
 	// Unguarded gives the sink its routes without their guards.
 	Unguarded bool
 }

@@ -29,7 +29,9 @@ func (s *sourceState) apply(ev *source.Event, a *arrival) {
 	switch ev.Op {
 	case source.OpPut, source.OpDelete, source.OpRelay:
 		if ev.Op == source.OpRelay {
-			ref.Source = cmp.Or(ref.Source, s.Name)
+			origin := cmp.Or(ref.Source, s.Name)
+			ref.Source = s.aliasOf(origin)
+			a = renamed(a, origin, ref.Source)
 		} else {
 			ref.Source = ""
 		}
@@ -39,6 +41,7 @@ func (s *sourceState) apply(ev *source.Event, a *arrival) {
 			s.shelfFor(ref).put(name, a)
 		}
 	case source.OpComplete:
+		s.unserved[ref.GroupKind()] = ev.Unserved
 		s.markComplete(ref.GroupKind())
 	case source.OpAssume:
 		s.store.Assume(ref.GroupKind(), ev.Assumed)

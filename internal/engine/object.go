@@ -134,7 +134,7 @@ func (o *object) runResolvers(b *base, step *string) (*outcome, error) {
 	if b.adaptErr != nil {
 		return nil, errors.New(*b.adaptErr)
 	}
-	work := &resolve.Object{Draft: b.draft, Inactive: b.mode == inactive}
+	work := &resolve.Object{Draft: b.draft, Inactive: b.mode == inactive, Scope: o.shelf.source.scope}
 	work.Routes, work.Items, work.Findings = cloneRoutes(work.Routes), slices.Clone(work.Items), slices.Clone(work.Findings)
 	track.Bind(work, &track.Reader{Store: o.shelf.source.store, Subscriber: o})
 	k := o.shelf.plan

@@ -89,12 +89,7 @@ func (out *outlet) collectAll() *shipment {
 			s.batch.Sources = append(s.batch.Sources, src.names()...)
 		}
 	}
-	for _, src := range e.sources {
-		if !out.covered[src] { // whose items another source's word must not prune
-			uncovered := src.names()
-			s.batch.Sources = slices.DeleteFunc(s.batch.Sources, func(name string) bool { return slices.Contains(uncovered, name) })
-		}
-	}
+	s.batch.Scopes = out.scopes()
 	s.batch.Whole = len(out.covered) == len(e.sources)
 	for o := range e.objects() {
 		if out.holds(o) {

@@ -24,6 +24,9 @@ type sourceState struct {
 	urgent, queued []*object
 
 	withheld map[source.Ref]bool // kinds, each in a namespace or in all
+	unserved map[source.Kind]bool
+	scope    source.Scope
+	aliases  map[string]string // of the sources that it relays
 
 	incomplete map[source.Kind]bool // in this run
 	complete   bool                 // this run has sent everything
@@ -46,6 +49,7 @@ func newSourceState(e *Engine, s Source) *sourceState {
 	state := &sourceState{
 		Source: s, engine: e, logger: e.logger.With("source", s.Name),
 		store: track.NewStore(e.plan.specs), shelves: map[source.Ref]*shelf{}, withheld: map[source.Ref]bool{},
+		unserved: map[source.Kind]bool{}, scope: e.plan.scopeOf(s.Source), aliases: map[string]string{},
 	}
 	state.begin()
 	return state
@@ -164,25 +168,10 @@ func (s *sourceState) shelfFor(ref source.Ref) *shelf {
 		sh = &shelf{source: s, plan: unwatched, objects: newRoster()}
 		if ref.Source == "" {
 			sh.plan = s.engine.plan.of(ref.GroupKind())
-		} else {
-			s.warnIfShared(ref.Source)
 		}
 		s.shelves[ref] = sh
 	}
 	return sh
-}
-
-// warnIfShared is called before the source relays a new kind from origin.
-func (s *sourceState) warnIfShared(origin string) {
-	if slices.Contains(s.names(), origin) {
-		return
-	}
-	for _, other := range s.engine.sources {
-		if slices.Contains(other.names(), origin) {
-			s.logger.Warn("two sources deliver objects under one name, so Services of equal name count as one; "+
-				"unless both have the same cluster, rename the source where it is published", "name", origin, "other", other.Name)
-		}
-	}
 }
 
 // objects yields those of all sources that have drafts.

@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -156,15 +155,32 @@ func TestFindingsAndRoutesKnowTheirLines(t *testing.T) {
 	assert.Equal(t, []string{"invalid a"}, codes(f.Findings()))
 }
 
-func TestSharedOriginNameIsReportedAndCoveredOnlyByAll(t *testing.T) {
-	relay := func(host string) source.Event {
-		return source.Relay(&source.Origin{Ref: source.Ref{Source: "kube", Kind: "Ingress", Name: host}}, &source.IngressValues{Host: host})
+func TestSourcesThatRelayOneNameAreKeptApart(t *testing.T) {
+	relay := func(host string) []source.Event {
+		backend := &source.Backend{BackendID: source.BackendID{Source: "kube", Namespace: "shop", Name: "web", Port: 80}, ExternalName: host}
+		route := &source.IngressValues{Host: host, Targets: []source.Target{source.ServiceTarget("shop", "web", 80)}}
+		return []source.Event{
+			source.Relay(&source.Origin{Ref: source.Ref{Source: "kube", Kind: "Ingress", Namespace: "shop", Name: "web"}}, route),
+			source.Relay(&source.Origin{Ref: source.Ref{Source: "kube", Kind: "Service", Namespace: "shop", Name: "web"}}, backend),
+		}
 	}
-	var log bytes.Buffer
-	east, west := feedtest.NewSource(relay("a.test")), feedtest.NewSource(relay("b.test"), source.Health(errors.New("down")))
-	remote := newProbe(sink.Needs{})
-	feedtest.Run(t, routefeed.From(east, routefeed.Named("east")), routefeed.From(west, routefeed.Named("west")), routefeed.To(remote),
-		routefeed.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
-	assert.Equal(t, []string{"east"}, remote.seen()[0].Sources)
-	assert.Contains(t, log.String(), "two sources deliver objects under one name")
+	east, west := feedtest.NewSource(relay("east.test")...), feedtest.NewSource()
+	all := feedtest.NewRecorder(sink.Needs{Items: []source.ItemType{source.RouteItem, source.BackendItem}})
+	feed := feedtest.Run(t, routefeed.From(east, routefeed.Named("east")), routefeed.From(west, routefeed.Named("west")), routefeed.To(all))
+	state := func() (lines []string) {
+		feedtest.Settle(t, feed)
+		for _, route := range feedtest.Items[*source.IngressValues](all) {
+			for _, backend := range feedtest.Items[*source.Backend](all) {
+				if backend.BackendID == route.Backend(&route.Targets[0]) {
+					lines = append(lines, route.Host+" "+backend.Source+" "+backend.ExternalName)
+				}
+			}
+		}
+		return lines
+	}
+	assert.Equal(t, []string{"east.test kube east.test"}, state())
+	west.Send(relay("west.test")...)
+	assert.ElementsMatch(t, []string{"east.test east/kube east.test", "west.test west/kube west.test"}, state())
+	east.Send(source.Relay(relay("")[0].Origin))
+	assert.Equal(t, []string{"west.test west/kube west.test"}, state())
 }

@@ -53,7 +53,7 @@ func FromPaths(r source.Resource, p Paths, opts ...Option) (source.Adapter, erro
 	if err != nil {
 		return nil, err
 	}
-	return newAdapter(r, opts, layout.read), nil
+	return withScope(newAdapter(r, opts, layout.read), p), nil
 }
 
 // A layout is the parsed form of Paths.
