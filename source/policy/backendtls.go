@@ -17,12 +17,19 @@ type Peer struct {
 	// Verify checks the backend's certificate against the Secret and for Name.
 	Verify bool   `json:"verify,omitempty"`
 	Name   string `json:"name,omitempty"`
+	// CAs, as PEM, are trusted in place of the Secret's. AnyName then accepts every
+	// certificate that they have signed.
+	CAs     string `json:"cas,omitempty"`
+	AnyName bool   `json:"anyName,omitempty"`
 	// SendName sends Name as SNI.
 	SendName bool `json:"sendName,omitempty"`
 }
 
 // String implements [fmt.Stringer].
 func (p Peer) String() string {
+	if p.Verify && p.AnyName {
+		return "verify the backend against a CA"
+	}
 	if p.Verify {
 		return "verify that the backend is " + p.Name
 	}
@@ -34,7 +41,7 @@ func (p Peer) Validate() (err error) {
 	if p.Secret != nil {
 		err = p.Secret.validate()
 	}
-	return cmp.Or(err, check(!p.Verify || p.Secret != nil && p.Name != "", "verify", "it takes a secret and a name"))
+	return cmp.Or(err, check(!p.Verify || (p.Secret != nil || p.CAs != "") && (p.Name != "" || p.AnyName), "verify", "it takes a secret or cas, and a name or anyName"))
 }
 
 // SecretRefs implements [source.SecretUser].

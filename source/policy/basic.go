@@ -18,8 +18,11 @@ type Basic struct {
 	// Key is that of an htpasswd file in the Secret, by default "auth".
 	Key string `json:"key,omitempty"`
 	// KeyPerUser says that each key of the Secret is a name, and its value the hash.
-	KeyPerUser bool   `json:"keyPerUser,omitempty"`
-	Realm      string `json:"realm,omitempty"`
+	KeyPerUser bool `json:"keyPerUser,omitempty"`
+	// AnyKey reads the Secret as Traefik does: its only key is an htpasswd file, or it
+	// has one user's "username" and plain "password".
+	AnyKey bool   `json:"anyKey,omitempty"`
+	Realm  string `json:"realm,omitempty"`
 	// KeepHeader lets the backend see the Authorization header.
 	KeepHeader bool `json:"keepHeader,omitempty"`
 	// UserHeader, if set, tells the backend the user's name.
