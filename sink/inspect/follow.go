@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 
 	"github.com/routefeed/routefeed/internal/describe"
@@ -52,6 +53,7 @@ func follow(route *source.IngressValues, scope memory.Scope, r *http.Request) Ou
 			continue
 		}
 		d := destinationOf(route, t, asked)
+		d.spellAs(r.URL, asked.Path)
 		if d.Target == nil { // the route has decided for all of them
 			o.Destinations = []Destination{d}
 			return o
@@ -99,6 +101,15 @@ func guardsOf(v *source.Verdict) (guards []*source.Filter) {
 		}
 	}
 	return guards
+}
+
+// spellAs shows the path as the target gets it. What is compared stays normal.
+func (d *Destination) spellAs(u *url.URL, matched string) {
+	if d.Forwarded != nil {
+		spelled := *d.Forwarded
+		spelled.Path = urlpath.Spelling(u, matched, spelled.Path)
+		d.Forwarded = &spelled
+	}
 }
 
 func forwarded(v *source.Verdict, r *source.Request) *Forwarded {

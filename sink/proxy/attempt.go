@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 	"github.com/routefeed/routefeed/source/reach"
 )
 
@@ -15,10 +16,9 @@ import (
 type attempt struct {
 	counted *endpoint // whose load includes this attempt
 	limits  *limits   // nil without timeouts
-	tunnel  io.Closer // which the reverse proxy leaves open if it refuses the switch
 }
 
-func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request, e *endpoint) (*http.Response, error) {
+func (a *attempt) send(x *exchange, transport transport, out *http.Request, e *endpoint) (*http.Response, error) {
 	policy := &x.pool.policy
 	if policy.Balancer == reach.LeastConnections {
 		a.counted = e
@@ -28,13 +28,7 @@ func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request
 	if total := x.route.Timeouts.Backend; total > 0 || policy.Timeouts != (reach.Timeouts{}) {
 		a.limits, out = limit(out, total, policy.Timeouts)
 	}
-	var res *http.Response
-	var err error
-	if (a.limits != nil || x.deadline != nil) && !x.body.consumed() {
-		res, err = roundTripApart(transport, out)
-	} else {
-		res, err = transport.RoundTrip(out)
-	}
+	res, err := transport.Send(out, http1.Options{Interim: x, SendTimeout: x.pause()})
 	if err != nil && out.Context().Err() != nil {
 		err = context.Cause(out.Context())
 	}
@@ -46,32 +40,6 @@ func (a *attempt) send(x *exchange, transport *http.Transport, out *http.Request
 	return res, err
 }
 
-// roundTripApart returns as soon as the request's context ends. The transport
-// does not while it waits for more of the body from a client that has stalled.
-func roundTripApart(transport *http.Transport, out *http.Request) (*http.Response, error) {
-	type outcome struct {
-		res *http.Response
-		err error
-	}
-	done, ended := make(chan outcome), out.Context().Done()
-	go func() {
-		res, err := transport.RoundTrip(out)
-		select {
-		case done <- outcome{res, err}:
-		case <-ended:
-			if err == nil {
-				_ = res.Body.Close()
-			}
-		}
-	}()
-	select {
-	case o := <-done:
-		return o.res, o.err
-	case <-ended:
-		return nil, context.Cause(out.Context())
-	}
-}
-
 func (a *attempt) end() {
 	if a.counted != nil {
 		a.counted.load.Add(-1)
@@ -79,9 +47,6 @@ func (a *attempt) end() {
 	if a.limits != nil {
 		a.limits.lift()
 		a.limits.cancel(nil)
-	}
-	if a.tunnel != nil {
-		_ = a.tunnel.Close()
 	}
 	*a = attempt{}
 }
@@ -116,6 +81,11 @@ func limit(out *http.Request, total time.Duration, steps reach.Timeouts) (*limit
 	if out.Body != nil {
 		// Between two reads of the body, the transport is writing to the backend.
 		out.Body = &timedBody{out.Body, l.send.stop, l.send.start}
+		again := out.GetBody
+		out.GetBody = func() (io.ReadCloser, error) {
+			body, err := again()
+			return &timedBody{body, l.send.stop, l.send.start}, err
+		}
 	}
 	return l, out
 }
@@ -125,7 +95,7 @@ func (l *limits) answered(res *http.Response) {
 		return
 	}
 	l.head.retire()
-	if res != nil && l.body.timer != nil && res.StatusCode != http.StatusSwitchingProtocols {
+	if res != nil && res.Body != http.NoBody && l.body.timer != nil && res.StatusCode != http.StatusSwitchingProtocols {
 		res.Body = &timedBody{res.Body, l.body.start, l.body.stop}
 	}
 }
@@ -179,6 +149,8 @@ type timedBody struct {
 	io.ReadCloser
 	before, after func()
 }
+
+func (b *timedBody) Ready() bool { return isReady(b.ReadCloser) }
 
 func (b *timedBody) Read(p []byte) (int, error) {
 	b.before()

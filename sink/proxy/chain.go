@@ -87,7 +87,7 @@ func (in *instance) proceed(w http.ResponseWriter, r *http.Request) {
 	x.writer, x.request = w, r
 	if r.URL.EscapedPath() != c.arrived {
 		if x.asked.Path = urlpath.Of(r.URL); !x.verdict.Allows(x.asked.Path) {
-			x.refuse(w, r, errBadHandler)
+			x.refuse(errBadHandler)
 			return
 		}
 	}

@@ -1,17 +1,15 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"net/netip"
 	"net/url"
-	"strings"
 	"time"
 
-	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -23,9 +21,12 @@ type exchange struct {
 	request *http.Request
 	scope   memory.Scope
 
-	client    netip.AddrPort
-	trusted   bool
-	forwarded [3]string // the values of the X-Forwarded headers
+	conn          *clientConn // nil under another server than [Server]
+	client        netip.AddrPort
+	trusted       bool
+	claimedScheme string    // by a trusted proxy
+	forwarded     [3]string // the values of the X-Forwarded headers
+	loopMark      [1]string
 
 	asked    source.Request
 	route    *source.IngressValues
@@ -35,15 +36,20 @@ type exchange struct {
 	pool     *pool
 	body     *tape // nil without a body
 
-	reverse  httputil.ReverseProxy
-	hostSet  bool        // by a filter, which comes before the backend's policy
+	out      http.Request
+	url      url.URL // of out
+	edited   source.Outgoing
+	failure  *Refusal    // why the backend's answer is missing or cut short
 	deadline *time.Timer // the route's request timeout
 	attempt  attempt     // the latest
 }
 
 func (x *exchange) serve() {
 	x.identifyClient()
-	if x.decide(); len(x.verdict.Policies) > 0 {
+	if x.decide(); x.redirectsToItself() {
+		x.followOwnRedirect()
+	}
+	if len(x.verdict.Policies) > 0 {
 		x.applyPolicies()
 	} else {
 		x.perform()
@@ -66,7 +72,7 @@ func (x *exchange) perform() {
 		err = x.forwardInTime()
 	}
 	if err != nil {
-		x.refuse(x.writer, x.request, err)
+		x.refuse(err)
 	}
 }
 
@@ -87,7 +93,7 @@ func (x *exchange) forwardInTime() error {
 func (x *exchange) decide() {
 	r := x.request
 	x.asked = source.Request{
-		Method: r.Method, Scheme: x.scheme(), Host: r.Host, Port: x.scope.Port, Query: r.URL.RawQuery, Header: r.Header,
+		Method: r.Method, Scheme: x.scheme(), Host: r.Host, Query: r.URL.RawQuery, Header: r.Header,
 		Client: x.client.Addr().Unmap().WithZone(""), Size: r.ContentLength, TLS: r.TLS,
 	}
 	if r.Host == "" { // HTTP/1.0 needs none
@@ -98,10 +104,11 @@ func (x *exchange) decide() {
 	for {
 		previous := x.route
 		var target *source.Target
-		match, ok := x.proxy.table.LookupIn(x.scope, r)
+		match, ok := x.lookup()
 		if x.route, x.chain = match.Route, nil; ok {
 			x.asked.Path, target = match.Path(), draw(x.route.Targets)
 		}
+		x.asked.Port = x.publicPort()
 		if x.verdict = source.Evaluate(x.route, target, &x.asked, x.applies); x.chain == nil || x.chain.plan != nil || x.route == previous {
 			return
 		}
@@ -128,6 +135,10 @@ func draw(targets []source.Target) *source.Target {
 }
 
 func (x *exchange) forward(r *http.Request) error {
+	var ok bool
+	if x.loopMark[0], ok = x.markOf(); !ok {
+		return errLoop
+	}
 	if r.ContentLength != 0 && r.Body != nil {
 		x.body = newTape(r.Body, r.ContentLength, x.proxy.bodyBuffer)
 		defer x.body.close()
@@ -139,16 +150,22 @@ func (x *exchange) forward(r *http.Request) error {
 		return err
 	}
 	x.pool = x.proxy.poolOf(backend)
-	x.reverse = httputil.ReverseProxy{
-		Rewrite:      x.rewrite,
-		Transport:    x,
-		ErrorHandler: x.refuse,
-		BufferPool:   buffers,
-		ErrorLog:     x.proxy.errorLog,
-	}
+	out := x.outgoing(r)
+	x.mark(out.Header, x.loopMark[:])
 	defer x.attempt.end()
-	x.reverse.ServeHTTP(x.writer, r)
-	return nil
+	res, err := x.roundTrip(out)
+	if err != nil {
+		return err
+	}
+	return x.answer(res)
+}
+
+// pause is how long a backend may leave a write waiting.
+func (x *exchange) pause() time.Duration {
+	if x.conn != nil {
+		return cmp.Or(x.pool.policy.Timeouts.Send, x.conn.pause)
+	}
+	return cmp.Or(x.pool.policy.Timeouts.Send, defaultPause)
 }
 
 func (x *exchange) locate(ctx context.Context) (*source.Backend, error) {
@@ -173,46 +190,4 @@ func (p *Proxy) backendOf(route *source.IngressValues, t *source.Target) (*sourc
 		return backend, nil
 	}
 	return nil, errNoEndpoint
-}
-
-// rewrite turns the reverse proxy's copy of the request into the one to send.
-func (x *exchange) rewrite(pr *httputil.ProxyRequest) {
-	out := pr.Out
-	// Nothing but the query is taken over: an absolute or opaque request target
-	// must not decide where the request goes.
-	// HTTP/2 lets a space through, which would split a request line.
-	*out.URL = url.URL{RawQuery: strings.ReplaceAll(pr.In.URL.RawQuery, " ", "%20"), ForceQuery: pr.In.URL.ForceQuery}
-	out.Trailer, out.Body = nil, nil
-	delete(out.Header, "Expect") // the server answers it when the body is first read
-	if upgrade, ok := out.Header["Upgrade"]; ok && !strings.EqualFold(upgrade[0], "websocket") {
-		// After a switch to h2c, say, the client could ask the backend for any path.
-		delete(out.Header, "Upgrade")
-		delete(out.Header, "Connection")
-	}
-	x.setForwarded(out.Header)
-	x.applyFilters(out)
-}
-
-// applyFilters changes the outgoing request, and mirrors it as it is at that point.
-func (x *exchange) applyFilters(out *http.Request) {
-	edited := source.Outgoing{Host: out.Host, Path: x.asked.Path, Header: out.Header}
-	adopt := func() {
-		out.Host, x.hostSet = edited.Host, edited.HostSet
-		urlpath.Set(out.URL, edited.Path) // the verdict has checked it
-	}
-	x.verdict.EditRequest(&edited, func(m *source.Mirror) {
-		adopt()
-		x.mirror(out, m)
-	})
-	adopt()
-}
-
-// finishHeader completes the header of any answer, the proxy's own too.
-func (x *exchange) finishHeader(h http.Header) {
-	if x.request.ProtoMajor == 1 && !x.body.consumed() {
-		// What is left of the body must never be read as the next request.
-		x.writer.Header().Set("Connection", "close")
-	}
-	x.finished = true
-	x.verdict.EditResponse(h, &x.asked)
 }

@@ -17,13 +17,12 @@ const (
 // identifyClient runs before the lookup, so that a forged header picks no route.
 func (x *exchange) identifyClient() {
 	r := x.request
+	x.conn, _ = r.Context().Value(connKey{}).(*clientConn)
 	x.client, _ = netip.ParseAddrPort(r.RemoteAddr)
 	address := x.client.Addr().Unmap().WithZone("")
 	x.trusted = slices.ContainsFunc(x.proxy.trusted, func(p netip.Prefix) bool { return p.Contains(address) })
 	if x.trusted {
-		if proto := r.Header.Get(forwardedProto); x.scope.Scheme == "" && (proto == "http" || proto == "https") {
-			x.scope.Scheme = proto
-		}
+		x.claimedScheme = schemeIn(r.Header[forwardedProto])
 		return
 	}
 	for name := range r.Header {
@@ -49,16 +48,6 @@ func hasPrefixFold(s, prefix string) bool {
 	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
 }
 
-func (x *exchange) scheme() string {
-	switch {
-	case x.scope.Scheme != "":
-		return x.scope.Scheme
-	case x.request.TLS != nil:
-		return "https"
-	}
-	return "http"
-}
-
 func (x *exchange) setForwarded(h http.Header) {
 	x.forwarded = [...]string{x.clientAddress(), x.request.Host, x.scheme()}
 	if x.trusted {
@@ -70,9 +59,6 @@ func (x *exchange) setForwarded(h http.Header) {
 			if value := in.Get(name); value != "" {
 				x.forwarded[i+1] = value
 			}
-		}
-		if values, ok := in["Forwarded"]; ok {
-			h["Forwarded"] = slices.Clone(values)
 		}
 	}
 	h[forwardedFor], h[forwardedHost], h[forwardedProto] = x.forwarded[0:1:1], x.forwarded[1:2:2], x.forwarded[2:3:3]

@@ -173,7 +173,7 @@ func (c *serviceClient) address(out *http.Request) (http.RoundTripper, error) {
 	if err != nil {
 		return nil, err
 	}
-	out.Host = cmp.Or(out.Host, out.URL.Host)
+	out.Host, out.URL.RawPath = cmp.Or(out.Host, out.URL.Host), out.URL.EscapedPath()
 	pool.address(out, pool.pick(&exchange{proxy: c.proxy, request: out, route: c.route}, nil), c.target, false)
 	return transport, nil
 }

@@ -41,6 +41,6 @@ type Call struct {
 // left only once the body is read.
 func (c Call) ReadAhead() {
 	if c.body != nil {
-		go c.body.fill()
+		c.body.fill()
 	}
 }

@@ -42,10 +42,9 @@ func (x *exchange) mirror(out *http.Request, m *source.Mirror) {
 	}
 	// Not the request's context, which ends first and belongs to its handler.
 	duplicate := out.Clone(context.Background())
-	if _, ok := duplicate.Header["User-Agent"]; !ok {
-		duplicate.Header.Set("User-Agent", "") // or net/http would add its own
-	}
-	pool.address(duplicate, pool.pick(x, nil), &m.Target, x.hostSet)
+	delete(duplicate.Header, "Expect")
+	x.mark(duplicate.Header, []string{p.loops.prefix + mirrorMark})
+	pool.address(duplicate, pool.pick(x, nil), &m.Target, x.edited.HostSet)
 	x.body.record()
 	go func(body *tape) {
 		defer func() { <-p.mirrors }()
@@ -67,7 +66,7 @@ func (x *exchange) locateMirror(t *source.Target) (*source.Backend, error) {
 	return x.proxy.backendOf(x.route, t)
 }
 
-func sendCopy(transport *http.Transport, r *http.Request, body *tape) error {
+func sendCopy(transport transport, r *http.Request, body *tape) error {
 	data, ok := body.whole()
 	if !ok {
 		return io.ErrShortBuffer
@@ -75,7 +74,6 @@ func sendCopy(transport *http.Transport, r *http.Request, body *tape) error {
 	if r.ContentLength = int64(len(data)); len(data) > 0 {
 		r.Body = io.NopCloser(bytes.NewReader(data))
 	}
-	r.TransferEncoding = nil
 	ctx, cancel := context.WithTimeout(r.Context(), mirrorTimeout)
 	defer cancel()
 	res, err := transport.RoundTrip(r.WithContext(ctx))

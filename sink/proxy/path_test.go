@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
@@ -75,7 +76,7 @@ func confined(tb testing.TB) func(t require.TestingT, target string) int {
 		sent, _, _ := strings.Cut(w.Header().Get("Uri"), "?")
 		require.True(t, strings.HasPrefix(laxly(t, sent)+"/", "/public/"), "%q went out as %q", target, sent)
 		if match, _ := table.Lookup(req); match.Route.Path == "/public" {
-			require.Equal(t, match.Path(), sent)
+			require.Equal(t, match.Path(), urlpath.Normalize(sent))
 		}
 		return w.Code
 	}

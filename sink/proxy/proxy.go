@@ -9,12 +9,11 @@ package proxy
 import (
 	"context"
 	"crypto/tls"
-	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
-	"runtime"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -39,12 +38,13 @@ type Proxy struct {
 
 	handlers map[string]handler.Handler
 
-	instances  instances
-	http1, h2c *http.Transport
-	pools      pools
-	mirrors    chan struct{} // a place for each copy in flight
-	errorLog   *log.Logger
-	warnings   rate.Sometimes
+	instances   instances
+	http1, h2c  transport
+	pools       pools
+	mirrors     chan struct{} // a place for each copy in flight
+	loops       loopGuard
+	spareBodies atomic.Int64 // see [tape.recordBriefly]
+	warnings    rate.Sometimes
 }
 
 // An Option configures a [Proxy].
@@ -95,7 +95,7 @@ func WithBodyBuffer(bytes int) Option { return func(p *Proxy) { p.bodyBuffer = b
 
 // WithIdleConnections sets how many unused connections to backends are kept: so
 // many in the clear, and so many for each backend with TLS. Beyond that the
-// oldest is closed. The default is 128 for each processor, and n is at least 1.
+// oldest is closed. The default is 4,096, and n is at least 1.
 func WithIdleConnections(n int) Option { return func(p *Proxy) { p.idleConnections = max(n, 1) } }
 
 // New returns a proxy for the routes of table, which the caller adds to a feed.
@@ -106,7 +106,8 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 		logger:          slog.Default(),
 		dial:            new(net.Dialer).DialContext,
 		bodyBuffer:      64 << 10,
-		idleConnections: 128 * runtime.GOMAXPROCS(0),
+		idleConnections: 4096,
+		loops:           newLoopGuard(),
 		mirrors:         make(chan struct{}, maxMirrors),
 		warnings:        rate.Sometimes{Interval: time.Second},
 	}
@@ -117,7 +118,6 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 	if len(p.handlers) > 0 {
 		table.Follow(p.follow)
 	}
-	p.errorLog = slog.NewLogLogger(p.logger.Handler(), slog.LevelDebug)
 	return p
 }
 

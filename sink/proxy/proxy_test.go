@@ -32,8 +32,10 @@ func TestForwardsRequestAndAnswerUnchanged(t *testing.T) {
 	assert.Equal(t, http.StatusTeapot, a.status)
 	assert.Equal(t, "a=b", a.header.Get("Set-Cookie"))
 	assert.NotContains(t, a.header, "Content-Type")
+	assert.Contains(t, a.seen.Header.Get("Cdn-Loop"), "routefeed-")
+	a.seen.Header.Del("Cdn-Loop")
 	assert.Equal(t, seen{Pod: "web", Proto: "HTTP/1.1", Host: "example.com", URI: "/a%2Fb//c?x=1;y=%zz", Body: "hello", Header: http.Header{
-		"Content-Length": {"5"}, "X-Kept": {"1"},
+		"Content-Length": {"5"}, "X-Kept": {"1"}, "Expect": {"100-continue"},
 		"X-Forwarded-For": {"127.0.0.1"}, "X-Forwarded-Host": {"example.com"}, "X-Forwarded-Proto": {"http"},
 	}}, a.seen)
 }
@@ -123,6 +125,7 @@ func TestForwardedHeaders(t *testing.T) {
 		r.route(toWeb, "matches: [{headers: [{name: X-Real-Ip, value: 203.0.113.9}]}], backendRefs: [{name: office, port: 80}]")
 		s := r.get("/", claims...).seen
 		s.Header.Del("User-Agent")
+		s.Header.Del("Cdn-Loop")
 		return s
 	}
 	stranger := ask("10.0.0.0/8")
@@ -137,11 +140,11 @@ func TestForwardedHeaders(t *testing.T) {
 }
 
 func TestOnlyATrustedProxyChoosesTheScheme(t *testing.T) {
-	for trusted, status := range map[string]int{"10.0.0.0/8": 200, "127.0.0.0/8": 404} {
+	for trusted, scheme := range map[string]string{"10.0.0.0/8": "http", "127.0.0.0/8": "https"} {
 		r := newRig(t, proxy.WithTrustedProxies(netip.MustParsePrefix(trusted)))
 		r.service("web", r.pod(echo("web")))
 		r.route(toWeb) // on listeners for plain HTTP
-		assert.Equal(t, status, r.get("/", "X-Forwarded-Proto: https").status)
+		assert.Equal(t, scheme, r.get("/", "X-Forwarded-Proto: https").seen.Header.Get("X-Forwarded-Proto"))
 	}
 }
 

@@ -35,6 +35,8 @@ var (
 	errUnreachable = &Refusal{Status: http.StatusBadGateway, Message: "the backend could not be reached"}
 	errNoEndpoint  = &Refusal{Status: http.StatusServiceUnavailable, Message: "the backend has no ready endpoint"}
 	errTimeout     = &Refusal{Status: http.StatusGatewayTimeout, Message: "the backend did not answer in time"}
+	errLoop        = &Refusal{Status: http.StatusLoopDetected, Message: "the request has come back to the proxy"}
+	errClientLeft  = &Refusal{Status: http.StatusBadGateway, Message: "the client has left"}
 )
 
 // refusalOf returns the error for a verdict. Only the log learns which guard it is.
@@ -46,9 +48,10 @@ func refusalOf(v *source.Verdict) error {
 	return refusal
 }
 
-// refuse answers with err. Its signature is that of a reverse proxy's error handler.
-func (x *exchange) refuse(w http.ResponseWriter, _ *http.Request, err error) {
-	refusal := x.refusalFor(err)
+// refuse answers with err.
+func (x *exchange) refuse(err error) {
+	w, refusal := x.writer, x.refusalFor(err)
+	x.failure = refusal
 	x.finishHeader(w.Header())
 	if refusal.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int((refusal.RetryAfter+time.Second-1)/time.Second)))
@@ -62,8 +65,8 @@ func (x *exchange) refusalFor(err error) *Refusal {
 	case x.body.broken():
 		return errBadBody
 	case x.request.Context().Err() != nil:
-		return errUnreachable // the client has left, which is nobody's failure
-	case known && refusal.Status < http.StatusInternalServerError:
+		return errClientLeft // which is nobody's failure
+	case known && (refusal.Status < http.StatusInternalServerError || x.route == nil):
 		return refusal
 	case known:
 	case isTimeout(err):

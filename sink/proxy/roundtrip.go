@@ -12,9 +12,8 @@ import (
 // connected to. Nothing was sent, so that is safe for every request.
 const defaultRedials = 2
 
-// RoundTrip sends the request to the backend's endpoints until one answers for
-// good. The reverse proxy calls it once.
-func (x *exchange) RoundTrip(out *http.Request) (*http.Response, error) {
+// roundTrip sends the request to the backend's endpoints until one answers for good.
+func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 	transport, err := x.proxy.transportFor(x.pool, x.route, out)
 	if err != nil {
 		return nil, err
@@ -22,25 +21,35 @@ func (x *exchange) RoundTrip(out *http.Request) (*http.Response, error) {
 	if x.route.Retry != nil || x.pool.policy.Retries != nil {
 		x.body.record()
 	}
+	defer x.body.recordBriefly(&x.proxy.spareBodies)()
 	body, ok := x.body.rewind()
 	if !ok {
 		return nil, errBadBody
 	}
-	ctx := out.Context()
+	if x.body != nil {
+		out.GetBody = x.body.again
+	}
+	ctx, bound := out.Context(), x.loginFor(transport, out)
 	var tried []*endpoint
 	for {
-		e := x.pool.pick(x, tried)
-		x.pool.address(out, e, x.verdict.Target, x.hostSet)
+		via, e := transport, (*endpoint)(nil)
+		if bound != nil {
+			via, e = bound.private, bound.endpoint
+		} else {
+			e = x.pool.pick(x, tried)
+		}
+		x.pool.address(out, e, x.verdict.Target, x.edited.HostSet)
 		out.Body = body
-		res, err := x.attempt.send(x, transport, out, e)
+		res, err := x.attempt.send(x, via, out, e)
+		if bound != nil && err != nil {
+			x.conn.logins.forget(bound)
+			bound = nil
+		}
 		retry := ctx.Err() == nil && x.mayRetry(len(tried), res, err)
 		if retry {
 			body, retry = x.body.rewind()
 		}
 		if !retry {
-			if err == nil {
-				x.accept(res)
-			}
 			return res, err
 		}
 		if res != nil {
@@ -87,21 +96,5 @@ func (x *exchange) backOff(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	}
-}
-
-// accept prepares the answer that the client gets.
-func (x *exchange) accept(res *http.Response) {
-	x.finishHeader(res.Header)
-	if res.StatusCode == http.StatusSwitchingProtocols {
-		x.attempt.tunnel = res.Body
-		x.attempt.limits.lift()
-		if x.deadline != nil {
-			x.deadline.Stop()
-		}
-		return
-	}
-	if _, ok := res.Header["Content-Type"]; !ok {
-		x.writer.Header()["Content-Type"] = nil // or net/http would guess one
 	}
 }

@@ -36,6 +36,14 @@ type Server struct {
 
 type connKey struct{}
 
+const defaultPause = time.Minute
+
+type clientConn struct {
+	net.Conn
+	pause  time.Duration
+	logins logins
+}
+
 // Serve serves the connections of l until ctx ends. It then closes l, waits
 // for the requests and WebSockets in flight, cuts off those that outlast
 // DrainTimeout, and returns nil. It returns an error if l fails.
@@ -54,7 +62,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 			if _, ok := r.Header["Upgrade"]; ok {
 				upgrades.RLock()
 				defer upgrades.RUnlock()
-				conn := r.Context().Value(connKey{}).(net.Conn)
+				conn := r.Context().Value(connKey{}).(*clientConn)
 				defer context.AfterFunc(requests, func() { _ = conn.Close() })()
 			}
 			s.Handler.ServeHTTP(w, r)
@@ -65,8 +73,10 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 		ReadHeaderTimeout: cmp.Or(s.HeaderTimeout, 30*time.Second),
 		IdleTimeout:       cmp.Or(s.IdleTimeout, 10*time.Minute),
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
-		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug), // any client can cause these
+		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, &clientConn{Conn: c, pause: defaultPause})
+		},
+		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug), // any client can cause these
 	}
 	stopped := make(chan error, 1)
 	go func() {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 )
 
 // A tape streams a request's body to one attempt at a time, and can record the
@@ -21,10 +22,12 @@ type tape struct {
 
 	mu        sync.Mutex
 	recording bool
+	wanted    bool   // by a retry or a mirror
 	recorded  []byte // the start of the body
 	read      int64  // from source; more than len(recorded) if a part is lost
 	err       error  // from source
 	current   *playback
+	readers   int // playbacks and fills so far
 	closed    bool
 	ended     chan struct{} // closed once the body is all read, or never will be
 }
@@ -44,8 +47,49 @@ func (t *tape) record() {
 	if t != nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.recording = t.length <= int64(t.limit)
+		t.recording, t.wanted = t.length <= int64(t.limit), true
 	}
+}
+
+// maxSpareBodies bounds the bytes that all tapes hold just in case.
+const maxSpareBodies = 16 << 20
+
+// recordBriefly keeps the body until stop is called, in case a backend turns the
+// request away unread, as it does when it closes a connection. It adds the most
+// that this can take to held, and does nothing if that is too much.
+func (t *tape) recordBriefly(held *atomic.Int64) (stop func()) {
+	if t == nil || t.wanted || t.length > int64(t.limit) {
+		return func() {}
+	}
+	size := t.length
+	if size < 0 {
+		size = int64(t.limit)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A stream is mostly one short message, so its first bytes are worth having in any case.
+	if t.recording = true; held.Add(size) > maxSpareBodies {
+		held.Add(-size)
+		t.limit, size = min(t.limit, 2<<10), 0
+	}
+	return func() {
+		held.Add(-size)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.recording = false; t.readers == 1 { // another may have a read pending, or have read ahead
+			t.recorded = nil
+		}
+	}
+}
+
+var errBodyLost = errors.New("the request's body was too large to be sent again")
+
+// again is rewind as a request's GetBody.
+func (t *tape) again() (io.ReadCloser, error) {
+	if body, ok := t.rewind(); ok {
+		return body, nil
+	}
+	return nil, errBodyLost
 }
 
 // rewind ends the current playback and returns a new one, or false if a part of
@@ -60,6 +104,7 @@ func (t *tape) rewind() (io.ReadCloser, bool) {
 		return nil, false
 	}
 	t.current = &playback{tape: t}
+	t.readers++
 	return t.current, true
 }
 
@@ -112,15 +157,20 @@ func (t *tape) advance(data []byte, err error, keep bool) {
 		t.recorded = append(t.recorded, data...)
 	}
 	t.read += int64(len(data))
-	if t.err = err; err != nil {
+	if t.err = err; err != nil || t.atEnd() {
 		t.signalEnd()
 	}
 }
 
-// fill records the body ahead of any playback, until it ends or passes the limit.
+// fill starts to record the body ahead of any playback, until it ends or passes the limit.
 func (t *tape) fill() {
-	for chunk := make([]byte, 4<<10); t.fillOnce(chunk); {
-	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.readers++
+	go func() {
+		for chunk := make([]byte, 4<<10); t.fillOnce(chunk); {
+		}
+	}()
 }
 
 func (t *tape) fillOnce(chunk []byte) bool {
@@ -146,7 +196,7 @@ func (t *tape) whole() ([]byte, bool) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.err == nil && !t.closed {
+	if t.err == nil && !t.closed && !t.atEnd() {
 		if t.ended == nil {
 			t.ended = make(chan struct{})
 		}

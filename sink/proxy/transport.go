@@ -11,38 +11,30 @@ import (
 	"sync"
 	"time"
 
+	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/reach"
 )
 
-const (
-	defaultConnectTimeout = 5 * time.Second
-	bufferSize            = 32 << 10
-)
+const defaultConnectTimeout = 5 * time.Second
 
 // A dialError is a failure before any of the request was sent.
 type dialError struct{ error }
 
 func (e dialError) Unwrap() error { return e.error }
 
-func (p *Proxy) newTransport(config *tls.Config, http2 bool) *http.Transport {
-	var protocols http.Protocols
-	protocols.SetHTTP1(config != nil || !http2)
-	protocols.SetHTTP2(config != nil && http2)
-	protocols.SetUnencryptedHTTP2(config == nil && http2)
-	return &http.Transport{
-		DialContext:            p.connect,
-		Protocols:              &protocols,
-		TLSClientConfig:        config,
-		TLSHandshakeTimeout:    10 * time.Second,
-		DisableCompression:     true,
-		MaxIdleConns:           p.idleConnections,
-		MaxIdleConnsPerHost:    p.idleConnections,
-		IdleConnTimeout:        90 * time.Second,
-		MaxResponseHeaderBytes: 1 << 20,
-		// Without pings, streams would go on joining a connection to a pod that is gone.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 5 * time.Minute},
+// A transport speaks one version of HTTP to backends.
+type transport interface {
+	http.RoundTripper
+	Send(*http.Request, http1.Options) (*http.Response, error)
+	CloseIdleConnections()
+}
+
+func (p *Proxy) newTransport(config *tls.Config, http2 bool) transport {
+	if http2 {
+		return p.newHTTP2Client(config)
 	}
+	return &http1.Client{Dial: p.connect, TLS: config, MaxIdle: p.idleConnections}
 }
 
 func (p *Proxy) connect(ctx context.Context, network, address string) (net.Conn, error) {
@@ -57,7 +49,7 @@ func (p *Proxy) connect(ctx context.Context, network, address string) (net.Conn,
 }
 
 // transportFor returns how to send a request to the pool, or why it cannot be sent.
-func (p *Proxy) transportFor(pool *pool, route *source.IngressValues, out *http.Request) (*http.Transport, error) {
+func (p *Proxy) transportFor(pool *pool, route *source.IngressValues, out *http.Request) (transport, error) {
 	_, upgrade := out.Header["Upgrade"]
 	http2 := (pool.http2 || route.GRPC != nil) && !upgrade
 	switch {
@@ -96,7 +88,7 @@ type transportUser struct {
 }
 
 type secureTransport struct {
-	*http.Transport
+	transport
 	leaf []byte // of the client certificate
 }
 
@@ -119,7 +111,7 @@ func newSecureTransports(policy *reach.Trust, name string) *secureTransports {
 	return s
 }
 
-func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http2 bool) (*http.Transport, error) {
+func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http2 bool) (transport, error) {
 	user := transportUser{http2: http2}
 	var certificate *tls.Certificate
 	var leaf []byte
@@ -136,7 +128,7 @@ func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http
 		leaf = certificate.Certificate[0]
 	}
 	if found, ok := s.byUser.Load(user); ok && bytes.Equal(found.(*secureTransport).leaf, leaf) {
-		return found.(*secureTransport).Transport, nil
+		return found.(*secureTransport).transport, nil
 	}
 	config := s.config.Clone()
 	if leaf != nil {
@@ -146,7 +138,7 @@ func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http
 	if old, ok := s.byUser.Swap(user, fresh); ok {
 		old.(*secureTransport).CloseIdleConnections()
 	}
-	return fresh.Transport, nil
+	return fresh.transport, nil
 }
 
 func (s *secureTransports) closeIdle() {
@@ -157,11 +149,3 @@ func (s *secureTransports) closeIdle() {
 		t.(*secureTransport).CloseIdleConnections()
 	}
 }
-
-// A bufferPool holds arrays, since putting a slice into a pool would allocate.
-type bufferPool struct{ arrays sync.Pool }
-
-var buffers = &bufferPool{sync.Pool{New: func() any { return new([bufferSize]byte) }}}
-
-func (p *bufferPool) Get() []byte  { return p.arrays.Get().(*[bufferSize]byte)[:] }
-func (p *bufferPool) Put(b []byte) { p.arrays.Put((*[bufferSize]byte)(b)) }

@@ -1,0 +1,194 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/routefeed/routefeed/internal/relay"
+	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
+)
+
+// finishHeader completes the header of any answer, the proxy's own too.
+func (x *exchange) finishHeader(h http.Header) {
+	if x.request.ProtoMajor == 1 && !x.body.consumed() {
+		// What is left of the body must never be read as the next request.
+		x.writer.Header().Set("Connection", "close")
+	}
+	x.finished = true
+	x.verdict.EditResponse(h, &x.asked)
+}
+
+// Interim passes on an answer such as 103, which the final one follows.
+func (x *exchange) Interim(status int, from http.Header) {
+	if !x.request.ProtoAtLeast(1, 1) {
+		return
+	}
+	h := x.writer.Header()
+	kept := maps.Clone(h)
+	clear(h)
+	copyEndToEnd(h, from)
+	x.writer.WriteHeader(status)
+	clear(h)
+	maps.Copy(h, kept)
+}
+
+// answer passes the backend's answer on. It returns an error only if nothing has been sent.
+func (x *exchange) answer(res *http.Response) error {
+	defer res.Body.Close()
+	if res.StatusCode == http.StatusSwitchingProtocols {
+		return x.tunnel(res)
+	}
+	h := x.writer.Header()
+	if len(h) == 0 {
+		copyEndToEnd(h, res.Header)
+		x.finishHeader(h)
+	} else { // a handler's own headers are not the route's to edit
+		edited := http.Header{}
+		copyEndToEnd(edited, res.Header)
+		x.finishHeader(edited)
+		for name, values := range edited {
+			h[name] = append(slices.Clip(h[name]), values...)
+		}
+	}
+	if _, ok := h["Content-Type"]; !ok {
+		h["Content-Type"] = nil // or net/http would guess one
+	}
+	if len(res.Trailer) > 0 {
+		h.Set("Trailer", strings.Join(slices.Sorted(maps.Keys(res.Trailer)), ", "))
+	}
+	x.writer.WriteHeader(res.StatusCode)
+	if err := x.copyBody(res); err != nil {
+		x.breakOff(res, err)
+		return nil
+	}
+	if len(res.Trailer) > 0 && x.request.ProtoMajor == 1 {
+		_ = x.flush() // or net/http would send a length in place of chunks
+	}
+	for name, values := range res.Trailer {
+		delete(h, name) // one that was announced would be sent twice
+		h[http.TrailerPrefix+name] = values
+	}
+	return nil
+}
+
+func (x *exchange) flush() error {
+	if err := http.NewResponseController(x.writer).Flush(); !errors.Is(err, http.ErrNotSupported) {
+		return err
+	}
+	return nil
+}
+
+// copyBody holds nothing back while it waits for the backend. An answer that is
+// there as a whole goes out in one write.
+func (x *exchange) copyBody(res *http.Response) error {
+	if res.Body == http.NoBody {
+		return nil
+	}
+	var buffer relay.Buffer
+	defer buffer.Release()
+	// A gRPC error has to stay one frame, so an empty body is never flushed.
+	waits := res.ContentLength != 0 && !isReady(res.Body)
+	for left := res.ContentLength; ; waits = left != 0 {
+		if waits {
+			if err := x.flush(); err != nil {
+				return clientError{err}
+			}
+		}
+		data, err := buffer.Next(res.Body)
+		if left -= int64(len(data)); len(data) > 0 {
+			if _, err := x.writer.Write(data); err != nil {
+				return clientError{err}
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// isReady reports whether a body is known to have bytes waiting.
+func isReady(body io.Reader) bool {
+	b, ok := body.(interface{ Ready() bool })
+	return ok && b.Ready()
+}
+
+// A clientError is a failure to write to the client.
+type clientError struct{ error }
+
+// breakOff ends an answer that has begun, so that it does not look whole.
+func (x *exchange) breakOff(res *http.Response, err error) {
+	_, left := errors.AsType[clientError](err)
+	if left {
+		x.failure = errClientLeft
+	} else {
+		x.failure = x.refusalFor(err)
+	}
+	if !left && x.request.ProtoMajor == 2 && isGRPC(res.Header) {
+		status := "14" // UNAVAILABLE, where a reset would read as INTERNAL
+		if x.failure == errTimeout {
+			status = "4" // DEADLINE_EXCEEDED
+		}
+		x.writer.Header()[http.TrailerPrefix+"Grpc-Status"] = []string{status}
+		x.writer.Header()[http.TrailerPrefix+"Grpc-Message"] = []string{"the backend broke off"}
+		return
+	}
+	if x.request.Context().Value(http.ServerContextKey) != nil { // which recovers
+		_ = x.flush()
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func isGRPC(h http.Header) bool {
+	kind, _, _ := strings.Cut(h.Get("Content-Type"), "+")
+	return kind == "application/grpc"
+}
+
+// tunnel joins the client and the backend, which has switched protocols.
+func (x *exchange) tunnel(res *http.Response) error {
+	backend, ok := res.Body.(net.Conn)
+	chosen := slices.Collect(tokens(res.Header["Upgrade"]))
+	if !ok || len(chosen) != 1 || !httpguts.HeaderValuesContainsToken(x.out.Header["Upgrade"], chosen[0]) {
+		return fmt.Errorf("the backend switched to %q, which was not offered", chosen)
+	}
+	if !x.body.consumed() { // the rest would be taken for the new protocol
+		return errors.New("the backend switched protocols before the end of the request's body")
+	}
+	x.attempt.limits.lift()
+	if x.deadline != nil {
+		x.deadline.Stop()
+	}
+	x.finishHeader(res.Header)
+	h := http.Header{}
+	for _, from := range []http.Header{x.writer.Header(), res.Header} {
+		for name, values := range from {
+			h[http1.Spell(name)] = append(h[http1.Spell(name)], values...)
+		}
+	}
+	client, buffered, err := http.NewResponseController(x.writer).Hijack()
+	if err != nil {
+		return fmt.Errorf("switch protocols: %w", err)
+	}
+	defer client.Close()
+	_, _ = buffered.WriteString("HTTP/1.1 101 Switching Protocols\r\n")
+	_ = h.Write(buffered)
+	_, _ = buffered.WriteString("\r\n")
+	early, _ := buffered.Peek(buffered.Reader.Buffered())
+	if buffered.Flush() != nil {
+		return nil
+	}
+	if _, err := backend.Write(early); err == nil {
+		relay.Join(client, backend, x.pause())
+	}
+	return nil
+}

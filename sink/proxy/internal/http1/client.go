@@ -1,0 +1,243 @@
+// Package http1 is the proxy's client for HTTP/1.1. It writes a request and reads
+// the answer on the caller's goroutine, and leaves the parsing to net/http.
+//
+// A connection is used again only if the request was written whole, the answer was
+// read to its end, and not a byte has come since.
+package http1
+
+import (
+	"container/list"
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxIdleTime      = 90 * time.Second
+	sweepInterval    = 5 * time.Second
+	handshakeTimeout = 10 * time.Second
+)
+
+// A Client sends requests to the address in their URL, and keeps its connections.
+// It is safe for concurrent use.
+type Client struct {
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// TLS, if set, is spoken on each connection.
+	TLS *tls.Config
+	// MaxIdle bounds the unused connections. Beyond it the oldest is closed.
+	MaxIdle int
+
+	private bool
+
+	mu       sync.Mutex
+	idle     map[string]*[]*conn // by address, the latest last
+	byAge    list.List           // of *conn, with those in use; the latest last
+	unused   int
+	sweeping bool
+}
+
+// Private returns a client like c for one user, which also keeps the connections
+// that a login has been bound to.
+func (c *Client) Private() *Client {
+	return &Client{Dial: c.Dial, TLS: c.TLS, MaxIdle: 4, private: true}
+}
+
+// BindsLogin reports whether a request logs in the connection that it is sent on.
+func BindsLogin(h http.Header) bool {
+	return slices.ContainsFunc(h["Authorization"], func(value string) bool {
+		scheme, _, _ := strings.Cut(value, " ")
+		return strings.EqualFold(scheme, "NTLM") || strings.EqualFold(scheme, "Negotiate") || strings.EqualFold(scheme, "Kerberos")
+	})
+}
+
+// Options adjust one request.
+type Options struct {
+	// Interim, if set, is told of each 1xx answer but 100 and 101.
+	Interim interface {
+		Interim(status int, h http.Header)
+	}
+	// SendTimeout, if positive, bounds each write of the body.
+	SendTimeout time.Duration
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) { return c.Send(req, Options{}) }
+
+// Send is like [http.Transport.RoundTrip], but it adds no header, sends URL.RawPath
+// as it is, and sends no trailers. Of a trace it calls only WroteRequest. The body
+// of a 101 is a [net.Conn].
+//
+// If a kept connection turns out to be closed, the request is sent on a new one,
+// provided that it has not arrived or is idempotent, and GetBody has its body.
+func (c *Client) Send(req *http.Request, opts Options) (*http.Response, error) {
+	body := req.Body
+	if body == http.NoBody {
+		body = nil
+	}
+	if err := check(req); err != nil {
+		closeBody(body)
+		return nil, err
+	}
+	for mayReuse := true; ; {
+		if err := context.Cause(req.Context()); err != nil {
+			closeBody(body)
+			return nil, err
+		}
+		var k *conn
+		if mayReuse {
+			k = c.take(req.URL.Host, !isIdempotent(req))
+		}
+		if k == nil {
+			var err error
+			if k, err = c.connect(req.Context(), req.URL.Host); err != nil {
+				closeBody(body)
+				return nil, err
+			}
+		}
+		x := &call{conn: k, req: req, opts: opts}
+		res, err := x.do(body)
+		if errors.Is(err, errStale) {
+			continue
+		}
+		if !x.repeatable {
+			return res, err
+		}
+		if body != nil {
+			var lost error
+			if req.GetBody == nil {
+				return res, err
+			}
+			if body, lost = req.GetBody(); lost != nil {
+				return res, err
+			}
+		}
+		x.end(false)
+		mayReuse = false
+	}
+}
+
+func closeBody(body interface{ Close() error }) {
+	if body != nil {
+		_ = body.Close()
+	}
+}
+
+// isIdempotent is as strict as net/http, since not every PUT is in practice.
+func isIdempotent(req *http.Request) bool {
+	switch req.Method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return req.Header["Idempotency-Key"] != nil || req.Header["X-Idempotency-Key"] != nil
+}
+
+// take returns the connection that was used last, or nil. With care, it passes
+// over one that the server may be closing just now.
+func (c *Client) take(address string, care bool) *conn {
+	for {
+		c.mu.Lock()
+		stack := c.idle[address]
+		if stack == nil || len(*stack) == 0 {
+			c.mu.Unlock()
+			return nil
+		}
+		k := (*stack)[len(*stack)-1]
+		c.unlist(k)
+		c.mu.Unlock()
+		idle := time.Since(epoch) - k.idleSince
+		if idle < k.idleLimit && (!care || c.private || !nearsTimeout(idle)) {
+			return k
+		}
+		k.close()
+	}
+}
+
+// nearsTimeout knows that servers count their idle timeouts in whole seconds.
+func nearsTimeout(idle time.Duration) bool {
+	const margin = 50 * time.Millisecond
+	return idle > time.Second-margin && (idle+margin)%time.Second < 2*margin
+}
+
+// epoch makes reading the time cheaper: only the monotonic clock is asked.
+var epoch = time.Now()
+
+func (c *Client) keep(k *conn) {
+	k.idleSince, k.reused = time.Since(epoch), true
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stack := c.idle[k.address]
+	if stack == nil {
+		if stack = new([]*conn); c.idle == nil {
+			c.idle = map[string]*[]*conn{}
+		}
+		c.idle[k.address] = stack
+	}
+	*stack, k.unused = append(*stack, k), true
+	if k.place == nil {
+		k.place = c.byAge.PushBack(k)
+	}
+	c.byAge.MoveToBack(k.place)
+	if c.unused++; c.unused > c.MaxIdle {
+		c.closeWhere(func(*conn) bool { return true }, 1)
+	}
+	if !c.sweeping {
+		c.sweeping = true
+		time.AfterFunc(sweepInterval, c.sweep)
+	}
+}
+
+// unlist marks an unused connection as taken.
+func (c *Client) unlist(k *conn) {
+	stack := c.idle[k.address]
+	at := len(*stack) - 1
+	if (*stack)[at] != k {
+		at = slices.Index(*stack, k)
+	}
+	*stack, k.unused = slices.Delete(*stack, at, at+1), false
+	c.unused--
+}
+
+// closeWhere closes up to n unused connections, the oldest first.
+func (c *Client) closeWhere(unwanted func(*conn) bool, n int) {
+	var next *list.Element
+	for e := c.byAge.Front(); e != nil && n > 0; e = next {
+		k := e.Value.(*conn)
+		if next = e.Next(); k.unused && !unwanted(k) {
+			continue
+		}
+		c.byAge.Remove(e) // also one in use, so that no later search passes it again
+		if k.place = nil; k.unused {
+			c.unlist(k)
+			k.abort()
+			n--
+		}
+	}
+}
+
+func (c *Client) sweep() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Since(epoch)
+	c.closeWhere(func(k *conn) bool { return now-k.idleSince >= k.idleLimit }, c.unused)
+	for address, stack := range c.idle {
+		if len(*stack) == 0 {
+			delete(c.idle, address)
+		}
+	}
+	if c.sweeping = c.unused > 0; c.sweeping {
+		time.AfterFunc(sweepInterval, c.sweep)
+	}
+}
+
+// CloseIdleConnections closes the connections that no request uses.
+func (c *Client) CloseIdleConnections() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closeWhere(func(*conn) bool { return true }, c.unused)
+}

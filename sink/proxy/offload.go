@@ -1,0 +1,102 @@
+package proxy
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+// scheme returns the one that the client has used, which a trusted balancer may know better.
+func (x *exchange) scheme() string {
+	switch {
+	case x.claimedScheme != "":
+		return x.claimedScheme
+	case x.scope.Scheme != "":
+		return x.scope.Scheme
+	case x.request.TLS != nil:
+		return "https"
+	}
+	return "http"
+}
+
+var schemes = map[string]string{"http": "http", "ws": "http", "https": "https", "wss": "https"}
+
+// schemeIn reads X-Forwarded-Proto, whose first member is the client's.
+func schemeIn(values []string) string {
+	for first := range tokens(values) {
+		return schemes[strings.ToLower(first)]
+	}
+	return ""
+}
+
+// publicPort returns the port that redirects start from, or 0 for that in the host.
+func (x *exchange) publicPort() int32 {
+	if x.trusted {
+		for first := range tokens(x.request.Header["X-Forwarded-Port"]) {
+			port, err := strconv.ParseUint(first, 10, 16)
+			if err != nil {
+				break
+			}
+			return int32(port)
+		}
+	}
+	// A Gateway declares its port. That of Ingresses is often one inside a pod.
+	if x.claimedScheme != "" || x.route == nil || x.route.Listener() == nil {
+		return 0
+	}
+	return x.scope.Port
+}
+
+// lookup finds the route. If a balancer has ended TLS and the scope leaves the
+// scheme open, HTTPS listeners come first, and those for HTTP serve the rest.
+func (x *exchange) lookup() (memory.Match, bool) {
+	table, scope := x.proxy.table, x.scope
+	if scope.Scheme != "" || x.claimedScheme == "" {
+		return table.LookupIn(scope, x.request)
+	}
+	scope.Scheme = x.claimedScheme
+	match, ok := table.LookupIn(scope, x.request)
+	if scope.Scheme == "http" || ok && match.Route.Listener() != nil {
+		return match, ok
+	}
+	scope.Scheme = "http"
+	return table.LookupIn(scope, x.request)
+}
+
+// redirectsToItself is true for an HTTP listener's redirect to HTTPS, if a
+// balancer has ended TLS and sends all requests to that listener.
+func (x *exchange) redirectsToItself() bool {
+	if x.claimedScheme != "https" || x.verdict.Action != source.Answer || x.request.TLS != nil {
+		return false
+	}
+	to, err := url.Parse(x.verdict.Location)
+	if err != nil || to.Scheme != "https" {
+		return false
+	}
+	asked := url.URL{Host: x.asked.Host}
+	port := cmp.Or(asked.Port(), "443")
+	if x.asked.Port != 0 {
+		port = strconv.Itoa(int(x.asked.Port))
+	}
+	return strings.EqualFold(to.Hostname(), asked.Hostname()) && cmp.Or(to.Port(), "443") == port &&
+		to.EscapedPath() == x.asked.Path && to.RawQuery == x.asked.Query
+}
+
+// followOwnRedirect serves the request from the HTTPS listeners, where the client
+// would have arrived, unless they ask for its certificate.
+func (x *exchange) followOwnRedirect() {
+	x.scope.Scheme, x.scope.Port = "https", 0
+	x.decide()
+	refused := x.route == nil || x.redirectsToItself()
+	if !refused && x.route.Listener() != nil {
+		_, refused = attach.FrontendTLS.Get(x.route.Listener().Attachments)
+	}
+	if refused {
+		x.verdict = source.Verdict{Status: errLoop.Status, Cause: "the route redirects to itself behind a balancer that ends TLS"}
+	}
+}
