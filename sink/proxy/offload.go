@@ -6,10 +6,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
+
+// WithOffloading names the HTTPS listeners that also serve what a trusted balancer
+// has sent to an HTTP listener after ending TLS, if that listener would redirect
+// the request to its own URL. By default none does, and the answer is 508.
+func WithOffloading(allows func(*source.Listener) bool) Option {
+	return func(p *Proxy) { p.mayOffload = allows }
+}
 
 // scheme returns the one that the client has used, which a trusted balancer may know better.
 func (x *exchange) scheme() string {
@@ -88,13 +94,13 @@ func (x *exchange) redirectsToItself() bool {
 }
 
 // followOwnRedirect serves the request from the HTTPS listeners, where the client
-// would have arrived, unless they ask for its certificate.
+// would have arrived, if they allow it.
 func (x *exchange) followOwnRedirect() {
 	x.scope.Scheme, x.scope.Port = "https", 0
 	x.decide()
 	refused := x.route == nil || x.redirectsToItself()
 	if !refused && x.route.Listener() != nil {
-		_, refused = attach.FrontendTLS.Get(x.route.Listener().Attachments)
+		refused = x.proxy.mayOffload == nil || !x.proxy.mayOffload(x.route.Listener())
 	}
 	if refused {
 		x.verdict = source.Verdict{Status: errLoop.Status, Cause: "the route redirects to itself behind a balancer that ends TLS"}

@@ -31,6 +31,7 @@ type Proxy struct {
 	logger            *slog.Logger
 	dial              func(ctx context.Context, network, address string) (net.Conn, error)
 	clientCertificate func(*source.IngressValues) (*tls.Certificate, error)
+	mayOffload        func(*source.Listener) bool
 	trusted           []netip.Prefix
 	externalNames     bool
 	bodyBuffer        int
