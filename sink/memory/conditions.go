@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 	"unsafe"
@@ -16,7 +15,7 @@ import (
 type extra struct {
 	listener       *source.Listener
 	method         string
-	path           *regexp.Regexp
+	path           *pattern.Metered
 	headers, query []predicate
 	grpc           []predicate // the service, then the method
 	names          []string    // Get's answer, unless the route has a plain target
@@ -31,12 +30,12 @@ type extraID struct {
 
 type predicate struct {
 	name, value string
-	re          *regexp.Regexp
+	re          *pattern.Metered
 }
 
-func (p *predicate) matches(value string) bool {
+func (p *predicate) matches(value string, m *pattern.Meter) bool {
 	if p.re != nil {
-		return p.re.MatchString(value)
+		return p.re.Match(value, m)
 	}
 	return p.value == value
 }
@@ -81,9 +80,9 @@ func (w *writer) extraOf(route *source.IngressValues) *extra {
 
 func compile(route *source.IngressValues) *extra {
 	e := &extra{listener: route.Listener(), method: route.Method}
-	compileOne := func(expr string, isRegexp bool) (re *regexp.Regexp) {
+	compileOne := func(expr string, isRegexp bool) (re *pattern.Metered) {
 		if isRegexp && e.err == nil {
-			re, e.err = pattern.Compile(expr)
+			re, e.err = pattern.NewMetered(expr)
 		}
 		return re
 	}
@@ -117,13 +116,13 @@ func (s *search) unmet(e *extra) Mismatch {
 		}
 	}
 	s.sawPattern = s.sawPattern || e.path != nil || e.grpc != nil
-	if e.path != nil && !e.path.MatchString(s.path) {
+	if e.path != nil && !e.path.Match(s.path, &s.meter) {
 		return MismatchPath
 	}
 	if e.method != "" && e.method != s.method {
 		return MismatchMethod
 	}
-	if e.grpc != nil && !matchesCall(&e.grpc[0], &e.grpc[1], s.path) {
+	if e.grpc != nil && !matchesCall(&e.grpc[0], &e.grpc[1], s.path, &s.meter) {
 		return MismatchPath
 	}
 	for i := range e.headers {
@@ -132,53 +131,53 @@ func (s *search) unmet(e *extra) Mismatch {
 		}
 	}
 	for i := range e.query {
-		if !hasParameter(s.query, &e.query[i]) {
+		if !hasParameter(s.query, &e.query[i], &s.meter) {
 			return MismatchQuery
 		}
 	}
 	return ""
 }
 
-func matchesCall(service, method *predicate, path string) bool {
+func matchesCall(service, method *predicate, path string, m *pattern.Meter) bool {
 	serviceName, methodName, _ := strings.Cut(path[1:], "/")
 	return serviceName != "" && methodName != "" && !strings.Contains(methodName, "/") &&
-		(service.value == "" || service.matches(serviceName)) && (method.value == "" || method.matches(methodName))
+		(service.value == "" || service.matches(serviceName, m)) && (method.value == "" || method.matches(methodName, m))
 }
 
 func (s *search) hasHeader(p *predicate) bool {
 	if p.name == "Host" { // net/http moves it out of the headers
-		return p.matches(s.authority)
+		return p.matches(s.authority, &s.meter)
 	}
 	values := s.header[p.name]
-	return len(values) > 0 && p.matches(values[0])
+	return len(values) > 0 && p.matches(values[0], &s.meter)
 }
 
 // hasParameter reads the query only as far as the parameter, in one pass.
-func hasParameter(query string, p *predicate) bool {
+func hasParameter(query string, p *predicate, m *pattern.Meter) bool {
 	for start := 0; start < len(query); {
 		end, nameEnd := start, len(query)
 		for ; end < len(query) && query[end] != '&'; end++ {
 			switch query[end] {
 			case '%', '+':
-				return hasEscapedParameter(query[start:], p)
+				return hasEscapedParameter(query[start:], p, m)
 			case '=':
 				nameEnd = min(nameEnd, end)
 			}
 		}
 		if query[start:min(nameEnd, end)] == p.name {
-			return p.matches(query[min(nameEnd+1, end):end])
+			return p.matches(query[min(nameEnd+1, end):end], m)
 		}
 		start = end + 1
 	}
 	return false
 }
 
-func hasEscapedParameter(query string, p *predicate) bool {
+func hasEscapedParameter(query string, p *predicate, m *pattern.Meter) bool {
 	buf := scratch.Get().(*buffer)
 	defer scratch.Put(buf)
 	for pair := range strings.SplitSeq(query, "&") {
 		if name, value := cut(pair, '='); buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], name)) == p.name {
-			return p.matches(buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], value)))
+			return p.matches(buf.hold(urlpath.AppendQueryPart(buf.bytes[:0], value)), m)
 		}
 	}
 	return false

@@ -34,6 +34,7 @@ const (
 	MismatchHeader        Mismatch = "header"
 	MismatchQuery         Mismatch = "query"
 	MismatchHostOwned     Mismatch = "host-owned" // a more specific host stops the fall-through
+	MismatchCost          Mismatch = "cost"       // patterns have cost too much, so no further route is tried
 )
 
 // Explain returns every route whose host and path come into question for the
@@ -60,6 +61,8 @@ func (s *search) record(n *node, mismatch Mismatch) {
 			best = s.bestInEntry(n)
 		}
 		switch {
+		case best == nil:
+			candidate.Mismatch = MismatchCost
 		case best != n:
 			candidate.LostTo = best.route
 			_, candidate.LostBy = source.CompareInEntry(best.route, n.route)

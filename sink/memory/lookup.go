@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
@@ -14,6 +15,9 @@ import (
 // A Match is the answer to a lookup.
 type Match struct {
 	Route *source.IngressValues
+	// TooCostly is true, without a Route, if the request is too long to hold
+	// against all the patterns that come into question.
+	TooCostly bool
 
 	path, rawPath string // as in the request's URL
 }
@@ -55,9 +59,9 @@ func (t *Table) lookup(s *search, u *url.URL) (Match, bool) {
 		scratch.Put(buf)
 	}
 	if s.best == nil {
-		return Match{}, false
+		return Match{TooCostly: s.meter.Exhausted()}, false
 	}
-	return Match{s.best.route, u.Path, u.RawPath}, true
+	return Match{s.best.route, false, u.Path, u.RawPath}, true
 }
 
 // run walks until one view has lasted for a whole walk.
@@ -70,7 +74,7 @@ func (t *Table) run(s *search, path string) {
 	}
 	s.view, s.path = nil, path
 	for v := t.view.Load(); v != s.view; v = t.view.Load() {
-		s.view, s.best = v, nil
+		s.view, s.best, s.meter = v, nil, pattern.Meter{}
 		if s.trace != nil {
 			*s.trace = nil
 		}
@@ -121,7 +125,9 @@ func (t *Table) Get(host, path string) ([]string, error) {
 	for _, secure := range [...]bool{false, true} {
 		s.secure = secure
 		s.host, s.port = hostname.Split(host)
-		if t.run(&s, path); s.best == nil {
+		if t.run(&s, path); s.meter.Exhausted() {
+			break
+		} else if s.best == nil {
 			continue
 		}
 		if names := s.best.names(); len(names) > 0 {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
@@ -24,6 +25,8 @@ type search struct {
 	secure            bool
 
 	best *node
+	// meter ends the walk, without a winner, if patterns have cost too much.
+	meter pattern.Meter
 	// sawPattern is set once the path has been held against more than a key.
 	sawPattern bool
 	// inEntry makes the walk find the best of best's entry, with ranks.
@@ -144,15 +147,15 @@ func (s *search) visit(n *node, deep bool) (stop bool) {
 				s.best = n
 			}
 		}
-		return false
+		return s.meter.Exhausted()
 	}
 	mismatch := s.mismatch(n, deep)
 	if s.trace != nil {
 		s.record(n, mismatch)
-		return false
+		return s.meter.Exhausted()
 	}
 	if mismatch != "" || s.view.ranked > 0 && s.bestInEntry(n) != n {
-		return false
+		return s.meter.Exhausted()
 	}
 	s.best = n
 	return true
@@ -163,7 +166,9 @@ func (s *search) bestInEntry(n *node) *node {
 	inner := *s
 	inner.best, inner.inEntry = n, true
 	inner.walk()
-	s.sawPattern = inner.sawPattern
+	if s.sawPattern, s.meter = inner.sawPattern, inner.meter; s.meter.Exhausted() {
+		return nil
+	}
 	return inner.best
 }
 
@@ -177,6 +182,9 @@ func (s *search) mismatch(n *node, deep bool) Mismatch {
 	}
 	if n.extra != nil {
 		if mismatch := s.unmet(n.extra); mismatch != "" {
+			if s.meter.Exhausted() {
+				return MismatchCost
+			}
 			return mismatch
 		}
 	}
