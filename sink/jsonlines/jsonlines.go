@@ -59,9 +59,9 @@ type Sink struct {
 // Needs asks for the sink's item types.
 func (s Sink) Needs() sink.Needs { return sink.Needs{Items: s.Items} }
 
-// Apply prints b.
-func (s Sink) Apply(_ context.Context, b *sink.Batch) error {
-	out := bufio.NewWriter(s.Out)
+// Apply prints b. If Out blocks, it gives up a second after ctx has ended.
+func (s Sink) Apply(ctx context.Context, b *sink.Batch) error {
+	out := bufio.NewWriter(&patientWriter{ctx: ctx, out: s.Out})
 	for _, line := range Lines(b) {
 		data, err := json.Marshal(line)
 		if err != nil {
