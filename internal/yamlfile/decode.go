@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,7 +74,7 @@ func (d *decoder) problemf(node *yaml.Node, format string, args ...any) {
 		case s.index >= 0:
 			fmt.Fprintf(&field, "[%d]", s.index)
 		case !isWord(s.key):
-			field.WriteString("[" + quote(s.key) + "]")
+			field.WriteString("[" + quote(withoutValue(s.key)) + "]")
 		case i > 0:
 			field.WriteString("." + s.key)
 		default:
@@ -92,7 +93,22 @@ func (d *decoder) is(node *yaml.Node, kind yaml.Kind, want string) bool {
 }
 
 func (d *decoder) mismatch(node *yaml.Node, want string) {
-	d.problemf(node, "must be %s, not %s", want, describe(node))
+	what := describe(node)
+	if slices.ContainsFunc(d.path, func(s step) bool { return secretKey.MatchString(s.key) }) {
+		what = shapeOf(node)
+	}
+	d.problemf(node, "must be %s, not %s", want, what)
+}
+
+// secretKey matches the keys below which people keep credentials.
+var secretKey = regexp.MustCompile(`(?i)^(string|binary)?data$|header|queryParams|annotations|password|token|key$`)
+
+// withoutValue cuts a key that has swallowed its value for want of a space.
+func withoutValue(key string) string {
+	if name, _, joined := strings.Cut(key, ":"); joined {
+		return name + ":..."
+	}
+	return key
 }
 
 func (d *decoder) value(node *yaml.Node, v reflect.Value) {
@@ -102,7 +118,7 @@ func (d *decoder) value(node *yaml.Node, v reflect.Value) {
 		v.Set(reflect.ValueOf(*node))
 	case isNull(node):
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
-		d.problemf(node, "%s is read as a YAML tag; put quotes round a value that starts with !", quote(node.Tag))
+		d.problemf(node, "this is read as a YAML tag; put quotes round a value that starts with !")
 	case info.method == asDuration:
 		d.duration(node, v)
 	case info.method == asJSON:
@@ -218,13 +234,20 @@ func equal(a, b *yaml.Node) bool {
 }
 
 func describe(node *yaml.Node) string {
+	if node.Kind == yaml.ScalarNode {
+		return quote(node.Value)
+	}
+	return shapeOf(node)
+}
+
+func shapeOf(node *yaml.Node) string {
 	switch node.Kind {
 	case yaml.MappingNode:
 		return "a mapping"
 	case yaml.SequenceNode:
 		return "a list"
 	default:
-		return quote(node.Value)
+		return "a single value"
 	}
 }
 

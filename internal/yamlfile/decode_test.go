@@ -105,7 +105,7 @@ share: .inf
 		{`labels["a/b"]`, 7, "must be a string, not a list", false},
 		{"rules[0].hots", 9, `unknown field; did you mean "host"?`, true},
 		{"rules[0].port", 10, `"0443" is 291 to kubectl, which reads a leading zero as octal; write 291 or 443`, false},
-		{"rules[1].host", 11, `"!x" is read as a YAML tag; put quotes round a value that starts with !`, false},
+		{"rules[1].host", 11, `this is read as a YAML tag; put quotes round a value that starts with !`, false},
 		{"rules[1].port", 11, `must be a whole number, not "http"`, false},
 		{"rules[1].elsewhere", 11, "unknown field; the fields here are host, port", true},
 		{"rules[2]", 12, `must be a mapping of keys to values, not "text"`, false},
@@ -135,6 +135,6 @@ func TestColonWithoutASpaceInAMap(t *testing.T) {
 	var labels map[string]string
 	problems := yamlfile.Decode(nodes[0], &labels)
 	require.Len(t, problems, 1)
-	assert.EqualError(t, problems[0], `line 1: ["app:web"]: is read as a key without a value; put a space after the colon`)
+	assert.EqualError(t, problems[0], `line 1: ["app:..."]: is read as a key without a value; put a space after the colon`)
 	assert.Equal(t, map[string]string{"a:b": "", "c:d": "e"}, labels)
 }

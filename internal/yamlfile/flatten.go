@@ -37,7 +37,7 @@ type flattener struct {
 func (f *flattener) expand(node *yaml.Node, depth int, via *yaml.Node) (*yaml.Node, error) {
 	switch {
 	case depth > MaxDepth && via != nil:
-		return nil, f.errorf(via, "the alias *%s contains itself, or %v", via.Value, errTooDeep)
+		return nil, f.errorf(via, "the alias contains itself, or %v", errTooDeep)
 	case depth > MaxDepth:
 		return nil, f.errorf(node, "%v", errTooDeep)
 	case node.Kind == yaml.AliasNode:
@@ -98,7 +98,7 @@ func (f *flattener) merge(node *yaml.Node) error {
 	}
 	for _, source := range sources {
 		if source.Kind != yaml.MappingNode {
-			return f.errorf(source, "<< merges mappings, not %s", describe(source))
+			return f.errorf(source, "<< merges mappings, not %s", shapeOf(source))
 		}
 		first := len(node.Content)
 		for pair := range slices.Chunk(source.Content, 2) {

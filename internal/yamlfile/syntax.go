@@ -77,7 +77,8 @@ func (p Part) explain(err error) error {
 		return p.errorAt(line, message+"; "+templateHint)
 	}
 	if strings.HasPrefix(message, "unknown anchor") {
-		return p.errorAt(line, message+"; define it with & above its use, in the same document")
+		// The parser's message has the name, which may be a password.
+		return p.errorAt(line, "unknown anchor; put quotes round a value that starts with *, or define the anchor with & above its use, in the same document")
 	}
 	if slices.ContainsFunc(lines[:line], func(l []byte) bool { return string(l) == "NOTES:\n" }) {
 		return p.errorAt(line, message+"; Helm's NOTES are no YAML, so give the output of `helm template` or `helm get manifest` instead")
