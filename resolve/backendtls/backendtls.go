@@ -6,6 +6,8 @@
 package backendtls
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/routefeed/routefeed/resolve"
@@ -72,13 +74,32 @@ func attachPolicies(o *resolve.Object) {
 		if d == nil {
 			d = winner(rivals, b.Name, "")
 		}
+		var astray *source.Problem
+		if d == nil {
+			d, astray = mistyped(o, rivals)
+		}
 		if d != nil {
 			secured := *b
 			policy, _ := d.complete(o)
+			policy.Invalid = cmp.Or(astray, policy.Invalid)
 			Attachment.Set(&secured.Attachments, policy)
 			o.Items[i] = &secured
 		}
 	}
+}
+
+// mistyped returns a policy for a port that the Service lacks. Any port without
+// a policy may be the one that was meant.
+func mistyped(o *resolve.Object, rivals []*definition) (*definition, *source.Problem) {
+	ports, _ := portNames.Get(o, o.Origin.Namespace, o.Origin.Name)
+	for _, d := range rivals {
+		for _, t := range d.targets {
+			if t.service == o.Origin.Name && !slices.Contains(ports, t.port) {
+				return d, &source.Problem{Code: source.CodeInvalid, Message: fmt.Sprintf("%s.sectionName: the Service has no port named %q", t.field, t.port)}
+			}
+		}
+	}
+	return nil, nil
 }
 
 // winner returns the oldest policy that targets just this port, or with an empty

@@ -151,8 +151,10 @@ func TestMistakes(t *testing.T) {
 		"CA in a Secret": {toCart, refs(secret), invalid, "NoValidCACertificate InvalidKind", "error unsupported spec.validation.caCertificateRefs[0] InvalidKind"},
 		"one CA of two":  {toCart, refs(ca + ", " + absent), valid, "Accepted InvalidCACertificateRef", "error missing-ca spec.validation.caCertificateRefs[1] InvalidCACertificateRef"},
 		"no Service":     {"{group: '', kind: Service, name: absent}", bySystem, none, "TargetNotFound ResolvedRefs", "error missing-backend spec.targetRefs[0] TargetNotFound"},
-		"no such port":   {"{group: '', kind: Service, name: cart, sectionName: absent}", bySystem, none, "TargetNotFound ResolvedRefs", "error missing-backend spec.targetRefs[0].sectionName TargetNotFound"},
+		"no such port":   {"{group: '', kind: Service, name: cart, sectionName: absent}", bySystem, invalid, "TargetNotFound ResolvedRefs", "error missing-backend spec.targetRefs[0].sectionName TargetNotFound"},
 		"one of two":     {toCart + ", {group: '', kind: Service, name: absent}", bySystem, valid, "Accepted ResolvedRefs", "error missing-backend spec.targetRefs[1] TargetNotFound"},
+		"misspelt kind":  {"{group: '', kind: Servce, name: cart}", bySystem, invalid, "Invalid ResolvedRefs", "error invalid spec.targetRefs[0] Invalid"},
+		"misspelt group": {"{group: core, kind: Service, name: cart}", bySystem, invalid, "Invalid ResolvedRefs", "error invalid spec.targetRefs[0] Invalid"},
 		"another kind":   {"{group: apps, kind: Deployment, name: cart}", bySystem, none, "Invalid ResolvedRefs", "error invalid spec.targetRefs Invalid; warning unsupported spec.targetRefs[0]"},
 	} {
 		t.Run(name, func(t *testing.T) {

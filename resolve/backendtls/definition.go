@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/validate"
+	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -46,7 +48,9 @@ func define(p *gatewayv1.BackendTLSPolicy) (*definition, bool) {
 	}}
 	for i, ref := range p.Spec.TargetRefs {
 		field := fmt.Sprintf("spec.targetRefs[%d]", i)
-		if kind := (source.Kind{Group: string(ref.Group), Kind: string(ref.Kind)}); kind != kinds.Service.Kind {
+		if kind := (source.Kind{Group: string(ref.Group), Kind: string(ref.Kind)}); kind != kinds.Service.Kind && meansService(kind) {
+			d.check(field, fmt.Errorf(`there is no kind %q; write group: "" and kind: Service`, kind))
+		} else if kind != kinds.Service.Kind {
 			d.ignore(field, fmt.Sprintf("a target of the kind %q is not supported; refer to a Service", kind))
 			continue
 		}
@@ -60,6 +64,12 @@ func define(p *gatewayv1.BackendTLSPolicy) (*definition, bool) {
 	}
 	d.readValidation(&p.Spec.Validation)
 	return d, true
+}
+
+// meansService reports whether a kind is a slip for Service, which must not leave that in the clear.
+func meansService(kind source.Kind) bool {
+	builtIn := !strings.Contains(kind.Group, ".") || kind.Group == gatewayv1.GroupName
+	return builtIn && (kind.Kind == "" || yamlfile.Near(kind.Kind, kinds.Service.Kind.Kind, 2))
 }
 
 func (d *definition) readValidation(v *gatewayv1.BackendTLSPolicyValidation) {

@@ -260,3 +260,17 @@ func TestRemoteSinksKeepAMemberThatHasNotLeft(t *testing.T) {
 		})
 	}
 }
+
+func TestASlipInTheParametersKeepsIngressesOut(t *testing.T) {
+	const selector = "{namespaceSelector: {matchLabels: {team: a}}}"
+	whole := classWithParams + params(selector)
+	for slip, with := range map[string]string{
+		"apiGroup: elbv2.k8s.aws, ": "", "apiGroup: elbv2.k8s.aws": "apiGroup: elbv2.k8s.aws/v1beta1", "IngressClassParams, name": "IngressClassParam, name",
+		"namespaceSelector": "namespacesSelector", "matchLabels": "matchLabel", selector: "{namespaceSelector: null, matchLabels: {team: a}}",
+	} {
+		f := start(t)
+		f.Apply(strings.Replace(whole, slip, with, 1) + namespace("b", "{team: b}") + member("b", "guest", "/", name, "g"))
+		assert.Equal(t, "none", winner(f, "/"), slip)
+		assert.Equal(t, []string{"guest"}, failedLoads(f), slip)
+	}
+}

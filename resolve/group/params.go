@@ -2,13 +2,18 @@ package group
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
+	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
@@ -32,13 +37,25 @@ var (
 	allParams   = resolve.NewInput(classParams, readParams)
 )
 
-// paramsName leaves out a class whose parameters are of another kind.
-func paramsName(c *networkingv1.IngressClass) (string, bool) {
+const awsController = "ingress.k8s.aws/alb"
+
+// A reference is what an IngressClass's parameters name.
+type reference struct {
+	name string
+	// mistyped is true if they are not of the kind that they should be.
+	mistyped bool
+}
+
+// paramsName leaves out a class whose parameters are plainly another controller's.
+func paramsName(c *networkingv1.IngressClass) (reference, bool) {
 	p := c.Spec.Parameters
-	if p == nil || p.APIGroup == nil || (source.Kind{Group: *p.APIGroup, Kind: p.Kind}) != classParams.Kind {
-		return "", false
+	if p == nil {
+		return reference{}, false
 	}
-	return p.Name, true
+	kind := source.Kind{Group: ptr.Deref(p.APIGroup, ""), Kind: p.Kind}
+	meant := c.Spec.Controller == awsController || strings.HasPrefix(kind.Group, "elbv2") || yamlfile.Near(kind.Group, classParams.Kind.Group, 2) ||
+		kind.Group == "" && yamlfile.Near(kind.Kind, classParams.Kind.Kind, 2)
+	return reference{p.Name, kind != classParams.Kind}, meant
 }
 
 type params struct {
@@ -59,6 +76,9 @@ func readParams(u *unstructured.Unstructured) (params, bool) {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &object); err != nil {
 		return params{problem: "spec: " + err.Error()}, true
 	}
+	if field := misspelt(u.Object); field != "" {
+		return params{problem: field + ": unknown field; check its spelling and indentation"}, true
+	}
 	var p params
 	if group := object.Spec.Group; group != nil {
 		if p.group = group.Name; !validName(p.group) {
@@ -75,16 +95,47 @@ func readParams(u *unstructured.Unstructured) (params, bool) {
 	return p, true
 }
 
+// misspelt returns a field that was meant for the namespace selector, which would
+// otherwise admit every namespace. Files can have one; a server prunes it.
+func misspelt(object map[string]any) string {
+	const key = "namespaceSelector"
+	spec, _ := object["spec"].(map[string]any)
+	selector, _ := spec[key].(map[string]any)
+	ofSelector := func(name string) bool { return name == "matchLabels" || name == "matchExpressions" }
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		if yamlfile.Near(name, key, 3) || name != "spec" && yamlfile.Near(name, "spec", 1) {
+			return name
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(spec)) {
+		if name != key && yamlfile.Near(name, key, 3) || ofSelector(name) {
+			return "spec." + name
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(selector)) {
+		if !ofSelector(name) {
+			return "spec." + key + "." + name
+		}
+	}
+	return ""
+}
+
 // groupOfClass returns the group that the class's parameters name, if any. It
 // reports false if they keep the Ingress out.
 func (r *resolver) groupOfClass(o *resolve.Object, class string) (string, bool) {
 	if r.noParams || class == "" || !r.enforceParams && o.Origin.Annotations.Get(source.ClassAnnotation) == class {
 		return "", true
 	}
-	name, ok := paramsNames.Get(o, "", class)
+	ref, ok := paramsNames.Get(o, "", class)
 	if !ok {
 		return "", true
 	}
+	if ref.mistyped {
+		reject(o, source.CodeNotAttached, classField, "the parameters of the class %q are of an unknown kind; give them the apiGroup %s and the kind %s",
+			class, classParams.Kind.Group, classParams.Kind.Kind)
+		return "", false
+	}
+	name := ref.name
 	p, found := allParams.Get(o, "", name)
 	switch {
 	case !found && allParams.Assumed(o):

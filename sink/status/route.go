@@ -24,7 +24,18 @@ func newRoutes(controller string) routes {
 	return routes{entryList{controller, "parents", "parentRef", maxParents, owned}}
 }
 
-func (routes) observe(o *resolve.Object, seen *observation) { seen.routeless = len(o.Routes) == 0 }
+// observe does not count the routes of an invalid rule, which stay only to refuse its requests.
+func (routes) observe(o *resolve.Object, seen *observation) {
+	dropped := errorsIn(o.Findings, dropsRule)
+	seen.routeless = !slices.ContainsFunc(o.Routes, func(route source.IngressValues) bool {
+		return !slices.ContainsFunc(dropped, func(f source.Finding) bool { return ruleOf(f.Field) == ruleOf(route.Field) })
+	})
+}
+
+func ruleOf(field string) string {
+	rule, _, _ := strings.Cut(field, "]")
+	return rule
+}
 
 func isOwn(p attach.Parent, controller string) bool { return p.Controller == controller && !p.Excluded }
 
