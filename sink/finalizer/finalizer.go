@@ -25,12 +25,16 @@ import (
 // prefix is a stored format. Objects that bear an old name are never released.
 const prefix = "routefeed/routes-v1."
 
+// scopesPrefix starts the annotation that lists the narrowed feeds which have
+// served an object. It is a stored format too.
+const scopesPrefix = "routefeed/scopes-v1."
+
 // An Option configures a [Finalizer].
 type Option func(*Finalizer)
 
 // WithOwner sets the last part of the finalizer's name, in place of "default":
 // a DNS label of up to 40 characters. Feeds that see the same objects need
-// different owners, or each releases those that only the other serves.
+// different owners.
 func WithOwner(owner string) Option { return func(f *Finalizer) { f.owner = owner } }
 
 // WithKinds sets the kinds that get the finalizer, in place of Ingresses alone.
@@ -53,6 +57,11 @@ func WithNamespaces(names ...string) Option {
 // back. Run it before taking the plugin out of a feed.
 func WithUninstall() Option { return func(f *Finalizer) { f.uninstall = true } }
 
+// WithTakeOver also releases the objects that got the finalizer under another
+// selector or other classes, and that these leave out. By default they keep it
+// until they are deleted, with a finding, since the new settings may be a slip.
+func WithTakeOver() Option { return func(f *Finalizer) { f.takeOver = true } }
+
 // A Finalizer is both a resolver and a leader-only sink. Add it to a feed as a
 // sink.
 type Finalizer struct {
@@ -60,6 +69,7 @@ type Finalizer struct {
 	scope     kubewrite.Scope
 	resources []source.Resource
 	uninstall bool
+	takeOver  bool
 
 	name   string
 	fact   source.Attachment[edit]
@@ -108,7 +118,17 @@ func (f *Finalizer) Apply(ctx context.Context, b *sink.Batch) error {
 			return nil
 		}
 		o := c.Origin
-		return f.client.PatchMetadata(ctx, f.kinds[o.GroupKind()].resource, o.Namespace, o.Name, e.ResourceVersion, map[string]any{"finalizers": e.Finalizers})
+		fields := map[string]any{"finalizers": e.Finalizers}
+		if key := scopesPrefix + f.owner; e.Scopes != "" {
+			fields["annotations"] = map[string]any{key: e.Scopes}
+		} else if o.Annotations.Has(key) {
+			fields["annotations"] = map[string]any{key: nil}
+		}
+		wrote, err := f.client.PatchMetadata(ctx, f.kinds[o.GroupKind()].resource, o, e.ResourceVersion, fields)
+		if wrote && !e.Add {
+			b.Logger.Info("removed the finalizer", "object", o.String())
+		}
+		return err
 	})
 }
 

@@ -1,8 +1,10 @@
 package finalizer
 
 import (
+	"encoding/json"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -16,7 +18,8 @@ const stage = resolve.StageFinish + 100
 type edit struct {
 	Add             bool     `json:"add"`
 	ResourceVersion string   `json:"resourceVersion"`
-	Finalizers      []string `json:"finalizers"` // afterwards
+	Finalizers      []string `json:"finalizers"`       // afterwards
+	Scopes          string   `json:"scopes,omitempty"` // afterwards
 }
 
 // watched is the view of one kind, with its terminating and unselected objects.
@@ -31,6 +34,7 @@ type watched struct {
 type version struct {
 	resourceVersion string
 	finalizers      []string
+	terminating     bool
 }
 
 func watch(r source.Resource, name string) *watched {
@@ -41,7 +45,7 @@ func watch(r source.Resource, name string) *watched {
 			return slices.Contains(obj.GetFinalizers(), name), true
 		}),
 		versions: resolve.NewInput(r, func(obj source.Object) (version, bool) {
-			return version{obj.GetResourceVersion(), obj.GetFinalizers()}, true
+			return version{obj.GetResourceVersion(), obj.GetFinalizers(), obj.GetDeletionTimestamp() != nil}, true
 		}),
 	}
 }
@@ -73,14 +77,32 @@ func (f *Finalizer) Resolve(o *resolve.Object) error {
 	marked, _ := w.marked.Get(o, o.Origin.Namespace, o.Origin.Name)
 	// Remote sinks keep the earlier routes of an object that another resolver holds.
 	wanted := !f.uninstall && (marked && o.Hold || slices.ContainsFunc(o.Routes, isAttached))
-	if marked == wanted {
+	if !marked && !wanted {
+		return nil
+	}
+	stamp, text := kubewrite.StampOf(o.Scope), o.Origin.Annotations.Get(scopesPrefix+f.owner)
+	var stamps []kubewrite.Stamp
+	if text != "" {
+		_ = json.Unmarshal([]byte(text), &stamps) // garbled ones count as none
+	}
+	if marked && wanted && stamp.MayRemove(stamps) {
 		return nil
 	}
 	v, _ := w.versions.Get(o, o.Origin.Namespace, o.Origin.Name)
+	hidden := !v.terminating && (o.Inactive || len(o.Routes) > 0)
+	if !wanted && hidden && !f.uninstall && !f.takeOver && !stamp.MayRemove(stamps) {
+		o.Findf(source.Error, source.CodeHeld, "", "it got the finalizer under other settings, and these (%s) leave it out, so it keeps that; "+
+			"correct them, give each feed its own owner, or set takeOver to release it", o.Scope)
+		return nil
+	}
 	e := edit{Add: wanted, ResourceVersion: v.resourceVersion}
 	e.Finalizers = slices.DeleteFunc(slices.Clone(v.finalizers), func(name string) bool { return name == f.name })
 	if wanted {
-		o.Hold, e.Finalizers = true, append(e.Finalizers, f.name)
+		o.Hold, e.Finalizers = o.Hold || !marked, append(e.Finalizers, f.name)
+		if stamps = stamp.AddTo(stamps); len(stamps) > 0 {
+			encoded, _ := json.Marshal(stamps) // strings always encode
+			e.Scopes = string(encoded)
+		}
 	}
 	f.fact.Set(&o.Facts, e)
 	return nil

@@ -33,13 +33,14 @@ type scene struct {
 	cluster *testcluster.Cluster
 	ns      string
 	rule    labeler.Rule
+	options []labeler.Option
 }
 
 func newScene(t *testing.T) *scene {
 	cluster := writertest.WithCRDs(t, crds)
 	s := &scene{t: t, cluster: cluster, ns: cluster.Namespace(t), rule: labeler.Kyma()}
 	s.Process = writertest.New(t, cluster, func(config *rest.Config) []routefeed.Option {
-		l, err := labeler.New(config, s.rule, labeler.WithNamespaces(s.ns))
+		l, err := labeler.New(config, s.rule, append(s.options, labeler.WithNamespaces(s.ns))...)
 		require.NoError(t, err)
 		return []routefeed.Option{routefeed.Bare(), routefeed.To(l)}
 	}, kube.WithReferenceNamespaces(s.ns))

@@ -22,6 +22,8 @@ const markPrefix = "routefeed/labeler-v1."
 type mark struct {
 	Label   string `json:"label"`
 	Mapping string `json:"mapping"`
+	// Rule stands for the kinds and expressions that gave the value.
+	Rule string `json:"rule,omitempty"`
 }
 
 // A reading is a value from an object, or else why there is none.

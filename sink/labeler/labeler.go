@@ -43,24 +43,46 @@ type Rule struct {
 // Kyma returns the rule by which an EnvironmentMapping gives its Namespace the
 // accessLabel of the RemoteEnvironment of the same name.
 func Kyma() Rule {
-	resource := func(kind, plural string) source.Resource {
-		return source.Resource{Kind: source.Kind{Group: "applicationconnector.kyma-project.io", Kind: kind}, Plural: plural, Versions: []string{"v1alpha1"}}
-	}
-	return Rule{
-		Mapping:  resource("EnvironmentMapping", "environmentmappings"),
-		Resource: resource("RemoteEnvironment", "remoteenvironments"),
-		Label:    "accessLabel",
-		Value:    "{.spec.accessLabel}",
-	}
+	return kymaRule("EnvironmentMapping", "RemoteEnvironment")
 }
+
+// KymaApplications is [Kyma] for the later releases, which call the two kinds
+// ApplicationMapping and Application.
+func KymaApplications() Rule { return kymaRule("ApplicationMapping", "Application") }
+
+func kymaRule(mapping, resource string) Rule {
+	named := func(kind string) source.Resource {
+		return source.Resource{
+			Kind: source.Kind{Group: "applicationconnector.kyma-project.io", Kind: kind}, Plural: strings.ToLower(kind) + "s", Versions: []string{"v1alpha1"},
+		}
+	}
+	return Rule{Mapping: named(mapping), Resource: named(resource), Label: "accessLabel", Value: "{.spec.accessLabel}"}
+}
+
+// stamp stands for the rule in a mark. That of [Kyma] is empty, as are those of
+// the first release. Versions do not count, since they hold the same objects.
+func (r Rule) stamp() string {
+	id := func(r Rule) string {
+		return source.JoinID(r.Mapping.Kind.Group, r.Mapping.Plural, r.Resource.Kind.Group, r.Resource.Plural, cmp.Or(r.Reference, ownName), r.Value)
+	}
+	if id(r) == id(Kyma()) {
+		return ""
+	}
+	return source.Scope{Input: id(r)}.Digest()
+}
+
+const ownName = "{.metadata.name}"
 
 // An Option configures a [Labeler].
 type Option func(*Labeler)
 
 // WithOwner sets the name in the labeler's mark in place of "default": a DNS
-// label of up to 40 characters. Each labeler of a cluster needs its own, or they
-// remove each other's labels.
+// label of up to 40 characters. Each labeler of a cluster needs its own.
 func WithOwner(owner string) Option { return func(l *Labeler) { l.owner = owner } }
+
+// WithTakeOver also changes and removes the labels that were set under another
+// rule. By default they stay, with a finding, since the new rule may be a slip.
+func WithTakeOver() Option { return func(l *Labeler) { l.takeOver = true } }
 
 // WithSource names the source that reads the cluster, in a feed that has several
 // clusters. Objects from files never label anything.
@@ -77,6 +99,8 @@ type Labeler struct {
 	owner            string
 	scope            kubewrite.Scope
 	rule             Rule
+	stamp            string
+	takeOver         bool
 	reference, value pick.Expr
 
 	client      *kubewrite.Client
@@ -91,7 +115,7 @@ type Labeler struct {
 func New(config *rest.Config, rule Rule, opts ...Option) (*Labeler, error) {
 	rule.Mapping, rule.Resource = kubewrite.Raw(rule.Mapping), kubewrite.Raw(rule.Resource)
 	rule.Resource.ClusterScoped = true
-	l := &Labeler{rule: rule, client: kubewrite.New(config, "routefeed-labeler")}
+	l := &Labeler{rule: rule, stamp: rule.stamp(), client: kubewrite.New(config, "routefeed-labeler")}
 	for _, opt := range opts {
 		opt(l)
 	}
@@ -110,7 +134,7 @@ func New(config *rest.Config, rule Rule, opts ...Option) (*Labeler, error) {
 		check("mapping", errors.New("it must be a namespaced kind, other than the resource's"))
 	}
 	var err error
-	l.reference, err = pick.Parse(cmp.Or(rule.Reference, "{.metadata.name}"))
+	l.reference, err = pick.Parse(cmp.Or(rule.Reference, ownName))
 	check("reference", err)
 	if l.value, err = pick.Parse(rule.Value); err == nil && l.value.IsZero() {
 		err = errors.New("an expression such as {.spec.accessLabel} is required")

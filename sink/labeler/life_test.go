@@ -92,7 +92,7 @@ func TestCatchesUpAfterARestart(t *testing.T) {
 		{"mapping deleted", func() { s.delete(mapping("partners")) }, ""},
 		{"resource deleted", func() { s.delete(environment("partners", "")) }, ""},
 		{"resource changed", func() { s.apply(environment("partners", "new")) }, "new"},
-		{"another key", func() { s.rule.Label = "example.com/access" }, "partner-access"},
+		{"another key", func() { s.rule.Label, s.options = "example.com/access", []labeler.Option{labeler.WithTakeOver()} }, "partner-access"},
 	} {
 		t.Log(c.name)
 		s.apply(environment("partners", "partner-access"), mapping("partners"))

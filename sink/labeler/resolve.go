@@ -58,16 +58,27 @@ func (l *Labeler) winner(o *resolve.Object, namespace string) offer {
 func (l *Labeler) decide(o *resolve.Object) {
 	name := o.Origin.Name
 	ns, _ := l.namespaces.Get(o, "", name)
-	e := &edit{Labeler: l.name(), Source: o.Origin.Source, Namespace: name, Version: ns.version, OldLabel: ns.mark.Label}
+	e := &edit{Labeler: l.name(), Source: o.Origin.Source, Namespace: name, UID: o.Origin.UID, Version: ns.version, OldLabel: ns.mark.Label}
 	if !ns.foreign {
 		e.New = l.winner(o, name)
 	}
-	if e.New == (offer{}) && ns.mark == (mark{}) || ns.mark == (mark{l.rule.Label, e.New.Mapping}) && ns.value == e.New.Value {
+	if e.New == (offer{}) && ns.mark == (mark{}) || ns.mark == (mark{l.rule.Label, e.New.Mapping, l.stamp}) && ns.value == e.New.Value {
 		return
 	}
 	e.Old.Mapping = ns.mark.Mapping
-	if m, ok := l.mappings.Get(o, name, ns.mark.Mapping); ok {
+	m, exists := l.mappings.Get(o, name, ns.mark.Mapping)
+	if exists {
 		e.Old = l.offerOf(o, m)
+	}
+	switch sameLabel := ns.mark.Label == l.rule.Label; {
+	case l.takeOver, ns.mark == mark{}, sameLabel && ns.mark.Rule == l.stamp:
+	case sameLabel && e.New.Value != "" && (e.New.Value == ns.value || ns.value == ""): // nothing is lost
+	case sameLabel && ns.mark.Rule == "" && !exists && l.rule.Mapping.Kind != KymaApplications().Mapping.Kind:
+		// Marks of the first release name no rule, and this one's mapping is gone.
+	default:
+		o.Findf(source.Error, source.CodeHeld, "", "its label %s was set under another rule, and this one would change or remove it, so it stays; "+
+			"correct the rule, give each labeler its own owner, or set takeOver", ns.mark.Label)
+		return
 	}
 	o.Items = append(o.Items, e)
 }

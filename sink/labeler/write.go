@@ -3,14 +3,14 @@ package labeler
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/routefeed/routefeed/internal/kube/kubeclient"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -21,7 +21,7 @@ const editItem source.ItemType = "labeler/edit"
 type edit struct {
 	Labeler, Source string
 	// Version is the resource version of the Namespace that the edit is for.
-	Namespace, Version string
+	Namespace, UID, Version string
 	// OldLabel is the key that the mark names, which may be an earlier rule's.
 	OldLabel string
 	// Old is what the marked mapping gives now. New is zero to remove the label.
@@ -33,6 +33,9 @@ func (e *edit) ItemID() string          { return source.JoinID(e.Labeler, e.Sour
 
 // Apply implements [sink.Sink].
 func (l *Labeler) Apply(ctx context.Context, b *sink.Batch) error {
+	if err := l.checkKinds(b); err != nil {
+		return err
+	}
 	return l.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
 		e, ok := c.New.(*edit)
 		if !ok || e.Labeler != l.name() {
@@ -43,8 +46,24 @@ func (l *Labeler) Apply(ctx context.Context, b *sink.Batch) error {
 				return err
 			}
 		}
-		return l.patch(ctx, e)
+		return l.patch(ctx, e, b.Logger)
 	})
+}
+
+// checkKinds fails while the server lacks one of the rule's kinds, which is then
+// unknown rather than without objects.
+func (l *Labeler) checkKinds(b *sink.Batch) error {
+	for _, r := range []source.Resource{l.rule.Mapping, l.rule.Resource} {
+		if l.scope.Serves(b, r.Kind) {
+			continue
+		}
+		advice := "check the apiVersion and the plural, or install the CRD"
+		if l.stamp == "" {
+			advice += "; later releases of Kyma have Application and ApplicationMapping, which are the preset kyma-applications"
+		}
+		return fmt.Errorf("no label is set or removed, since the server does not serve %s.%s in %s; %s", r.Plural, r.Kind.Group, strings.Join(r.Versions, " or "), advice)
+	}
+	return nil
 }
 
 // confirm asks the server whether a mapping gives what the feed has seen. Kinds
@@ -80,7 +99,7 @@ func (l *Labeler) liveValue(ctx context.Context, namespace, name string) (string
 func (l *Labeler) get(ctx context.Context, r source.Resource, namespace, name string) (*unstructured.Unstructured, error) {
 	obj, err := l.client.Get(ctx, r, namespace, name)
 	switch {
-	case apierrors.IsNotFound(err) || errors.Is(err, kubeclient.ErrNotServed) || err == nil && obj.GetDeletionTimestamp() != nil:
+	case apierrors.IsNotFound(err) || err == nil && obj.GetDeletionTimestamp() != nil:
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -88,14 +107,19 @@ func (l *Labeler) get(ctx context.Context, r source.Resource, namespace, name st
 	return source.As[*unstructured.Unstructured](obj)
 }
 
-func (l *Labeler) patch(ctx context.Context, e *edit) error {
+func (l *Labeler) patch(ctx context.Context, e *edit, logger *slog.Logger) error {
 	labels, annotations := map[string]*string{}, map[string]*string{markPrefix + l.owner: nil}
 	if e.OldLabel != "" {
 		labels[e.OldLabel] = nil
 	}
 	if e.New.Value != "" {
-		text, _ := json.Marshal(mark{l.rule.Label, e.New.Mapping}) // cannot fail
+		text, _ := json.Marshal(mark{l.rule.Label, e.New.Mapping, l.stamp}) // cannot fail
 		labels[l.rule.Label], annotations[markPrefix+l.owner] = &e.New.Value, new(string(text))
 	}
-	return l.client.PatchMetadata(ctx, namespaceKind, "", e.Namespace, e.Version, map[string]any{"labels": labels, "annotations": annotations})
+	origin := &source.Origin{Ref: source.Ref{Name: e.Namespace}, UID: e.UID}
+	wrote, err := l.client.PatchMetadata(ctx, namespaceKind, origin, e.Version, map[string]any{"labels": labels, "annotations": annotations})
+	if wrote && e.OldLabel != "" && labels[e.OldLabel] == nil {
+		logger.Info("removed a label that no mapping gives any more", "namespace", e.Namespace, "label", e.OldLabel, "mapping", e.Old.Mapping)
+	}
+	return err
 }

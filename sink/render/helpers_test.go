@@ -35,6 +35,7 @@ type scene struct {
 	ns      string
 	adapter source.Adapter
 	kind    source.Resource
+	options []render.Option
 }
 
 func newScene(t *testing.T, opts ...kube.Option) *scene {
@@ -42,7 +43,7 @@ func newScene(t *testing.T, opts ...kube.Option) *scene {
 	s := &scene{t: t, cluster: cluster, ns: cluster.Namespace(t), adapter: custom.Milvus(), kind: custom.MilvusResource}
 	s.createMilvus()
 	s.Process = writertest.New(t, cluster, func(config *rest.Config) []routefeed.Option {
-		r, err := render.New(config, []source.Resource{s.kind}, render.WithNamespaces(s.ns))
+		r, err := render.New(config, []source.Resource{s.kind}, append(s.options, render.WithNamespaces(s.ns))...)
 		require.NoError(t, err)
 		options := []routefeed.Option{routefeed.To(r), routefeed.Without("httproute", "grpcroute", "class", "attach", "grant", "endpoints")}
 		if s.adapter != nil {

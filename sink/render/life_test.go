@@ -122,12 +122,17 @@ func TestCatchesUpAfterARestart(t *testing.T) {
 		t.Log(c.name)
 		s.createMilvus()
 		s.cluster.ApplyIn(t, s.ns, s.frozen())
+		s.Start()
+		s.Wrote(patch) // the mark gets the selector's stamp
+		s.Stop()
 		c.whileOff()
 		s.Start()
 		s.Wrote(c.write)
 		if c.write == patch {
 			require.Len(t, s.ingress().OwnerReferences, 1)
 			assert.Equal(t, s.milvus().GetUID(), s.ingress().OwnerReferences[0].UID)
+			s.Stop()
+			s.delete(s.ingress())
 		} else {
 			assert.Empty(t, s.ingressNames())
 		}

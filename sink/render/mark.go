@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -25,6 +26,8 @@ type mark struct {
 	Class       bool     `json:"class,omitempty"`
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
+	// Scopes stand for the settings of the narrowed feeds that have rendered it.
+	Scopes []kubewrite.Stamp `json:"scopes,omitempty"`
 }
 
 // A parent is the object that an Ingress in the same namespace is rendered from.
@@ -53,12 +56,14 @@ func (r *Renderer) markOf(ing *networkingv1.Ingress) (m mark, ours bool) {
 }
 
 // merge makes ing what want says, and keeps what others have added.
-func (r *Renderer) merge(ing, want *networkingv1.Ingress) {
+func (r *Renderer) merge(ing *networkingv1.Ingress, j *job) {
+	want := j.Want
 	old, _ := r.markOf(ing)
 	controller := want.OwnerReferences[0]
 	next, _ := json.Marshal(mark{ // cannot fail
 		Parent: parentOf(&controller), Class: want.Spec.IngressClassName != nil,
 		Labels: slices.Sorted(maps.Keys(want.Labels)), Annotations: slices.Sorted(maps.Keys(want.Annotations)),
+		Scopes: j.Stamp.AddTo(old.Scopes),
 	})
 	ing.Labels = replace(ing.Labels, old.Labels, want.Labels)
 	ing.Annotations = replace(ing.Annotations, old.Annotations, want.Annotations)

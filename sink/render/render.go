@@ -29,10 +29,13 @@ type Option func(*Renderer)
 
 // WithOwner sets the name in the renderer's mark in place of "default": a DNS
 // label of up to 40 characters.
-//
-// Renderers that see the same objects need different owners, or each deletes
-// the Ingresses of those that only the other selects.
+// Renderers that see the same objects need different owners.
 func WithOwner(owner string) Option { return func(r *Renderer) { r.owner = owner } }
+
+// WithTakeOver also deletes the Ingresses that were rendered under another
+// selector, other classes or other paths, and that these leave out. By default they
+// stay, with a finding, since the new settings may be a slip.
+func WithTakeOver() Option { return func(r *Renderer) { r.takeOver = true } }
 
 // WithSource names the source that reads the cluster, in a feed that has several
 // clusters. Objects from files are never rendered.
@@ -47,8 +50,9 @@ func WithNamespaces(names ...string) Option {
 // A Renderer is both a resolver and a leader-only sink. Add it to a feed as a
 // sink, and add an adapter for each of its kinds.
 type Renderer struct {
-	owner string
-	scope kubewrite.Scope
+	owner    string
+	scope    kubewrite.Scope
+	takeOver bool
 
 	client    *kubewrite.Client
 	parents   []*parentKind

@@ -7,8 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
@@ -17,6 +19,8 @@ type verdict struct {
 	Ingress string `json:"ingress,omitempty"`
 	// Frozen keeps whatever it has, while the parent is at fault.
 	Frozen bool `json:"frozen,omitempty"`
+	// Hidden says that the feed's settings may be why it has none.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // A parentKind is a kind to render, with the views of it.
@@ -24,7 +28,12 @@ type parentKind struct {
 	resource source.Resource
 	adapted  *resolve.Input[struct{}]
 	verdicts *resolve.Input[verdict]
-	versions *resolve.Input[string]
+	versions *resolve.Input[version]
+}
+
+type version struct {
+	resourceVersion string
+	terminating     bool
 }
 
 func newParentKind(r source.Resource, fact source.Attachment[verdict]) *parentKind {
@@ -34,7 +43,9 @@ func newParentKind(r source.Resource, fact source.Attachment[verdict]) *parentKi
 		resource: r,
 		adapted:  resolve.NewAdaptedInput(r, func(*source.Draft) (struct{}, bool) { return struct{}{}, true }),
 		verdicts: resolve.NewResolvedInput(r, func(d *source.Draft) (verdict, bool) { return fact.Get(d.Facts) }),
-		versions: resolve.NewInput(r, func(obj source.Object) (string, bool) { return obj.GetResourceVersion(), true }),
+		versions: resolve.NewInput(r, func(obj source.Object) (version, bool) {
+			return version{obj.GetResourceVersion(), obj.GetDeletionTimestamp() != nil}, true
+		}),
 	}
 }
 
@@ -102,7 +113,7 @@ func (r *Renderer) Resolve(o *resolve.Object) error {
 // render emits a job if the parent's Ingress is not as it should be.
 func (r *Renderer) render(o *resolve.Object, k *parentKind) verdict {
 	if o.Inactive {
-		return verdict{}
+		return verdict{Hidden: true}
 	}
 	if _, ok := k.adapted.Get(o, o.Origin.Namespace, o.Origin.Name); !ok {
 		o.Findf(source.Error, source.CodeUnsupported, "", "no Ingress is rendered, since the feed has no adapter for %s; add one", k.resource.Kind)
@@ -115,7 +126,8 @@ func (r *Renderer) render(o *resolve.Object, k *parentKind) verdict {
 	}
 	want, ok := ingressFor(&o.Draft)
 	if want == nil {
-		return verdict{Frozen: !ok}
+		_, byPaths := o.Scope.Limits[custom.PathsLimit(k.resource.Kind)]
+		return verdict{Frozen: !ok, Hidden: byPaths || len(o.Routes) > 0}
 	}
 	j := r.newJob(o, want.Name, parent{k.resource.Kind, o.Origin.Name})
 	j.Want = want
@@ -125,7 +137,7 @@ func (r *Renderer) render(o *resolve.Object, k *parentKind) verdict {
 			return verdict{Frozen: true}
 		}
 		merged := current.ours.DeepCopy()
-		if r.merge(merged, want); merged.DeletionTimestamp != nil || equality.Semantic.DeepEqual(merged, current.ours) {
+		if r.merge(merged, j); merged.DeletionTimestamp != nil || equality.Semantic.DeepEqual(merged, current.ours) {
 			return verdict{Ingress: want.Name}
 		}
 		j.IngressVersion = merged.ResourceVersion
@@ -155,13 +167,21 @@ func (r *Renderer) review(o *resolve.Object) {
 		return
 	}
 	j := r.newJob(o, o.Origin.Name, current.parent)
-	var exists bool
-	if j.ParentVersion, exists = k.versions.Get(o, o.Origin.Namespace, current.parent.Name); decided || !exists {
-		j.IngressVersion = current.ours.ResourceVersion
+	seen, exists := k.versions.Get(o, o.Origin.Namespace, current.parent.Name)
+	switch m, _ := r.markOf(current.ours); {
+	case exists && !decided:
+	case exists && v.Hidden && !seen.terminating && !r.takeOver && !j.Stamp.MayRemove(m.Scopes):
+		o.Findf(source.Error, source.CodeHeld, "", "it was rendered under other settings, and with these (%s) %s has no routes, so it stays as it is; "+
+			"correct them, give each renderer its own owner, or set takeOver to delete it", narrowing(o), current.parent)
+	default:
+		j.ParentVersion, j.IngressVersion = seen.resourceVersion, current.ours.ResourceVersion
 		o.Items = append(o.Items, j)
 	}
 }
 
+// narrowing leaves out what cannot take an object's Ingress away.
+func narrowing(o *resolve.Object) source.Scope { return o.Scope.Without(source.LimitReferences) }
+
 func (r *Renderer) newJob(o *resolve.Object, name string, p parent) *job {
-	return &job{Renderer: r.name(), Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: name, Parent: p}
+	return &job{Renderer: r.name(), Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: name, Parent: p, Stamp: kubewrite.StampOf(narrowing(o))}
 }

@@ -2,7 +2,7 @@ package render
 
 import (
 	"context"
-	"errors"
+	"log/slog"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -25,7 +26,8 @@ type job struct {
 	Namespace, Name  string
 	Parent           parent
 	// Want is nil if the Ingress has to go.
-	Want *networkingv1.Ingress
+	Want  *networkingv1.Ingress
+	Stamp kubewrite.Stamp
 	// The resource versions that the job was decided on, or empty for an object
 	// that is absent. They make each new decision a change.
 	IngressVersion, ParentVersion string
@@ -44,17 +46,24 @@ const lookAgain = 30 * time.Second
 
 // Apply implements [sink.Sink].
 func (r *Renderer) Apply(ctx context.Context, b *sink.Batch) error {
+	for _, k := range r.parents {
+		if b.Complete && !r.scope.Serves(b, k.resource.Kind) {
+			b.Logger.Error("the server does not serve a kind to render, so its Ingresses stay as they are; check its apiVersion and plural",
+				"kind", k.resource.Kind.String(), "plural", k.resource.Plural, "versions", k.resource.Versions)
+		}
+	}
 	var unsure atomic.Bool
 	err := r.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
 		j, ok := c.New.(*job)
 		if !ok || j.Renderer != r.name() {
 			return nil
 		}
-		do := r.remove
+		var err error
 		if j.Want != nil {
-			do = r.write
+			err = r.write(ctx, j)
+		} else {
+			err = r.remove(ctx, j, b.Logger)
 		}
-		err := do(ctx, j)
 		if !apierrors.IsInvalid(err) {
 			unsure.Store(true)
 		}
@@ -80,21 +89,21 @@ func (r *Renderer) write(ctx context.Context, j *job) error {
 		if err := current.refusal(j.Name, j.Parent); err != nil {
 			return sink.Permanent(err)
 		}
-		r.merge(ing, j.Want)
+		r.merge(ing, j)
 		return nil
 	})
 	if exists || err != nil {
 		return err
 	}
 	ing := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: j.Namespace, Name: j.Name}}
-	r.merge(ing, j.Want)
+	r.merge(ing, j)
 	_, err = r.client.Create(ctx, kinds.Ingress, ing)
 	return err
 }
 
 // remove deletes an Ingress if its parent is just as the feed has seen it. Kinds
 // are watched apart, so even a healthy feed may be behind on one of them.
-func (r *Renderer) remove(ctx context.Context, j *job) error {
+func (r *Renderer) remove(ctx context.Context, j *job, logger *slog.Logger) error {
 	live, err := r.liveParent(ctx, j)
 	if err != nil {
 		return err
@@ -110,17 +119,17 @@ func (r *Renderer) remove(ctx context.Context, j *job) error {
 	if err != nil || ing.GetResourceVersion() != j.IngressVersion {
 		return err
 	}
-	return r.client.Delete(ctx, kinds.Ingress, j.Namespace, j.Name, string(ing.GetUID()))
+	if err = r.client.Delete(ctx, kinds.Ingress, j.Namespace, j.Name, string(ing.GetUID())); err == nil {
+		logger.Info("deleted an Ingress that its object no longer asks for", "ingress", j.Namespace+"/"+j.Name, "object", j.Parent.String(), "objectExists", live != nil)
+	}
+	return err
 }
 
-// liveParent returns nil if the server says that this very object does not
-// exist. A version that is no longer served is "not found" too, but an error.
+// liveParent returns nil if the server says that the object does not exist.
 func (r *Renderer) liveParent(ctx context.Context, j *job) (source.Object, error) {
 	live, err := r.client.Get(ctx, r.parentKind(j.Parent.Kind).resource, j.Namespace, j.Parent.Name)
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
-		if details := status.Status().Details; details != nil && details.Name == j.Parent.Name {
-			return nil, nil
-		}
+	if apierrors.IsNotFound(err) {
+		return nil, nil
 	}
 	return live, err
 }

@@ -1,6 +1,7 @@
 package kube_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -75,7 +77,18 @@ func TestRelistIsOneStepOfDifferences(t *testing.T) {
 	gone, reborn := ingressYAML("gone", "a.test", "a"), ingressYAML("reborn", "b.test", "b")
 	c.ApplyIn(t, ns, gone+reborn+ingressYAML("same", "c.test", "c"))
 	relay := testcluster.NewRelay(t, c.Config())
-	r := record(t, kube.New(relay.Config, kube.WithNamespaces(ns)), source.Watch{Resource: kinds.Ingress, Routes: true})
+	var expired atomic.Bool
+	config := intercept(relay.Config, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if query := req.URL.Query(); !query.Has("watch") || query.Has("sendInitialEvents") {
+			expired.Store(false)
+		} else if expired.Load() {
+			answer := httptest.NewRecorder()
+			answer.WriteHeader(http.StatusGone)
+			return answer.Result(), nil
+		}
+		return next.RoundTrip(req)
+	})
+	r := record(t, kube.New(config, kube.WithNamespaces(ns)), source.Watch{Resource: kinds.Ingress, Routes: true})
 	r.expect("put gone", "put reborn", "put same")
 	r.expect("complete")
 
@@ -83,6 +96,7 @@ func TestRelistIsOneStepOfDifferences(t *testing.T) {
 	r.expect("down")
 	c.DeleteIn(t, ns, gone+reborn)
 	c.ApplyIn(t, ns, reborn)
+	expired.Store(true)
 	relay.Restore()
 	r.skipOutage()
 	r.expect("delete reborn", "put reborn", "delete gone")
@@ -153,13 +167,16 @@ func TestKindDeniedByAStartingServer(t *testing.T) {
 	c := testcluster.Shared(t)
 	ns := c.Namespace(t)
 	c.ApplyIn(t, ns, httpRouteYAML("web", "a.test", "web"))
-	var denying, starting atomic.Bool
+	var denying, starting, removed atomic.Bool
 	relay := testcluster.NewRelay(t, c.Config())
 	config := intercept(relay.Config, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
 		answer := httptest.NewRecorder()
 		switch {
 		case starting.Load() && req.URL.Path == "/readyz":
 			answer.WriteHeader(http.StatusInternalServerError)
+		case removed.Load() && strings.Contains(req.URL.Path, "/customresourcedefinitions/"):
+			req.URL.Path += "-removed"
+			return next.RoundTrip(req)
 		case denying.Load() && strings.Contains(req.URL.Path, "/gateway.networking.k8s.io/"):
 			answer.WriteHeader(http.StatusNotFound)
 		default:
@@ -189,10 +206,65 @@ func TestKindDeniedByAStartingServer(t *testing.T) {
 	r.skipOutage()
 	r.expect("healthy")
 
-	// Only a ready server that keeps denying the kind is believed.
-	deny("does not serve")
+	// A kind that is not served is unknown, until the server says that it has no CRD.
+	deny("does not serve this kind in v1")
+	removed.Store(true)
 	r.expect("delete web")
 	r.expect("healthy")
+	assert.True(t, r.expect("complete")[0].Unserved)
+	denying.Store(false)
+	r.expect("put web")
+	assert.False(t, r.expect("complete")[0].Unserved)
+}
+
+func TestARefusedWatchGoesOnWithoutAList(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Shared(t)
+	ns := c.Namespace(t)
+	var lists atomic.Int32
+	relay := testcluster.NewRelay(t, c.Config())
+	config := intercept(relay.Config, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if query := req.URL.Query(); strings.HasSuffix(req.URL.Path, "/ingresses") && (!query.Has("watch") || query.Has("sendInitialEvents")) {
+			lists.Add(1)
+		}
+		return next.RoundTrip(req)
+	})
+	r := record(t, kube.New(config, kube.WithNamespaces(ns)), source.Watch{Resource: kinds.Ingress, Routes: true})
+	r.expect("complete")
+	c.ApplyIn(t, ns, ingressYAML("before", "a.test", "a"))
+	r.expect("put before")
+	before := lists.Load()
+
+	relay.Cut()
+	r.expect("down")
+	c.ApplyIn(t, ns, ingressYAML("during", "b.test", "b"))
+	relay.Restore()
+	r.skipOutage()
+	r.expect("healthy")
+	r.expect("put during")
+	assert.Equal(t, before, lists.Load())
+}
+
+func TestABusyServerIsLeftAloneForAsLongAsItAsks(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Shared(t)
+	times := make(chan time.Time, 100)
+	config := intercept(c.Config(), func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if strings.HasSuffix(req.URL.Path, "/ingresses") {
+			if times <- time.Now(); len(times) == 1 {
+				answer := httptest.NewRecorder()
+				answer.Header().Set("Retry-After", "1")
+				answer.Header().Set("Content-Type", "application/json")
+				answer.WriteHeader(http.StatusTooManyRequests)
+				fmt.Fprint(answer, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "TooManyRequests", "code": 429}`)
+				return answer.Result(), nil
+			}
+		}
+		return next.RoundTrip(req)
+	})
+	record(t, kube.New(config, kube.WithNamespaces(c.Namespace(t))), source.Watch{Resource: kinds.Ingress, Routes: true}).expect("complete")
+	refused, again := <-times, <-times
+	assert.GreaterOrEqual(t, again.Sub(refused), time.Second)
 }
 
 // These faults disturb the whole server, so they take turns on their own.

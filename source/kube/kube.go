@@ -1,8 +1,8 @@
 // Package kube is the source that follows a Kubernetes API server.
 //
 // It lists and watches each kind that the feed's plugins read, and keeps no
-// objects itself. A kind whose CRD is absent counts as empty until the CRD is
-// installed. The source only reads.
+// objects itself. A kind whose CRD is absent has no objects until the CRD is
+// installed, but no sink prunes on that account. The source only reads.
 package kube
 
 import (

@@ -14,7 +14,8 @@ type progress struct {
 
 	mu       sync.Mutex
 	unsynced map[source.Kind][]*watcher
-	outages  []outage // oldest first, which is the one reported
+	unserved map[source.Kind]bool // as the feed has been told
+	outages  []outage             // oldest first, which is the one reported
 }
 
 type outage struct {
@@ -23,7 +24,7 @@ type outage struct {
 }
 
 func newProgress(host string, send func(...source.Event)) *progress {
-	return &progress{host: host, send: send, unsynced: map[source.Kind][]*watcher{}}
+	return &progress{host: host, send: send, unsynced: map[source.Kind][]*watcher{}, unserved: map[source.Kind]bool{}}
 }
 
 // expect registers a watcher before any runs.
@@ -46,12 +47,16 @@ func (p *progress) up(w *watcher) {
 			p.report()
 		}
 	}
-	if waiting, ok := p.unsynced[w.Kind]; ok {
-		p.unsynced[w.Kind] = slices.DeleteFunc(waiting, func(other *watcher) bool { return other == w })
-		if len(p.unsynced[w.Kind]) == 0 {
-			delete(p.unsynced, w.Kind)
-			p.send(source.Complete(w.Kind))
-		}
+	waiting, first := p.unsynced[w.Kind]
+	if waiting = slices.DeleteFunc(waiting, func(other *watcher) bool { return other == w }); len(waiting) > 0 {
+		p.unsynced[w.Kind] = waiting
+		return
+	}
+	delete(p.unsynced, w.Kind)
+	if first || p.unserved[w.Kind] != w.unserved {
+		complete := source.Complete(w.Kind)
+		complete.Unserved, p.unserved[w.Kind] = w.unserved, w.unserved
+		p.send(complete)
 	}
 }
 

@@ -3,10 +3,13 @@ package kube
 import (
 	"context"
 	"errors"
+	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -118,15 +121,15 @@ func (r *reflection) watch(ctx context.Context, opts metav1.ListOptions) (watch.
 		r.streamed = true
 		r.watcher.store.begin(r.client.Version)
 	}
-	r.closeWatch()
-	timeout := r.watcher.server.Timeout
-	ctx, r.endWatch = context.WithTimeout(ctx, time.Duration(*opts.TimeoutSeconds)*time.Second+timeout)
-	r.silence = time.AfterFunc(timeout, r.endWatch)
-	w, err := r.client.Watch(ctx, r.watcher.namespace, r.narrow(opts))
-	if err != nil {
-		if errors.Is(err, context.Canceled) {
-			err = errors.New("no answer in time")
+	w, err := r.open(ctx, opts)
+	// A server that cannot be reached has refused nothing, so the watch can go on
+	// where it ended, and spare that server a list.
+	for pauses := watchPauses.Backoff(); !streaming && r.resumes(err) && pause.Sleep(ctx, pauses.Step()); {
+		if w, err = r.open(ctx, opts); r.resumes(err) && ctx.Err() == nil {
+			r.watcher.progress.down(r.watcher, r.watcher.failure("watch", err))
 		}
+	}
+	if err != nil {
 		r.err = r.watcher.failure("watch", err)
 		return nil, errNoWatch
 	}
@@ -134,6 +137,27 @@ func (r *reflection) watch(ctx context.Context, opts metav1.ListOptions) (watch.
 		r.caughtUp()
 	}
 	return w, nil
+}
+
+// resumes reports whether the same watch is worth another try. A start never waits.
+func (r *reflection) resumes(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if answered && !slices.Contains([]int32{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}, status.ErrStatus.Code) {
+		return false
+	}
+	return err != nil && r.watcher.progress.complete()
+}
+
+func (r *reflection) open(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
+	r.closeWatch()
+	timeout := r.watcher.server.Timeout
+	ctx, r.endWatch = context.WithTimeout(ctx, time.Duration(*opts.TimeoutSeconds)*time.Second+timeout)
+	r.silence = time.AfterFunc(timeout, r.endWatch)
+	w, err := r.client.Watch(ctx, r.watcher.namespace, r.narrow(opts))
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("no answer in time")
+	}
+	return w, err
 }
 
 func (r *reflection) narrow(opts metav1.ListOptions) metav1.ListOptions {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,9 +19,6 @@ import (
 const (
 	// crdPoll is how often the server is asked for a kind that it lacks.
 	crdPoll = 2 * time.Second
-	// absenceGrace is how long a ready server must deny a kind before the kind's
-	// objects are dropped. Removing a CRD deletes them first, so this is rare.
-	absenceGrace = 5 * time.Second
 	// steadyWatch is how long a watch must last for its end to count as routine.
 	steadyWatch = 10 * time.Second
 )
@@ -40,9 +38,9 @@ type watcher struct {
 	progress *progress
 	logger   *slog.Logger
 
-	upSince     time.Time // zero unless the current attempt has caught up
-	absentSince time.Time // zero unless a ready server keeps denying the kind
-	withheld    bool      // the feed has been told that the kind is forbidden
+	upSince  time.Time // zero unless the current attempt has caught up
+	unserved bool      // the server lacks the kind
+	withheld bool      // the feed has been told that the kind is forbidden
 }
 
 // String names what is watched as a role does.
@@ -116,10 +114,10 @@ func (w *watcher) attempt(ctx context.Context) (listed int, err error) {
 		}
 		client, err = w.awaitCRD(ctx)
 	}
-	w.absentSince = time.Time{}
 	if err != nil {
 		return 0, err
 	}
+	w.unserved = false
 	listed, err = follow(ctx, w, client)
 	if w.Optional && apierrors.IsForbidden(err) {
 		w.withhold(err)
@@ -132,7 +130,7 @@ func (w *watcher) attempt(ctx context.Context) (listed int, err error) {
 	return listed, err
 }
 
-// confirmAbsent empties the kind if the server really lacks it. One that is
+// confirmAbsent completes a kind that the server really lacks. One that is
 // starting denies the kinds of CRDs that it has yet to load.
 func (w *watcher) confirmAbsent(ctx context.Context) error {
 	err := w.server.Ready(ctx)
@@ -142,16 +140,15 @@ func (w *watcher) confirmAbsent(ctx context.Context) error {
 		}
 	}
 	if !errors.Is(err, kubeclient.ErrNotServed) {
-		w.absentSince = time.Time{}
 		return w.failure("look for", err)
 	}
-	if w.absentSince.IsZero() {
-		w.absentSince = time.Now()
+	// Removing a CRD deletes its objects first. If the feed has seen none go, they
+	// may well exist, in a version that it cannot read.
+	if !w.store.empty() && !w.server.LacksCRD(ctx, w.Resource) {
+		return w.failure("look for", fmt.Errorf("%w in %s any more; its objects stay until it does, or until a restart", err, strings.Join(w.Versions, " or ")))
 	}
-	if !w.store.empty() && time.Since(w.absentSince) < absenceGrace {
-		return w.failure("look for", err)
-	}
-	w.logger.Debug("kind is not installed, so it counts as empty", "resource", w.String())
+	w.logger.Debug("kind is not installed", "resource", w.String())
+	w.unserved = true
 	w.store.begin("")
 	w.store.commit()
 	w.up()

@@ -15,6 +15,7 @@ type finalizerConfig struct {
 	Owner     string   `json:"owner" doc:"the last part of the finalizer's name, which feeds that see the same objects must not share; by default \"default\""`
 	Kinds     []string `json:"kinds" doc:"which of Ingress, HTTPRoute and GRPCRoute get the finalizer; by default Ingress"`
 	Uninstall bool     `json:"uninstall" doc:"remove the finalizer from every object, and add it to none"`
+	TakeOver  bool     `json:"takeOver" doc:"release the objects that got the finalizer under other settings and that these leave out; set it for one start"`
 }
 
 func registerFinalizer(r *routefeed.Registry) error {
@@ -41,6 +42,9 @@ func buildFinalizer(env *routefeed.Env, c finalizerConfig) (sink.Sink, error) {
 	}
 	if c.Uninstall {
 		options = append(options, finalizer.WithUninstall())
+	}
+	if c.TakeOver {
+		options = append(options, finalizer.WithTakeOver())
 	}
 	return finalizer.New(cluster.Config(), options...)
 }

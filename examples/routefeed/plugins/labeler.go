@@ -14,13 +14,14 @@ import (
 
 type labelerConfig struct {
 	Cluster
-	Preset    string         `json:"preset" doc:"kyma, whose values the next five keys override"`
+	Preset    string         `json:"preset" doc:"kyma or kyma-applications, whose values the next five keys override"`
 	Mapping   customResource `json:"mapping" doc:"the namespaced kind that asks for the label"`
 	Resource  customResource `json:"resource" doc:"the cluster-scoped kind that a mapping names"`
 	Reference string         `json:"reference" doc:"where a mapping names its resource; by default {.metadata.name}"`
 	Label     string         `json:"label" doc:"the label's key"`
 	Value     string         `json:"value" doc:"where the resource has the label's value, as in {.spec.accessLabel}"`
 	Owner     string         `json:"owner" doc:"the name in the mark on its Namespaces; by default \"default\""`
+	TakeOver  bool           `json:"takeOver" doc:"change and remove the labels that another rule has set; set it for one start"`
 }
 
 func registerLabeler(r *routefeed.Registry) error {
@@ -30,10 +31,14 @@ func registerLabeler(r *routefeed.Registry) error {
 func buildLabeler(env *routefeed.Env, c labelerConfig) (sink.Sink, error) {
 	var errs *multierror.Error
 	var rule labeler.Rule
-	if c.Preset == "kyma" {
+	switch c.Preset {
+	case "":
+	case "kyma":
 		rule = labeler.Kyma()
-	} else if c.Preset != "" {
-		return nil, fmt.Errorf("preset: %q is unknown; use kyma", c.Preset)
+	case "kyma-applications":
+		rule = labeler.KymaApplications()
+	default:
+		return nil, fmt.Errorf("preset: %q is unknown; use kyma or kyma-applications", c.Preset)
 	}
 	override := func(key string, preset source.Resource, c customResource) source.Resource {
 		if preset.Plural != "" {
@@ -52,6 +57,9 @@ func buildLabeler(env *routefeed.Env, c labelerConfig) (sink.Sink, error) {
 		return nil, err
 	}
 	// Mappings are read where references are, so only there is their absence known.
-	return labeler.New(cluster.Config(), rule,
-		labeler.WithOwner(c.Owner), labeler.WithSource(c.Cluster.Cluster), labeler.WithNamespaces(cluster.ReferenceNamespaces()...))
+	options := []labeler.Option{labeler.WithOwner(c.Owner), labeler.WithSource(c.Cluster.Cluster), labeler.WithNamespaces(cluster.ReferenceNamespaces()...)}
+	if c.TakeOver {
+		options = append(options, labeler.WithTakeOver())
+	}
+	return labeler.New(cluster.Config(), rule, options...)
 }

@@ -17,6 +17,7 @@ type renderConfig struct {
 	Resources []customResource `json:"resources" doc:"the kinds whose objects get an Ingress; each needs an adapter"`
 	Preset    string           `json:"preset" doc:"milvus, which adds that kind"`
 	Owner     string           `json:"owner" doc:"the name in the mark on its Ingresses; by default \"default\""`
+	TakeOver  bool             `json:"takeOver" doc:"delete the Ingresses that other settings rendered and these leave out; set it for one start"`
 }
 
 func registerRender(r *routefeed.Registry) error {
@@ -39,6 +40,9 @@ func buildRender(env *routefeed.Env, c renderConfig) (sink.Sink, error) {
 	if err := multierror.Append(errs, err).ErrorOrNil(); err != nil {
 		return nil, err
 	}
-	return render.New(cluster.Config(), resources,
-		render.WithOwner(c.Owner), render.WithSource(c.Cluster.Cluster), render.WithNamespaces(cluster.Namespaces()...))
+	options := []render.Option{render.WithOwner(c.Owner), render.WithSource(c.Cluster.Cluster), render.WithNamespaces(cluster.Namespaces()...)}
+	if c.TakeOver {
+		options = append(options, render.WithTakeOver())
+	}
+	return render.New(cluster.Config(), resources, options...)
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
-	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -33,7 +29,7 @@ type Client struct {
 
 // List returns one page. An object that does not fit the Go type is an [*Unreadable].
 func (c *Client) List(ctx context.Context, namespace string, opts metav1.ListOptions) ([]source.Object, metav1.ListMeta, error) {
-	list, err := whileBusy(ctx, func() (runtime.Object, error) {
+	list, err := whileBusy(ctx, func(ctx context.Context) (runtime.Object, error) {
 		return c.request("GET", namespace, &opts).SetHeader("Accept", c.codecs.accept("List")).MaxRetries(0).Do(ctx).Get()
 	})
 	if err != nil {
@@ -61,7 +57,7 @@ func (c *Client) List(ctx context.Context, namespace string, opts metav1.ListOpt
 // that does not fit the Go type is an [*Unreadable].
 func (c *Client) Watch(ctx context.Context, namespace string, opts metav1.ListOptions) (watch.Interface, error) {
 	opts.Watch = true
-	w, err := whileBusy(ctx, func() (watch.Interface, error) {
+	w, err := whileBusy(ctx, func(ctx context.Context) (watch.Interface, error) {
 		return c.request("GET", namespace, &opts).MaxRetries(0).Watch(ctx)
 	})
 	if _, open := w.(*watch.StreamWatcher); err == nil && !open {
@@ -111,26 +107,4 @@ func (c *Client) do(ctx context.Context, req *rest.Request) (source.Object, erro
 		return nil, fmt.Errorf("read %s %s: %w", c.resource.Kind.Kind, bad.Name, bad.Err)
 	}
 	return obj, err
-}
-
-// whileBusy repeats a read for as long as the server answers "too many
-// requests", as it does while it fills its cache of a kind. It replaces
-// client-go's retries, which would also hide a lost connection for ten seconds.
-func whileBusy[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	pauses := pause.Schedule{First: 50 * time.Millisecond, Longest: 4 * time.Second}.Backoff()
-	for {
-		result, err := read()
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err // callers name the request more briefly
-		}
-		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no answer in time: %w", err)
-		}
-		if !apierrors.IsTooManyRequests(err) {
-			return result, err
-		}
-		if !pause.Sleep(ctx, pauses.Step()) {
-			return result, err
-		}
-	}
 }

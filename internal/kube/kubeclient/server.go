@@ -68,6 +68,7 @@ func Connect(config *rest.Config) (*Server, error) {
 	s.open, s.cancel = context.WithCancel(context.Background())
 	s.conns = connrotation.NewDialer(s.untilClosed(config.Dial))
 	config.Dial = s.conns.DialContext
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retryAfter{next} })
 
 	var err error
 	if s.http, err = rest.HTTPClientFor(config); err == nil {
@@ -142,6 +143,21 @@ func (s *Server) Ready(ctx context.Context) error {
 	return err
 }
 
+// LacksCRD reports whether the server says that a resource has no CRD, and so no
+// objects. It is false without the right to ask.
+func (s *Server) LacksCRD(ctx context.Context, r source.Resource) bool {
+	_, err := s.get(ctx, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+r.Plural+"."+r.Kind.Group)
+	return IsGone(err)
+}
+
+// IsGone reports whether the server says that a named object does not exist. A
+// path that it does not serve is "not found" too, but tells nothing of any object.
+func IsGone(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != ""
+}
+
 // resources lists what the server has in gv. Concurrent callers share a request.
 func (s *Server) resources(ctx context.Context, gv schema.GroupVersion) ([]metav1.APIResource, error) {
 	path := apiPath(gv) + "/" + gv.String()
@@ -168,7 +184,7 @@ func (s *Server) get(ctx context.Context, path string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	defer context.AfterFunc(s.open, cancel)()
-	return whileBusy(ctx, func() ([]byte, error) {
+	return whileBusy(ctx, func(ctx context.Context) ([]byte, error) {
 		result := s.root.Get().AbsPath(path).MaxRetries(0).Do(ctx)
 		body, _ := result.Raw()
 		return body, result.Error()

@@ -1,11 +1,13 @@
 // Package kubewrite is the client that all plugins which write to a cluster
 // share. Its errors name the request, and are [sink.Permanent] where sending
 // the same object again cannot help. The tests of package apierrors, such as
-// IsNotFound, work on them.
+// IsNotFound, work on them; that one holds only if the object is really gone. A
+// write that somebody undoes again and again is put off, with [ErrUndone].
 package kubewrite
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,6 +30,7 @@ import (
 type Client struct {
 	config  *rest.Config
 	manager string
+	brake   brake
 
 	mu      sync.Mutex
 	server  *kubeclient.Server
@@ -82,9 +85,14 @@ func (c *Client) Get(ctx context.Context, r source.Resource, namespace, name str
 
 // Create creates obj and returns what the server stored.
 func (c *Client) Create(ctx context.Context, r source.Resource, obj source.Object) (source.Object, error) {
-	return c.do(ctx, "create", r, obj.GetNamespace(), obj.GetName(), func(ctx context.Context, kc *kubeclient.Client) (source.Object, error) {
-		return kc.Create(ctx, obj, metav1.CreateOptions{FieldManager: c.manager})
-	})
+	content, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	return c.do(ctx, "create", r, obj.GetNamespace(), obj.GetName(), c.braked(r, obj.GetNamespace(), obj.GetName(), content,
+		func(ctx context.Context, kc *kubeclient.Client) (source.Object, error) {
+			return kc.Create(ctx, obj, metav1.CreateOptions{FieldManager: c.manager})
+		}))
 }
 
 // Update replaces obj, or a subresource of it. Fields that the Go type lacks
@@ -98,13 +106,19 @@ func (c *Client) Update(ctx context.Context, r source.Resource, obj source.Objec
 // Patch patches an object, or a subresource of it. A server-side apply takes
 // fields over from other managers.
 func (c *Client) Patch(ctx context.Context, r source.Resource, namespace, name string, kind types.PatchType, patch []byte, subresource ...string) (source.Object, error) {
+	return c.patch(ctx, r, namespace, name, "", kind, patch, subresource...)
+}
+
+// patch takes the object's UID, so that a namesake's first write is no repeat.
+func (c *Client) patch(ctx context.Context, r source.Resource, namespace, name, uid string, kind types.PatchType, patch []byte, subresource ...string) (source.Object, error) {
 	opts := metav1.PatchOptions{FieldManager: c.manager}
 	if kind == types.ApplyPatchType {
 		opts.Force = new(true)
 	}
-	return c.do(ctx, "patch", r, namespace, name, func(ctx context.Context, kc *kubeclient.Client) (source.Object, error) {
-		return kc.Patch(ctx, namespace, name, kind, patch, opts, subresource...)
-	})
+	return c.do(ctx, "patch", r, namespace, name, c.braked(r, namespace, name, append([]byte(uid), patch...),
+		func(ctx context.Context, kc *kubeclient.Client) (source.Object, error) {
+			return kc.Patch(ctx, namespace, name, kind, patch, opts, subresource...)
+		}))
 }
 
 // Delete deletes an object. One that is gone already is no error. If uid is
@@ -114,27 +128,60 @@ func (c *Client) Delete(ctx context.Context, r source.Resource, namespace, name,
 	if uid != "" {
 		opts.Preconditions = metav1.NewUIDPreconditions(uid)
 	}
-	_, err := c.do(ctx, "delete", r, namespace, name, func(ctx context.Context, kc *kubeclient.Client) (source.Object, error) {
-		return nil, kc.Delete(ctx, namespace, name, opts)
-	})
+	_, err := c.do(ctx, "delete", r, namespace, name, c.braked(r, namespace, name, nil,
+		func(ctx context.Context, kc *kubeclient.Client) (source.Object, error) {
+			return nil, kc.Delete(ctx, namespace, name, opts)
+		}))
 	if apierrors.IsNotFound(err) || uid != "" && apierrors.IsConflict(err) {
 		return nil
 	}
 	return err
 }
 
-func (c *Client) do(ctx context.Context, verb string, r source.Resource, namespace, name string,
-	request func(context.Context, *kubeclient.Client) (source.Object, error)) (obj source.Object, err error) {
-	server, client, err := c.clientFor(ctx, r)
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, 2*server.Timeout) // admission webhooks may take 10 s
-		defer cancel()
-		obj, err = request(ctx, client)
+type request func(context.Context, *kubeclient.Client) (source.Object, error)
+
+func (c *Client) braked(r source.Resource, namespace, name string, content []byte, write request) request {
+	if name == "" {
+		return write // the server names each anew
+	}
+	return func(ctx context.Context, kc *kubeclient.Client) (obj source.Object, err error) {
+		err = c.brake.do(source.JoinID(r.Kind.String(), namespace, name), content, func() error {
+			obj, err = write(ctx, kc)
+			return err
+		})
+		return obj, err
+	}
+}
+
+func (c *Client) do(ctx context.Context, verb string, r source.Resource, namespace, name string, send request) (source.Object, error) {
+	obj, err := c.try(ctx, r, send)
+	if errors.Is(err, errVersionGone) {
+		obj, err = c.try(ctx, r, send)
 	}
 	if err != nil {
 		return nil, classify(fmt.Errorf("%s %s: %w", verb, source.Ref{Kind: r.Kind.Kind, Namespace: namespace, Name: name}, err))
 	}
 	return obj, nil
+}
+
+var errVersionGone = fmt.Errorf("%w in that version", kubeclient.ErrNotServed)
+
+// try forgets a version that is no longer served, so that the next finds another.
+func (c *Client) try(ctx context.Context, r source.Resource, send request) (source.Object, error) {
+	server, client, err := c.clientFor(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*server.Timeout) // admission webhooks may take 10 s
+	defer cancel()
+	obj, err := send(ctx, client)
+	if !apierrors.IsNotFound(err) || kubeclient.IsGone(err) {
+		return obj, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.clients, clientKey{r.Kind, reflect.TypeOf(r.Object)})
+	return nil, fmt.Errorf("%s/%s: %w", r.Plural, client.Version, errVersionGone)
 }
 
 func (c *Client) clientFor(ctx context.Context, r source.Resource) (*kubeclient.Server, *kubeclient.Client, error) {

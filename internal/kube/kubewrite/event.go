@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,7 +33,13 @@ type Event struct {
 	// Recovery drops a normal Event unless it follows a warning.
 	Recovery        bool
 	Reason, Message string
+	// RenewAfter, if positive, records a warning again once its last record is that old.
+	RenewAfter time.Duration
 }
+
+// Renewal is how often the warnings that still hold are recorded again. A server
+// keeps Events for an hour by default, and the object would then look healthy.
+const Renewal = 20 * time.Minute
 
 // Event records e on the object, unless the last Event on its topic says the
 // same. That is looked up in the cluster, so it holds across restarts and
@@ -55,7 +62,8 @@ func (c *Client) Event(ctx context.Context, origin *source.Origin, e Event) erro
 			return false, err
 		}
 		same := own.Reason == e.Reason && own.Message == e.Message
-		if turn(own) > turn(other) && (same || e.Recovery && !e.Warning) {
+		aged := e.Warning && e.RenewAfter > 0 && time.Since(own.LastTimestamp.Time) >= e.RenewAfter
+		if turn(own) > turn(other) && (same && !aged || e.Recovery && !e.Warning) {
 			return false, nil
 		}
 		if own.LastTimestamp = metav1.Now(); !same {

@@ -39,7 +39,12 @@ func (c *Client) Modify(ctx context.Context, r source.Resource, origin *source.O
 		if patch == nil {
 			return false, err
 		}
-		_, err = c.Patch(ctx, r, origin.Namespace, origin.Name, types.MergePatchType, patch, subresource...)
+		_, err = c.patch(ctx, r, origin.Namespace, origin.Name, string(obj.GetUID()), types.MergePatchType, patch, subresource...)
+		if apierrors.IsNotFound(err) && len(subresource) > 0 {
+			if still, _ := c.Get(ctx, r, origin.Namespace, origin.Name); still != nil && still.GetUID() == obj.GetUID() {
+				return false, fmt.Errorf("the CRD of %s has no subresource %s; update it", r.Kind, subresource[0])
+			}
+		}
 		return err == nil, unlessGone(err)
 	})
 }
@@ -59,17 +64,17 @@ func ModifyAs[O source.Object](ctx context.Context, c *Client, r source.Resource
 // PatchMetadata merges fields into the metadata of one version of an object,
 // without reading it. Another version, or none, is left alone and is no error:
 // the feed is about to see it, and the caller to decide again.
-func (c *Client) PatchMetadata(ctx context.Context, r source.Resource, namespace, name, version string, fields map[string]any) error {
+func (c *Client) PatchMetadata(ctx context.Context, r source.Resource, origin *source.Origin, version string, fields map[string]any) (wrote bool, _ error) {
 	metadata := map[string]any{"resourceVersion": version}
 	maps.Copy(metadata, fields)
 	patch, err := json.Marshal(map[string]any{"metadata": metadata})
 	if err != nil {
-		return err
+		return false, err
 	}
-	if _, err = c.Patch(ctx, r, namespace, name, types.MergePatchType, patch); apierrors.IsConflict(err) {
-		return nil
+	if _, err = c.patch(ctx, r, origin.Namespace, origin.Name, origin.UID, types.MergePatchType, patch); apierrors.IsConflict(err) {
+		return false, nil
 	}
-	return unlessGone(err)
+	return err == nil, unlessGone(err)
 }
 
 // patchFor returns nil if change fails or makes no difference.

@@ -3,6 +3,7 @@ package kubewrite
 import (
 	"slices"
 
+	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -51,4 +52,14 @@ func (s Scope) AllowEvents() []source.Permission { return s.Allow(events, "get",
 
 func (s Scope) isClusterWide() bool {
 	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, "")
+}
+
+// Serves reports whether, by a complete batch, the writer's cluster has a kind.
+func (s Scope) Serves(b *sink.Batch, kind source.Kind) bool {
+	for name, scope := range b.Scopes {
+		if (s.Source == "" || s.Source == name) && !scope.Reads(kind) {
+			return false
+		}
+	}
+	return true
 }

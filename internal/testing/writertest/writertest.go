@@ -61,6 +61,12 @@ func (p *Process) Start() {
 	p.StartFrom(kube.New(p.writes.Config, p.options...))
 }
 
+// StartWith is Start with further options for the source, which take no more rights.
+func (p *Process) StartWith(opts ...kube.Option) {
+	p.t.Helper()
+	p.StartFrom(kube.New(p.writes.Config, slices.Concat(p.options, opts)...))
+}
+
 // StartFrom is Start with a source that may be at odds with the cluster.
 func (p *Process) StartFrom(src source.Source, opts ...routefeed.Option) {
 	p.t.Helper()

@@ -1,0 +1,28 @@
+package finalizer_test
+
+import (
+	"testing"
+
+	"github.com/routefeed/routefeed/sink/finalizer"
+	"github.com/routefeed/routefeed/source/kube"
+)
+
+func TestASlipInTheSelectorReleasesNothing(t *testing.T) {
+	r := newRig(t)
+	r.apply(ingress("a", "") + ingress("b", ""))
+	r.start()
+	r.Wrote("PATCH", "PATCH")
+	r.Stop()
+
+	r.StartWith(kube.WithSelector("skip"))
+	r.Findings("held: Ingress "+r.namespace+"/a", "held: Ingress "+r.namespace+"/b")
+	r.Wrote()
+	r.delete("a")
+	r.has("a", gone)
+	r.has("b", ours)
+	r.Stop()
+
+	r.options = []finalizer.Option{finalizer.WithTakeOver()}
+	r.StartWith(kube.WithSelector("skip"))
+	r.has("b")
+}
