@@ -18,6 +18,7 @@ var resolversOfSinks = map[string][]string{
 	"sink/apisix":          {"upstream"}, // only for the kind that it must see complete
 	"sink/gateway":         {"attach", "backendtls"},
 	"sink/gateway/service": {"attach"},
+	"sink/haproxy":         {"attach", "backendtls", "keypairs", "upstream"},
 	"sink/policystatus":    {"upstream"},
 	"sink/proxy":           {"backendtls", "secrets", "upstream"},
 	"sink/render":          {"dialect"},

@@ -31,6 +31,7 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerPrint,
 	registerProxy,
 	registerGateway,
+	registerHAProxy,
 	registerStatus,
 	registerPolicyStatus,
 	registerFinalizer,
