@@ -168,7 +168,7 @@ var wrongConfigs = map[string]struct{ text, want string }{
 	"same name":       {configStart + "sinks:\n- type: record\n- type: record", `c:6: sinks[1]: the sink name "record" is also on line 5; give each a name of its own`},
 	"same resolver":   {configStart + "resolvers:\n- type: class\n- {type: class, name: b}", "c:6: resolvers[1]: the resolver class is also on line 5; remove one"},
 	"with and without": {configStart + "resolvers: [{type: class}]\nwithout: [class, labels]", "c:5: without[0]: class is configured on line 4; remove one of the two\n" +
-		`c:5: without[1]: "labels" is no standard plugin; those are ingress, httproute, grpcroute, class, attach, grant, endpoints, and the resolvers that a sink brings, such as backendtls`},
+		`c:5: without[1]: "labels" is no standard plugin; those are ingress, httproute, grpcroute, tlsroute, tcproute, udproute, class, attach, grant, endpoints, and the resolvers that a sink brings, such as backendtls`},
 	"a factory's errors": {configStart + "sinks:\n- type: record\n  config:\n    every: -1s\n    port: -1",
 		"c:7: sink \"record\": every: must not be negative\nc:8: sink \"record\": port: must not be negative"},
 	"a source's error, once": {"version: 1\nsources: [{type: files}]\nsinks: [{type: record}]", `c:2: source "files": path: name a file`},

@@ -103,7 +103,8 @@ func Resolve(resolvers ...resolve.Resolver) Option {
 }
 
 // Without leaves out standard plugins, and so the need for rights to what they
-// read. The adapters are "ingress", "httproute" and "grpcroute"; the resolvers
+// read. The adapters are "ingress", "httproute" and "grpcroute", and "tlsroute",
+// "tcproute" and "udproute", which go with "attach"; the resolvers
 // are "class", "attach", "grant" and "endpoints". It also takes the name of a
 // resolver that a plugin brings, as a proxy does "backendtls".
 func Without(names ...string) Option {

@@ -15,10 +15,11 @@ import (
 	"github.com/routefeed/routefeed/source/grpcroute"
 	"github.com/routefeed/routefeed/source/httproute"
 	"github.com/routefeed/routefeed/source/ingress"
+	"github.com/routefeed/routefeed/source/streamroute"
 )
 
 func standardAdapters() []source.Adapter {
-	return []source.Adapter{ingress.New(), httproute.New(), grpcroute.New()}
+	return []source.Adapter{ingress.New(), httproute.New(), grpcroute.New(), streamroute.TLS(), streamroute.TCP(), streamroute.UDP()}
 }
 
 func standardResolvers() []resolve.Resolver {
@@ -50,6 +51,9 @@ func identifyResolver(r resolve.Resolver) (name, id string) {
 // addStandard puts the standard plugins before the user's own, and after those
 // what they bring and the resolver that no feed goes without.
 func (s *settings) addStandard() {
+	if slices.Contains(s.without, "attach") { // without a listener they have no port
+		s.without = append(s.without, "tlsroute", "tcproute", "udproute")
+	}
 	s.Adapters = merge(s, standardAdapters(), s.Adapters, identifyAdapter)
 	s.Resolvers = merge(s, standardResolvers(), s.Resolvers, identifyResolver)
 	known := append(standardNames(), s.addBrought()...)

@@ -67,6 +67,10 @@ type Needs struct {
 	// other policy on its routes is a finding: an error for a guard, else a warning.
 	Forwards bool
 	Policies []string
+	// ForwardsStreams and StreamPolicies say the same of TLS, TCP and UDP, for a sink
+	// that Forwards. Without the former, each such route is a finding.
+	ForwardsStreams bool
+	StreamPolicies  []string
 	// Controller is the controller name that the sink implements, if any. The feed
 	// then serves only that name's classes, unless it has been told which to serve.
 	Controller string

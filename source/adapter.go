@@ -64,8 +64,8 @@ type Draft struct {
 // A Binding is an object's request to be served through some entries.
 //
 // An adapter whose objects attach to Gateways makes its routes for each of the
-// Hostnames, with AnyDepth set. Listeners admit a kind other than HTTPRoute and
-// GRPCRoute only if the resolver "attach" lists it among its route kinds.
+// Hostnames, with AnyDepth set. Listeners admit a kind that is not the Gateway
+// API's own only if the resolver "attach" lists it among its route kinds.
 type Binding struct {
 	// Gateways is true if the object attaches to Parents, and false if it is
 	// served by an ingress class.

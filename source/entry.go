@@ -35,6 +35,8 @@ type Listener struct {
 	// Hostname is a name, a wildcard of any depth, or empty for any host.
 	Hostname     string      `json:"hostname,omitempty"`
 	Certificates []SecretRef `json:"certificates,omitempty"`
+	// Passthrough marks a TLS listener that leaves the handshake to the targets.
+	Passthrough bool `json:"passthrough,omitempty"`
 	// Assumed marks a stand-in for a Gateway that partial files do not hold. It
 	// answers any scheme, and any port unless it has one.
 	Assumed bool `json:"assumed,omitempty"`
@@ -45,7 +47,7 @@ type Listener struct {
 // A Protocol is what a listener speaks.
 type Protocol string
 
-// The protocols of listeners that carry routes.
+// The protocols of listeners that carry HTTP routes.
 const (
 	HTTP  Protocol = "HTTP"
 	HTTPS Protocol = "HTTPS"

@@ -22,6 +22,9 @@ func (v *IngressValues) Normalize() error {
 	if name := strings.TrimPrefix(v.Host, "*."); len(v.Host) > maxHostLength || strings.HasSuffix(v.Host, ".") || strings.ContainsFunc(name, notInHost) {
 		return fmt.Errorf("host %q is not a DNS name or a wildcard such as *.example.com", v.Host)
 	}
+	if err := v.Stream.check(v.Host); err != nil {
+		return err
+	}
 	v.AnyDepth = v.AnyDepth && hostname.IsWildcard(v.Host)
 	if v.Default {
 		v.Path, v.PathType = "/", PathPrefix

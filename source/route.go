@@ -35,6 +35,9 @@ type IngressValues struct {
 	Query   []Predicate `json:"query,omitempty"`
 	// GRPC is set on every route for gRPC calls.
 	GRPC *GRPCMatch `json:"grpc,omitempty"`
+	// Stream is set in a draft on a route for TLS, TCP or UDP, where Host is the
+	// server name and nothing else is matched. Sinks get that as a [StreamRoute].
+	Stream *StreamMatch `json:"stream,omitempty"`
 
 	// Filters apply in order, before those of the chosen target. The feed puts
 	// guards and policies first; see [Phase].
@@ -190,6 +193,9 @@ func appendPredicates(id []byte, label string, predicates []Predicate) []byte {
 
 // String describes what the route matches, as in "GET example.com/api (Exact)".
 func (v *IngressValues) String() string {
+	if v.Stream != nil {
+		return v.streamRoute().String()
+	}
 	text := v.Host
 	if text == "" {
 		text = "*"

@@ -46,6 +46,9 @@ rules:
     resources:
       - grpcroutes
       - httproutes
+      - tcproutes
+      - tlsroutes
+      - udproutes
   - verbs:
       - patch
     apiGroups:
@@ -53,6 +56,9 @@ rules:
     resources:
       - grpcroutes/status
       - httproutes/status
+      - tcproutes/status
+      - tlsroutes/status
+      - udproutes/status
   - verbs:
       - list
       - watch

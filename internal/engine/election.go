@@ -35,8 +35,8 @@ func (c *claim) stands() bool {
 	if c == nil {
 		return false
 	}
-	route, ok := c.item.(*source.IngressValues)
-	return !ok || route.Unattached == ""
+	route := source.RouteOf(c.item)
+	return route == nil || route.Unattached == ""
 }
 
 // ownKey turns the item's key into one that no other claim has.

@@ -21,9 +21,10 @@ func equalButForEntry(a, b *source.IngressValues) bool {
 	return a.Host == b.Host && a.Path == b.Path && a.PathType == b.PathType && a.Method == b.Method &&
 		a.Timeouts == b.Timeouts && a.Unattached == b.Unattached && a.Name == b.Name && a.Field == b.Field &&
 		a.Line == b.Line && a.Order == b.Order && a.AnyDepth == b.AnyDepth && a.Default == b.Default && a.OwnsHost == b.OwnsHost &&
+		a.PCRE == b.PCRE && a.Decoded == b.Decoded && a.FailStatus == b.FailStatus &&
 		slices.EqualFunc(a.Targets, b.Targets, equalTargets) &&
 		equalLists(a.Headers, b.Headers) && equalLists(a.Query, b.Query) && equalLists(a.Filters, b.Filters) &&
-		equalValues(a.GRPC, b.GRPC) && equalValues(a.Retry, b.Retry) && equalValues(a.Rank, b.Rank) &&
+		equalValues(a.GRPC, b.GRPC) && equalValues(a.Stream, b.Stream) && equalValues(a.Retry, b.Retry) && equalValues(a.Rank, b.Rank) &&
 		(a.Attachments == b.Attachments || reflect.DeepEqual(a.Attachments, b.Attachments)) &&
 		// Every route of an Ingress has all its TLS entries, so those come last.
 		equalOrigins(a.Origin, b.Origin) && equalLists(a.TLS, b.TLS)

@@ -18,8 +18,8 @@ func (out *outlet) liftGuards(b *sink.Batch) {
 	}
 	for i := range b.Changes {
 		for _, item := range [...]*source.Item{&b.Changes[i].Old, &b.Changes[i].New, &b.Changes[i].Winner} {
-			if route, ok := (*item).(*source.IngressValues); ok {
-				*item = route.WithoutGuards()
+			if route := source.RouteOf(*item); route != nil {
+				*item = source.Published(route.WithoutGuards())
 			}
 		}
 	}
@@ -33,12 +33,22 @@ func (out *outlet) appendUnapplied(findings []source.Finding, o *object) []sourc
 		return findings
 	}
 	for _, c := range o.claims {
-		route, ok := c.item.(*source.IngressValues)
-		if !ok {
+		route, known := source.RouteOf(c.item), out.needs.Policies
+		switch {
+		case route == nil:
+			continue
+		case route.Stream == nil:
+		case out.needs.ForwardsStreams:
+			known = out.needs.StreamPolicies
+		default:
+			if out.engine.election.won(c) && out.admit(c.version()).item != nil {
+				findings = append(findings, source.Finding{Code: source.CodeUnapplied, Severity: source.Warning, Field: route.Field,
+					Message: fmt.Sprintf("the sink %s forwards only HTTP, so nothing serves %s there; use Gateway mode", out.Name, route)})
+			}
 			continue
 		}
 		for f := range route.AllFilters() {
-			if why := out.cannotApply(f); why != "" && out.engine.election.won(c) && out.admit(c.version()).item != nil {
+			if why := out.cannotApply(f, known); why != "" && out.engine.election.won(c) && out.admit(c.version()).item != nil {
 				findings = append(findings, out.unapplied(f, why))
 			}
 		}
@@ -47,7 +57,7 @@ func (out *outlet) appendUnapplied(findings []source.Finding, o *object) []sourc
 }
 
 // cannotApply says why not, or nothing.
-func (out *outlet) cannotApply(f *source.Filter) string {
+func (out *outlet) cannotApply(f *source.Filter, known []string) string {
 	switch p := f.Policy; {
 	case f.IsGuard() && out.Unguarded:
 	case f.IsUnread():
@@ -55,7 +65,7 @@ func (out *outlet) cannotApply(f *source.Filter) string {
 	case p == nil:
 	case p.Problem() != nil:
 		return "it is invalid, or refers to what cannot be used"
-	case !slices.Contains(out.needs.Policies, p.Type):
+	case !slices.Contains(known, p.Type):
 		return "it has no handler for " + p.Type
 	case slices.ContainsFunc(p.Secrets, func(s source.PolicySecret) bool { return !s.Data.Loaded() }):
 		return "this process does not have its Secret"

@@ -157,13 +157,14 @@ func (o *object) outcomeOf(b *base, work *resolve.Object) *outcome {
 		findings: work.Findings, facts: work.Facts, hold: work.Hold,
 	}
 	for i := range work.Routes {
-		route := new(work.Routes[i]) // apart, so that one route keeps no others alive
+		route := source.Published(new(work.Routes[i])) // apart, so that one route keeps no others alive
 		result.offers = append(result.offers, offer{route, source.KeyOf(route)})
 	}
 	for _, item := range work.Items {
 		if item.ItemType() == sink.ReportItem {
 			panic("only the feed makes reports")
 		}
+		item = source.Published(item)
 		result.offers = append(result.offers, offer{item, source.KeyOf(item)})
 	}
 	for _, spec := range o.shelf.plan.fromResolved {
@@ -181,7 +182,7 @@ func (o *object) outcomeOf(b *base, work *resolve.Object) *outcome {
 func (o *object) takeRoutesFromItems(d *source.Draft) {
 	kept := d.Items[:0]
 	for _, item := range d.Items {
-		if given, ok := item.(*source.IngressValues); ok {
+		if given := source.RouteOf(item); given != nil {
 			route := given.Clone()
 			route.Origin = o.origin
 			if err := route.Normalize(); err != nil {
@@ -207,13 +208,13 @@ func (o *object) fallback(b *base, err error) *outcome {
 			continue
 		}
 		item := c.item
-		if held, ok := item.(*source.IngressValues); ok {
+		if held := source.RouteOf(item); held != nil {
 			route := held.Clone()
 			route.Filters = nil
 			for i := range route.Targets {
 				route.Targets[i].Invalid = problem
 			}
-			item = &route
+			item = source.Published(&route)
 		}
 		result.offers = append(result.offers, offer{item, source.KeyOf(item)})
 	}

@@ -67,7 +67,7 @@ func (e *Engine) reportOn(o *object) *sink.Report {
 		if winner != nil {
 			late = appendConflict(late, c, winner)
 		}
-		if c.item.ItemType() == source.RouteItem && c.stands() {
+		if t := c.item.ItemType(); (t == source.RouteItem || t == source.StreamItem) && c.stands() {
 			r.Routes++
 			r.Won += 1 - count(winner)
 		}
@@ -119,10 +119,8 @@ func appendConflict(findings []source.Finding, loser, winner *claim) []source.Fi
 	if winner.origin.Source != loser.origin.Source {
 		rival += " in source " + winner.origin.Source
 	}
-	route, isRoute := loser.item.(*source.IngressValues)
-	best, _ := winner.item.(*source.IngressValues)
-	switch {
-	case !isRoute || best == nil:
+	switch route, best := source.RouteOf(loser.item), source.RouteOf(winner.item); {
+	case route == nil || best == nil:
 		if reflect.DeepEqual(loser.item, winner.item) {
 			return findings // many objects may well offer the same item
 		}

@@ -65,6 +65,10 @@ func New(c Config) (func(source.Item) bool, error) {
 			return selected(item.Origin) && inScope(item)
 		case *source.Entry:
 			return inScope(&source.IngressValues{Entry: item})
+		case *source.StreamRoute:
+			return selected(item.Origin) && inScope(item.Values())
+		case *source.StreamEntry:
+			return inScope(&source.IngressValues{Entry: &item.Entry})
 		case *sink.Report:
 			return selected(item.Origin)
 		}

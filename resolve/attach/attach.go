@@ -3,7 +3,7 @@
 // and never from a status that another controller wrote.
 //
 // Each Gateway and ListenerSet is resolved once, into an entry item for every
-// HTTP or HTTPS listener that is accepted. Routes read that outcome. What a
+// listener that is accepted. Routes read that outcome. What a
 // status reporter needs is in the facts [ClassFact], [GatewayFact] and
 // [ParentsFact].
 package attach

@@ -29,8 +29,8 @@ type holder struct {
 }
 
 // A portMap merges the listeners of a Gateway and of its ListenerSets, in their
-// order of precedence. Only HTTP and HTTPS listeners occupy anything: one that
-// is not supported must not put a supported one out of service.
+// order of precedence. A listener whose protocol is not known occupies nothing: it
+// must not put a supported one out of service.
 type portMap map[socket]holder
 
 // merge adds an object's listeners. Those that clash with an earlier object
@@ -53,7 +53,7 @@ func (m portMap) merge(object source.Ref, listeners []listenerSpec) conflicts {
 	}
 	mark()
 	for i, l := range listeners {
-		if _, done := lost[i]; done || l.invalid != "" || !carriesHTTP(l.protocol()) {
+		if _, done := lost[i]; done || l.invalid != "" || !carriesHTTP(l.protocol()) && !l.protocol().IsStream() {
 			continue
 		}
 		for _, hostname := range [...]string{l.hostname, anyHost} {
@@ -69,11 +69,14 @@ func (m portMap) merge(object source.Ref, listeners []listenerSpec) conflicts {
 
 // excludedBy lists the protocols that cannot share a port with each protocol.
 var excludedBy = map[source.Protocol][]source.Protocol{
-	source.HTTP:  {source.HTTPS},
-	source.HTTPS: {source.HTTP},
-	protocolTLS:  {source.HTTP},
-	protocolTCP:  {source.HTTP, source.HTTPS},
+	source.HTTP:        {source.HTTPS, source.ProtocolTLS, source.ProtocolTCP},
+	source.HTTPS:       {source.HTTP, source.ProtocolTCP},
+	source.ProtocolTLS: {source.HTTP, source.ProtocolTCP},
+	source.ProtocolTCP: {source.HTTP, source.HTTPS, source.ProtocolTLS},
 }
+
+// bySNI pairs the protocols that share a port, told apart by the server name.
+var bySNI = map[source.Protocol]source.Protocol{source.HTTPS: source.ProtocolTLS, source.ProtocolTLS: source.HTTPS}
 
 func (m portMap) clash(object source.Ref, l *listenerSpec) (Condition, bool) {
 	if l.invalid != "" {
@@ -85,11 +88,16 @@ func (m portMap) clash(object source.Ref, l *listenerSpec) (Condition, bool) {
 				fmt.Sprintf("another listener of %s uses the port %d for %s; move one of them to another port", h.object, l.Port, other)), true
 		}
 	}
-	s, itself := socket{l.Port, l.protocol(), l.hostname}, 1
-	if s.protocol == protocolTLS {
-		s.protocol, itself = source.HTTPS, 0 // both are told apart by SNI
+	h, taken := m[socket{l.Port, bySNI[l.protocol()], l.hostname}]
+	if !taken {
+		h, taken = m[socket{l.Port, l.protocol(), l.hostname}]
+		taken = taken && (h.object != object || h.listeners > 1)
 	}
-	if h, taken := m[s]; taken && (h.object != object || h.listeners > itself) {
+	switch {
+	case taken && (l.protocol() == source.ProtocolTCP || l.protocol() == source.ProtocolUDP):
+		return holds(gatewayv1.ListenerReasonProtocolConflict,
+			fmt.Sprintf("another listener of %s has the %s port %d; move one of them to another port", h.object, l.protocol(), l.Port)), true
+	case taken:
 		return holds(gatewayv1.ListenerReasonHostnameConflict,
 			fmt.Sprintf("another listener of %s has the same hostname on the port %d; change the hostname or the port of one of them", h.object, l.Port)), true
 	}

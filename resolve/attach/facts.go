@@ -74,6 +74,7 @@ type Listener struct {
 	Protocol       source.Protocol `json:"protocol"`
 	Port           int32           `json:"port"`
 	Hostname       string          `json:"hostname,omitempty"`
+	Passthrough    bool            `json:"passthrough,omitempty"`
 	SupportedKinds []source.Kind   `json:"supportedKinds,omitempty"`
 	// InvalidKinds are those in allowedRoutes that are not supported.
 	InvalidKinds []source.Kind `json:"invalidKinds,omitempty"`

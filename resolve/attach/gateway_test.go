@@ -85,18 +85,22 @@ func TestListeners(t *testing.T) {
 	}
 	a := l("a", 80, "HTTP", "")
 	for name, test := range map[string]struct{ listeners, verdict, attached string }{
-		"distinct hostnames":        {a + l("b", 80, "HTTP", "hostname: b.test"), "true Accepted: Accepted Accepted", "* a; b.test b"},
-		"equal ones all lose":       {a + l("b", 80, "HTTP", "") + l("c", 81, "HTTP", ""), "true ListenersNotValid: HostnameConflict HostnameConflict Accepted", "* c"},
-		"two protocols on one port": {a + l("b", 80, "HTTPS", "hostname: b.test"), "false ListenersNotValid: ProtocolConflict ProtocolConflict", ""},
-		"TCP displaces nothing":     {l("b", 80, "TCP", "") + a, "true ListenersNotValid: ProtocolConflict Accepted", "* a"},
-		"TLS beside HTTPS":          {l("a", 443, "HTTPS", "") + l("b", 443, "TLS", "hostname: b.test"), "true ListenersNotValid: Accepted UnsupportedProtocol", "* a"},
-		"no supported protocol":     {l("a", 53, "UDP", "") + l("b", 54, "SMTP", ""), "false ListenersNotValid: UnsupportedProtocol UnsupportedProtocol", ""},
-		"a repeated name":           {a + l("a", 81, "HTTP", "hostname: b.test"), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
-		"a bad port":                {a + l("b", 65536, "HTTP", ""), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
-		"a bad hostname":            {a + l("b", 80, "HTTP", "hostname: '*'"), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
-		"HTTP with tls":             {a + l("b", 80, "HTTP", "tls: {}"), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
-		"HTTPS passed through":      {l("a", 443, "HTTPS", "tls: {mode: Passthrough}"), "false ListenersNotValid: UnsupportedValue", ""},
-		"none":                      {"", "false ListenersNotValid:", ""},
+		"distinct hostnames":         {a + l("b", 80, "HTTP", "hostname: b.test"), "true Accepted: Accepted Accepted", "* a; b.test b"},
+		"equal ones all lose":        {a + l("b", 80, "HTTP", "") + l("c", 81, "HTTP", ""), "true ListenersNotValid: HostnameConflict HostnameConflict Accepted", "* c"},
+		"two protocols on one port":  {a + l("b", 80, "HTTPS", "hostname: b.test"), "false ListenersNotValid: ProtocolConflict ProtocolConflict", ""},
+		"TCP on the port of HTTP":    {l("b", 80, "TCP", "") + a, "false ListenersNotValid: ProtocolConflict ProtocolConflict", ""},
+		"UDP on the port of HTTP":    {l("b", 80, "UDP", "") + a, "true Accepted: Accepted Accepted", "* a"},
+		"UDP twice":                  {l("b", 53, "UDP", "") + l("c", 53, "UDP", "") + a, "true ListenersNotValid: ProtocolConflict ProtocolConflict Accepted", "* a"},
+		"TCP with a hostname":        {l("b", 81, "TCP", "hostname: b.test") + a, "true ListenersNotValid: UnsupportedValue Accepted", "* a"},
+		"TLS and HTTPS for one host": {l("a", 443, "HTTPS", "") + l("b", 443, "TLS", "tls: {mode: Passthrough}"), "false ListenersNotValid: HostnameConflict HostnameConflict", ""},
+		"TLS beside HTTPS":           {l("a", 443, "HTTPS", "") + l("b", 443, "TLS", "hostname: b.test, tls: {mode: Passthrough}"), "true Accepted: Accepted Accepted", "* a"},
+		"no supported protocol":      {l("a", 53, "example.com/DNS", "") + l("b", 54, "SMTP", ""), "false ListenersNotValid: UnsupportedProtocol UnsupportedProtocol", ""},
+		"a repeated name":            {a + l("a", 81, "HTTP", "hostname: b.test"), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
+		"a bad port":                 {a + l("b", 65536, "HTTP", ""), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
+		"a bad hostname":             {a + l("b", 80, "HTTP", "hostname: '*'"), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
+		"HTTP with tls":              {a + l("b", 80, "HTTP", "tls: {}"), "true ListenersNotValid: Accepted UnsupportedValue", "* a"},
+		"HTTPS passed through":       {l("a", 443, "HTTPS", "tls: {mode: Passthrough}"), "false ListenersNotValid: UnsupportedValue", ""},
+		"none":                       {"", "false ListenersNotValid:", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, st.Gateway("infra/edge", test.listeners)+st.HTTPRoute("shop/web", edge, "", ""))
@@ -150,7 +154,7 @@ func TestAllowedListeners(t *testing.T) {
 		"matching labels":       {st.Gateway("infra/edge", open, selecting) + st.Object("Namespace", "shop, labels: {tier: public}", ""), "Accepted"},
 		"other labels":          {st.Gateway("infra/edge", open, selecting) + st.Object("Namespace", "shop", ""), "NotAllowed"},
 		"no Gateway":            {"", "ParentNotAccepted"},
-		"an unaccepted Gateway": {st.Gateway("infra/edge", "{name: a, port: 53, protocol: UDP}", allSets), "ParentNotAccepted"},
+		"an unaccepted Gateway": {st.Gateway("infra/edge", "{name: a, port: 53, protocol: SMTP}", allSets), "ParentNotAccepted"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, test.objects+st.ListenerSet("shop/set", "{name: own, port: 81, protocol: HTTP}")+st.HTTPRoute("shop/web", theSet, "", ""))

@@ -11,14 +11,23 @@ import (
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// The protocols of the Gateway API that carry no HTTP routes.
-const (
-	protocolTLS = source.Protocol(gatewayv1.TLSProtocolType)
-	protocolTCP = source.Protocol(gatewayv1.TCPProtocolType)
-	protocolUDP = source.Protocol(gatewayv1.UDPProtocolType)
-)
+// streamKinds has the one kind of route for each protocol of streams.
+var streamKinds = map[source.Protocol][]source.Kind{
+	source.ProtocolTLS: {kinds.TLSRoute.Kind},
+	source.ProtocolTCP: {kinds.TCPRoute.Kind},
+	source.ProtocolUDP: {kinds.UDPRoute.Kind},
+}
+
+// kindsFor returns the kinds of route that a protocol carries.
+func (r *resolver) kindsFor(p source.Protocol) []source.Kind {
+	if carriesHTTP(p) {
+		return r.routeKinds
+	}
+	return streamKinds[p]
+}
 
 func carriesHTTP(p source.Protocol) bool { return p == source.HTTP || p == source.HTTPS }
 
@@ -31,6 +40,10 @@ type listenerSpec struct {
 }
 
 func (l *listenerSpec) protocol() source.Protocol { return source.Protocol(l.Protocol) }
+
+func (l *listenerSpec) mode() gatewayv1.TLSModeType {
+	return ptr.Deref(ptr.Deref(l.TLS, gatewayv1.ListenerTLSConfig{}).Mode, gatewayv1.TLSModeTerminate)
+}
 
 func trimListeners(listeners []gatewayv1.Listener) []listenerSpec {
 	specs := make([]listenerSpec, len(listeners))
@@ -46,8 +59,12 @@ func trimListeners(listeners []gatewayv1.Listener) []listenerSpec {
 			spec.invalid = fmt.Sprintf("the hostname %q is not valid; use a lower-case DNS name or a wildcard such as *.example.com", spec.hostname)
 		case l.Protocol == gatewayv1.HTTPProtocolType && l.TLS != nil:
 			spec.invalid = "an HTTP listener cannot have tls; remove it or use HTTPS"
-		case l.Protocol == gatewayv1.HTTPSProtocolType && l.TLS != nil && ptr.Deref(l.TLS.Mode, gatewayv1.TLSModeTerminate) != gatewayv1.TLSModeTerminate:
+		case l.Protocol == gatewayv1.HTTPSProtocolType && spec.mode() != gatewayv1.TLSModeTerminate:
 			spec.invalid = "an HTTPS listener must terminate TLS; set tls.mode to Terminate or use the protocol TLS"
+		case l.Protocol == gatewayv1.TLSProtocolType && (l.TLS == nil || spec.mode() != gatewayv1.TLSModeTerminate && spec.mode() != gatewayv1.TLSModePassthrough):
+			spec.invalid = "a TLS listener needs tls.mode; set it to Passthrough or Terminate"
+		case (l.Protocol == gatewayv1.TCPProtocolType || l.Protocol == gatewayv1.UDPProtocolType) && (l.TLS != nil || l.Hostname != nil):
+			spec.invalid = fmt.Sprintf("a %s listener has neither a hostname nor tls; remove them or use the protocol TLS", l.Protocol)
 		}
 		names[l.Name] = true
 		specs[i] = spec
@@ -67,9 +84,10 @@ func (r *resolver) addListeners(o *resolve.Object, g *Gateway, specs []listenerS
 		spec, l, field := &specs[i], &g.Listeners[i], listenerField(i)
 		*l = Listener{
 			Name: string(spec.Name), Protocol: spec.protocol(), Port: spec.Port, Hostname: spec.hostname,
-			Accepted:   holds(gatewayv1.ListenerReasonAccepted, ""),
-			Conflicted: fails(gatewayv1.ListenerReasonNoConflicts, ""),
-			malformed:  spec.invalid != "",
+			Passthrough: spec.mode() == gatewayv1.TLSModePassthrough,
+			Accepted:    holds(gatewayv1.ListenerReasonAccepted, ""),
+			Conflicted:  fails(gatewayv1.ListenerReasonNoConflicts, ""),
+			malformed:   spec.invalid != "",
 		}
 		refuse := func(severity source.Severity, code source.Code, c Condition) {
 			l.Accepted = c
@@ -81,16 +99,16 @@ func (r *resolver) addListeners(o *resolve.Object, g *Gateway, specs []listenerS
 		case conflicted:
 			l.Conflicted = conflict
 			refuse(source.Error, source.CodeConflict, fails(conflict.Reason, conflict.Message))
-		case carriesHTTP(l.Protocol):
-		case l.Protocol == protocolTLS, l.Protocol == protocolTCP, l.Protocol == protocolUDP, strings.Contains(string(l.Protocol), "/"):
+		case r.kindsFor(l.Protocol) != nil:
+		case strings.Contains(string(l.Protocol), "/"):
 			refuse(source.Note, source.CodeUnsupported, fails(gatewayv1.ListenerReasonUnsupportedProtocol,
 				fmt.Sprintf("the protocol %q is for other kinds of route, which this feed does not carry", l.Protocol)))
 		default:
 			refuse(source.Warning, source.CodeUnsupported, fails(gatewayv1.ListenerReasonUnsupportedProtocol,
-				fmt.Sprintf("the protocol %q is not known; use HTTP or HTTPS for routes to attach", l.Protocol)))
+				fmt.Sprintf("the protocol %q is not known; use HTTP, HTTPS, TLS, TCP or UDP", l.Protocol)))
 		}
 		r.allowRoutes(o, l, ptr.Deref(spec.AllowedRoutes, gatewayv1.AllowedRoutes{}), field+".allowedRoutes")
-		if l.Protocol == source.HTTPS && spec.TLS != nil {
+		if l.terminates() && spec.TLS != nil {
 			for j, ref := range spec.TLS.CertificateRefs {
 				l.certificates = append(l.certificates, secretReference(o, ServerCertificate, ref, fmt.Sprintf("%s.tls.certificateRefs[%d]", field, j)))
 			}
@@ -104,16 +122,17 @@ func (r *resolver) allowRoutes(o *resolve.Object, l *Listener, allowed gatewayv1
 	if l.from, err = newNamespaceRule(o.Origin.Namespace, ptr.Deref(from.From, gatewayv1.NamespacesFromSame), from.Selector); err != nil {
 		o.Findf(source.Error, source.CodeInvalid, field+".namespaces", "%v; correct it, for until then no route attaches", err)
 	}
-	if len(allowed.Kinds) == 0 && carriesHTTP(l.Protocol) {
-		l.SupportedKinds = r.routeKinds
+	carried := r.kindsFor(l.Protocol)
+	if len(allowed.Kinds) == 0 {
+		l.SupportedKinds = carried
 	}
 	for i, k := range allowed.Kinds {
 		kind := source.Kind{Group: string(ptr.Deref(k.Group, gatewayv1.GroupName)), Kind: string(k.Kind)}
 		switch {
 		case slices.Contains(l.SupportedKinds, kind):
-		case !carriesHTTP(l.Protocol):
+		case carried == nil:
 			l.InvalidKinds = append(l.InvalidKinds, kind)
-		case slices.Contains(r.routeKinds, kind):
+		case slices.Contains(carried, kind):
 			l.SupportedKinds = append(l.SupportedKinds, kind)
 		default:
 			l.InvalidKinds = append(l.InvalidKinds, kind)
@@ -128,4 +147,9 @@ func (r *resolver) allowRoutes(o *resolve.Object, l *Listener, allowed gatewayv1
 
 func invalidKind(l *Listener, kind source.Kind) string {
 	return fmt.Sprintf("the kind %s is not supported with the protocol %s; remove it from allowedRoutes", kind, l.Protocol)
+}
+
+// terminates reports whether the listener ends TLS itself.
+func (l *Listener) terminates() bool {
+	return l.Protocol == source.HTTPS || l.Protocol == source.ProtocolTLS && !l.Passthrough
 }

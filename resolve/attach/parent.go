@@ -115,8 +115,9 @@ type standIn struct {
 }
 
 func (r *resolver) buildStandIn(s standIn) *parent {
+	all := slices.Concat(r.routeKinds, []source.Kind{kinds.TLSRoute.Kind, kinds.TCPRoute.Kind, kinds.UDPRoute.Kind})
 	return &parent{ref: s.ref, key: parentKey(s.ref), all: &Outcome{Accepted: holds(gatewayv1.RouteReasonAccepted, "")}, doors: []door{{
-		name: s.section, port: s.port, kinds: r.routeKinds, from: namespaceRule{from: gatewayv1.NamespacesFromAll},
+		name: s.section, port: s.port, kinds: all, from: namespaceRule{from: gatewayv1.NamespacesFromAll},
 		entry: &source.Entry{Listener: &source.Listener{Gateway: s.ref, Parent: s.ref, Name: s.section, Port: s.port, Assumed: true}},
 	}}}
 }

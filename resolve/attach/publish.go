@@ -26,7 +26,7 @@ func (g *Gateway) publish(o *resolve.Object) {
 		for i := range g.Listeners {
 			if l := &g.Listeners[i]; g.serves(l) {
 				o.Items = append(o.Items, g.withTLS(l, source.Entry{Class: g.Class, Controller: g.Controller, Listener: &source.Listener{
-					Gateway: g.Gateway, Parent: o.Origin.Ref, Name: l.Name, Protocol: l.Protocol, Port: l.Port, Hostname: l.Hostname,
+					Gateway: g.Gateway, Parent: o.Origin.Ref, Name: l.Name, Protocol: l.Protocol, Port: l.Port, Hostname: l.Hostname, Passthrough: l.Passthrough,
 				}}))
 			}
 		}

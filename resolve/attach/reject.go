@@ -36,6 +36,9 @@ func RejectListener(o *resolve.Object, name, reason, message string) {
 		code = source.CodeConflict
 	}
 	g.Listeners[i].Accepted = fails(reason, message)
+	if reason == string(gatewayv1.ListenerReasonUnsupportedProtocol) {
+		g.Listeners[i].SupportedKinds, code = nil, source.CodeUnsupported
+	}
 	o.Findf(source.Error, code, listenerField(i), "%s", message).Reason = reason
 	g.publish(o)
 }

@@ -170,7 +170,7 @@ func (a *attempt) admit(p *parent, ref *source.ParentRef, doors []*door) ([]*doo
 			"the listener %q of %s allows routes from %s, which leaves out %q; change its allowedRoutes or the route's namespace", ofKind.name, p.ref, &ofKind.from, a.o.Origin.Namespace)
 	case named != nil:
 		return nil, p.rejection(gatewayv1.RouteReasonNotAllowedByListeners,
-			"the listener %q of %s does not take the kind %s; attach to an HTTP or HTTPS listener that allows it", named.name, p.ref, a.o.Origin.Kind)
+			"the listener %q of %s does not take the kind %s; attach to a listener whose protocol and allowedRoutes do", named.name, p.ref, a.o.Origin.Kind)
 	}
 	wanted := ""
 	if ref.SectionName != "" {

@@ -15,7 +15,7 @@ import (
 // The attachments of a [source.Listener], from its Gateway's spec.tls. The
 // listeners of a ListenerSet get them too.
 var (
-	// FrontendTLS is on an HTTPS listener whose port validates clients.
+	// FrontendTLS is on a listener that ends TLS, and whose port validates clients.
 	FrontendTLS = source.NewAttachment[ClientValidation]("frontendTLS")
 	// BackendCertificate is the client certificate to show to backends.
 	BackendCertificate = source.NewAttachment[source.SecretRef]("backendCertificate")
@@ -203,7 +203,7 @@ func (g *Gateway) setTLS(o *resolve.Object, spec gatewayv1.GatewayTLSConfig) {
 }
 
 func (t *gatewayTLS) frontendOf(l *Listener) frontend {
-	if l.Protocol != source.HTTPS || len(t.frontends) == 0 {
+	if !l.terminates() || len(t.frontends) == 0 {
 		return frontend{}
 	}
 	if i := slices.IndexFunc(t.frontends, func(f frontend) bool { return f.port == l.Port }); i >= 0 {

@@ -50,15 +50,29 @@ func (r *resolver) resolve(o *resolve.Object) error {
 	if selection.Excluded(o) {
 		return nil
 	}
+	udp := udpTargets(o)
 	for t := range o.Targets() {
 		if t.Invalid == nil && (t.Type == source.TargetService || t.Type == source.TargetPodPort || t.Type == "") {
-			r.checkTarget(o, t)
+			r.checkTarget(o, t, udp[t])
 		}
 	}
 	return nil
 }
 
-func (r *resolver) checkTarget(o *resolve.Object, t *source.Target) {
+func udpTargets(o *resolve.Object) (targets map[*source.Target]bool) {
+	for i := range o.Routes {
+		route := &o.Routes[i]
+		for j := 0; route.Stream != nil && route.Stream.Protocol == source.ProtocolUDP && j < len(route.Targets); j++ {
+			if targets == nil {
+				targets = map[*source.Target]bool{}
+			}
+			targets[&route.Targets[j]] = true
+		}
+	}
+	return targets
+}
+
+func (r *resolver) checkTarget(o *resolve.Object, t *source.Target, udp bool) {
 	svc, found := services.Get(o, t.Namespace, t.Name)
 	if !found {
 		if services.Assumed(o) {
@@ -68,10 +82,14 @@ func (r *resolver) checkTarget(o *resolve.Object, t *source.Target) {
 		}
 		return
 	}
+	protocol := source.ProtocolTCP
+	if udp {
+		svc, protocol = svc.forUDP(), source.ProtocolUDP
+	}
 	if t.Type == source.TargetPodPort {
 		number, ok := r.portTo(o, svc, t)
 		if !ok {
-			reject(o, t, fmt.Sprintf("has no TCP port that leads to the pods' port %d; add one", t.Port))
+			reject(o, t, fmt.Sprintf("has no %s port that leads to the pods' port %d; add one", protocol, t.Port))
 			return
 		}
 		t.Type, t.Port = source.TargetService, number
@@ -82,7 +100,7 @@ func (r *resolver) checkTarget(o *resolve.Object, t *source.Target) {
 		if t.PortName != "" {
 			wanted = strconv.Quote(t.PortName)
 		}
-		reject(o, t, "has no TCP port "+wanted+"; "+svc.portAdvice())
+		reject(o, t, fmt.Sprintf("has no %s port %s; %s", protocol, wanted, svc.portAdvice()))
 		return
 	}
 	if svc.externalName != "" {

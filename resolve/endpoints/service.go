@@ -18,32 +18,54 @@ import (
 var services = resolve.NewInput(kinds.Service, trimService)
 
 type service struct {
-	ports           []port
+	ports []port
+	// udp is the same Service with its UDP ports, if it has any.
+	udp             *service
 	clusterIPs      []netip.Addr
 	externalName    string
 	publishNotReady bool
 }
 
-// A port is a TCP port of a Service or of an EndpointSlice.
+// A port is a port of a Service or of an EndpointSlice.
 type port struct {
 	name, appProtocol string
 	number            int32
 	// onPods is 0 where only the pods know it.
 	onPods int32
+	udp    bool
 }
 
 func isTCP(protocol corev1.Protocol) bool { return protocol == "" || protocol == corev1.ProtocolTCP }
 
 func trimService(s *corev1.Service) (*service, bool) {
+	svc := serviceOf(s, false)
+	if slices.ContainsFunc(s.Spec.Ports, func(p corev1.ServicePort) bool { return p.Protocol == corev1.ProtocolUDP }) {
+		svc.udp = serviceOf(s, true)
+	}
+	return svc, true
+}
+
+// forUDP returns the Service as a UDP route sees it.
+func (s *service) forUDP() *service {
+	switch {
+	case s.udp != nil:
+		return s.udp
+	case s.anyPort():
+		return s
+	}
+	return &service{}
+}
+
+func serviceOf(s *corev1.Service, udp bool) *service {
 	svc := &service{publishNotReady: s.Spec.PublishNotReadyAddresses}
 	for _, p := range s.Spec.Ports {
-		if isTCP(p.Protocol) && !slices.ContainsFunc(svc.ports, func(seen port) bool { return seen.number == p.Port }) {
-			svc.ports = append(svc.ports, port{p.Name, ptr.Deref(p.AppProtocol, ""), p.Port, podPortOf(p)})
+		if (udp && p.Protocol == corev1.ProtocolUDP || !udp && isTCP(p.Protocol)) && !slices.ContainsFunc(svc.ports, func(seen port) bool { return seen.number == p.Port }) {
+			svc.ports = append(svc.ports, port{p.Name, ptr.Deref(p.AppProtocol, ""), p.Port, podPortOf(p), udp})
 		}
 	}
 	if s.Spec.Type == corev1.ServiceTypeExternalName {
 		svc.externalName = s.Spec.ExternalName
-		return svc, true
+		return svc
 	}
 	ips := s.Spec.ClusterIPs
 	if len(ips) == 0 {
@@ -55,7 +77,7 @@ func trimService(s *corev1.Service) (*service, bool) {
 			svc.clusterIPs = append(svc.clusterIPs, ip)
 		}
 	}
-	return svc, true
+	return svc
 }
 
 func podPortOf(p corev1.ServicePort) int32 {
@@ -126,6 +148,9 @@ func (r *resolver) emitBackends(o *resolve.Object) {
 	if svc.anyPort() {
 		ports = []port{{}}
 	}
+	if svc.udp != nil {
+		ports = slices.Concat(ports, svc.udp.ports)
+	}
 	for _, p := range ports {
 		backend := &source.Backend{
 			BackendID:    source.BackendID{Source: o.Origin.Source, Namespace: o.Origin.Namespace, Name: o.Origin.Name, Port: p.number},
@@ -134,7 +159,10 @@ func (r *resolver) emitBackends(o *resolve.Object) {
 			ClusterIPs:   svc.clusterIPs,
 			ExternalName: svc.externalName,
 		}
-		join(backend, parts, svc.publishNotReady)
-		o.Items = append(o.Items, backend)
+		if join(backend, p.udp, parts, svc.publishNotReady); p.udp {
+			o.Items = append(o.Items, &source.UDPBackend{Backend: *backend})
+		} else {
+			o.Items = append(o.Items, backend)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
 
@@ -44,12 +45,12 @@ func trimSlice(es *discoveryv1.EndpointSlice) (*slice, bool) {
 		return s, true
 	}
 	for i, p := range es.Ports {
-		switch {
-		case p.Port == nil || !isTCP(ptr.Deref(p.Protocol, "")):
+		switch protocol := ptr.Deref(p.Protocol, ""); {
+		case p.Port == nil || !isTCP(protocol) && protocol != corev1.ProtocolUDP:
 		case *p.Port < 1 || *p.Port > math.MaxUint16:
 			warnf(source.CodeInvalid, "ports[%d]: the port %d is left out; use one from 1 to 65535", i, *p.Port)
 		default:
-			s.ports = append(s.ports, port{ptr.Deref(p.Name, ""), ptr.Deref(p.AppProtocol, ""), *p.Port, *p.Port})
+			s.ports = append(s.ports, port{ptr.Deref(p.Name, ""), ptr.Deref(p.AppProtocol, ""), *p.Port, *p.Port, protocol == corev1.ProtocolUDP})
 		}
 	}
 	s.endpoints = make([]source.Endpoint, 0, len(es.Endpoints))
@@ -90,9 +91,9 @@ func endpointOf(e *discoveryv1.Endpoint, ip netip.Addr) source.Endpoint {
 
 // join fills in a backend's endpoints. Each slice gives its own number for the
 // port's name, so they may differ during a rollout.
-func join(b *source.Backend, parts []*slice, forceReady bool) {
+func join(b *source.Backend, udp bool, parts []*slice, forceReady bool) {
 	for _, part := range parts {
-		i := slices.IndexFunc(part.ports, func(p port) bool { return p.name == b.PortName })
+		i := slices.IndexFunc(part.ports, func(p port) bool { return p.name == b.PortName && p.udp == udp })
 		if i < 0 {
 			continue
 		}

@@ -31,7 +31,7 @@ type Kind[S any] struct {
 	// Filters returns the policies of one object, made with from. It must be pure.
 	// Its error names the field, and makes the object invalid.
 	Filters func(spec S, from source.Extension) ([]source.Filter, error)
-	// Routes are the kinds beside Ingress, HTTPRoute and GRPCRoute that the status
+	// Routes are the kinds beside Ingress and those of the Gateway API that the status
 	// should know as targets.
 	Routes []source.Resource
 }
@@ -53,7 +53,7 @@ func (k Kind[S]) Resolver() resolve.Resolver {
 	r.definitions = resolve.NewInput(k.Resource, k.define)
 	r.byTarget = resolve.NewIndex(r.definitions, (*definition).keys)
 	inputs := []resolve.Dependency{r.byTarget, gateways, listenerSets}
-	for _, kind := range append([]source.Resource{kinds.Ingress, kinds.HTTPRoute, kinds.GRPCRoute}, k.Routes...) {
+	for _, kind := range append([]source.Resource{kinds.Ingress, kinds.HTTPRoute, kinds.GRPCRoute, kinds.TLSRoute, kinds.TCPRoute, kinds.UDPRoute}, k.Routes...) {
 		input := resolve.NewResolvedInput(kind, func(d *source.Draft) (usage, bool) { return r.usedFact.Get(d.Facts) })
 		users := users{kind.Kind, input, resolve.NewIndex(input, func(u usage) []string { return u.keys })}
 		r.users, inputs = append(r.users, users), append(inputs, users.index)

@@ -57,6 +57,9 @@ func (s *Server) resolveListeners(o *resolve.Object, g *attach.Gateway) {
 		return problem
 	})
 	for _, l := range listenersOf(o) {
+		if l.Protocol.IsStream() {
+			attach.RejectListener(o, l.Name, string(gatewayv1.ListenerReasonUnsupportedProtocol), "this controller serves only HTTP and HTTPS")
+		}
 		if l.Protocol == source.HTTPS && len(l.Certificates) == 0 {
 			attach.RejectListener(o, l.Name, string(gatewayv1.ListenerReasonUnsupportedValue),
 				"this controller has no default certificate; add tls.certificateRefs")

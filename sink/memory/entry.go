@@ -26,17 +26,20 @@ type Scope struct {
 
 // Includes reports whether the route's entry and source are in the scope.
 func (s *Scope) Includes(route *source.IngressValues) bool {
-	if s.Source != "" && s.Source != route.Origin.Source {
+	return s.includes(route.Origin, route.Entry)
+}
+
+func (s *Scope) includes(origin *source.Origin, entry *source.Entry) bool {
+	if s.Source != "" && s.Source != origin.Source {
 		return false
 	}
 	if s.Class == "" && !s.Ingresses && s.Gateway == "" {
 		return true
 	}
-	l := route.Listener()
-	if l == nil {
-		return s.Ingresses || s.Class != "" && route.Entry != nil && route.Entry.Class == s.Class
+	if entry == nil || entry.Listener == nil {
+		return s.Ingresses || s.Class != "" && entry != nil && entry.Class == s.Class
 	}
-	return source.ListenerName{Namespace: s.Namespace, Gateway: s.Gateway, Listener: s.Listener}.Includes(l)
+	return source.ListenerName{Namespace: s.Namespace, Gateway: s.Gateway, Listener: s.Listener}.Includes(entry.Listener)
 }
 
 // GatewayScope returns the scope that "NAMESPACE/NAME[/LISTENER]" names.

@@ -23,6 +23,7 @@ import (
 type Table struct {
 	view     atomic.Pointer[view]
 	backends sync.Map // source.BackendID to *source.Backend
+	streams  streamIndex
 
 	mu        sync.Mutex // serialises Apply and iteration; lookups never take it
 	writer    *writer
@@ -36,9 +37,11 @@ func New() *Table {
 	return t
 }
 
-// Needs asks for routes, entries and backends.
+// Needs asks for routes, entries and backends, those of streams too.
 func (*Table) Needs() sink.Needs {
-	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem}}
+	return sink.Needs{Items: []source.ItemType{
+		source.RouteItem, source.EntryItem, source.BackendItem, source.StreamItem, source.StreamEntryItem, source.UDPBackendItem,
+	}}
 }
 
 // Apply implements [sink.Sink]. Lookups see all of the batch's routes at once.
@@ -61,6 +64,10 @@ func (t *Table) Apply(_ context.Context, b *sink.Batch) error {
 	for change, entry := range sink.Items[*source.Entry](b) {
 		t.writer.setEntry(change.Key.ID, entry)
 	}
+	for change, entry := range sink.Items[*source.StreamEntry](b) {
+		t.writer.setStreamEntry(change.Key.ID, entry)
+	}
+	t.streams.apply(b)
 	for change, route := range b.Routes() {
 		old, _ := change.Old.(*source.IngressValues)
 		b.Fail(change.Key, sink.Permanent(t.writer.setRoute(change.Key.ID, old, route)))

@@ -10,6 +10,7 @@ type writer struct {
 	index   index
 	census  census
 	entries map[string]*source.Entry
+	passing map[string]*source.Entry // the TLS listeners that have a hostname
 	fences  map[fenceID]*fence
 	extras  intern.Table[extraID, *extra]
 	// epoch is the one being built. Nobody reads during the first.
@@ -30,6 +31,7 @@ type fenceID struct {
 	kind        kind
 	entry, host string
 	anyDepth    bool
+	port        int32 // a listener may change its protocol and its port in one batch
 }
 
 func newWriter(size int) *writer {
@@ -37,6 +39,7 @@ func newWriter(size int) *writer {
 		index:   newIndex(size),
 		census:  census{summary: summary{ports: map[portKey]struct{}{}}, byPort: map[portKey]int{}},
 		entries: map[string]*source.Entry{},
+		passing: map[string]*source.Entry{},
 		fences:  map[fenceID]*fence{},
 	}
 }
@@ -150,6 +153,21 @@ func (w *writer) setEntry(id string, entry *source.Entry) {
 	}
 }
 
+// setStreamEntry has a TLS listener hide its hostname from a broader one for HTTPS.
+func (w *writer) setStreamEntry(id string, entry *source.StreamEntry) {
+	count := func(delta int) {
+		if e := w.passing[id]; e != nil {
+			w.countFence(listenerFence, &source.IngressValues{Entry: e, Host: e.Listener.Hostname, AnyDepth: true}, delta)
+		}
+	}
+	count(-1)
+	delete(w.passing, id)
+	if entry != nil && entry.Listener.Protocol == source.ProtocolTLS && entry.Listener.Hostname != "" {
+		w.passing[id] = &entry.Entry
+		count(+1)
+	}
+}
+
 func (w *writer) countListener(entry *source.Entry, delta int) {
 	if entry == nil || entry.Listener == nil || entry.Listener.Assumed {
 		return
@@ -163,7 +181,10 @@ func (w *writer) countListener(entry *source.Entry, delta int) {
 
 // countFence adds or removes a user of the fence that has where's entry and host.
 func (w *writer) countFence(k kind, where *source.IngressValues, delta int) {
-	id := fenceID{k, where.Entry.ItemID(), where.Host, where.AnyDepth}
+	id := fenceID{kind: k, entry: where.Entry.ItemID(), host: where.Host, anyDepth: where.AnyDepth}
+	if l := where.Listener(); l != nil {
+		id.port = l.Port
+	}
 	f := w.fences[id]
 	if f == nil {
 		f = &fence{node: w.add(keyOf(k, where), where, nil)}

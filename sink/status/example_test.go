@@ -30,6 +30,12 @@ func Example() {
 	// httproutes/status [patch]
 	// grpcroutes [get]
 	// grpcroutes/status [patch]
+	// tlsroutes [get]
+	// tlsroutes/status [patch]
+	// tcproutes [get]
+	// tcproutes/status [patch]
+	// udproutes [get]
+	// udproutes/status [patch]
 	// ingresses [get]
 	// ingresses/status [patch]
 }

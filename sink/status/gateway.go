@@ -71,6 +71,12 @@ func (k gateways) observe(o *resolve.Object, seen *observation) {
 	if !ours {
 		return
 	}
+	for _, l := range g.Listeners {
+		if l.Protocol.IsStream() && !slices.Contains(k.features, string(l.Protocol)+"Route") {
+			attach.RejectListener(o, l.Name, string(gatewayv1.ListenerReasonUnsupportedProtocol),
+				fmt.Sprintf("this controller does not serve the protocol %s; use another", l.Protocol))
+		}
+	}
 	if o.Is(kinds.ListenerSet) {
 		seen.gateway, _ = programmings.Get(o, g.Gateway.Namespace, g.Gateway.Name)
 	}

@@ -42,8 +42,8 @@ func WithNamespaces(names ...string) Option {
 	return func(s *settings) { s.scope.Namespaces = append(s.scope.Namespaces, names...) }
 }
 
-// WithRoutes sets the kinds of route that get conditions, in place of HTTPRoute
-// and GRPCRoute. Without arguments none does, and none is watched for it.
+// WithRoutes sets the kinds of route that get conditions, in place of the five
+// of the Gateway API. Without arguments none does, and none is watched for it.
 func WithRoutes(resources ...source.Resource) Option {
 	return func(s *settings) { s.routes = slices.Clone(resources) }
 }
@@ -91,7 +91,8 @@ func WithIngressService(namespace, name string) Option {
 // WithGateways also writes the status of GatewayClasses, Gateways, ListenerSets
 // and BackendTLSPolicies. It is for the program that implements the Gateways,
 // which gives their addresses in attach.ProgrammingFact. The features, such as
-// "HTTPRoute", become the classes' supportedFeatures.
+// "HTTPRoute", become the classes' supportedFeatures. A listener for TLS, TCP
+// or UDP is refused unless they have its kind of route.
 func WithGateways(features ...string) Option {
 	return func(s *settings) { s.gateways, s.features = true, append(s.features, features...) }
 }

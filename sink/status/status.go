@@ -72,7 +72,7 @@ var controllerName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-
 // for routes, or each would remove the other's entries.
 func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) {
 	s := &Sink{
-		settings: settings{controller: controller, routes: []source.Resource{kinds.HTTPRoute, kinds.GRPCRoute}},
+		settings: settings{controller: controller, routes: []source.Resource{kinds.HTTPRoute, kinds.GRPCRoute, kinds.TLSRoute, kinds.TCPRoute, kinds.UDPRoute}},
 		client:   kubewrite.New(config, "routefeed-status"),
 		subjects: map[source.Kind]*subject{},
 	}

@@ -36,6 +36,14 @@ var (
 	BackendTLSPolicy = resource(gatewayv1.GroupName, "BackendTLSPolicy", "backendtlspolicies", &gatewayv1.BackendTLSPolicy{}, &gatewayv1.BackendTLSPolicyList{}, "v1alpha3")
 )
 
+// The Gateway API's kinds for streams. They are optional, since older roles lack
+// them. Do not change these variables.
+var (
+	TLSRoute = Optional(resource(gatewayv1.GroupName, "TLSRoute", "tlsroutes", &gatewayv1.TLSRoute{}, &gatewayv1.TLSRouteList{}, "v1alpha3", "v1alpha2"))
+	TCPRoute = Optional(resource(gatewayv1.GroupName, "TCPRoute", "tcproutes", &gatewayv1.TCPRoute{}, &gatewayv1.TCPRouteList{}, "v1alpha2"))
+	UDPRoute = Optional(resource(gatewayv1.GroupName, "UDPRoute", "udproutes", &gatewayv1.UDPRoute{}, &gatewayv1.UDPRouteList{}, "v1alpha2"))
+)
+
 // Metadata returns r with *metav1.PartialObjectMetadata as its type, for
 // plugins that need only names, labels and the like.
 func Metadata(r source.Resource) source.Resource {

@@ -74,3 +74,13 @@ GRPCRoute.gateway.networking.k8s.io:
       filters: *filters
       backendRefs: *backendRefs
       sessionPersistence: *session
+
+TLSRoute.gateway.networking.k8s.io: &stream
+  spec:
+    parentRefs: [*gateway]
+    rules:
+    - backendRefs: [{<<: *service, weight: 1}]
+
+TCPRoute.gateway.networking.k8s.io: *stream
+
+UDPRoute.gateway.networking.k8s.io: *stream

@@ -13,7 +13,7 @@ import (
 )
 
 // standardKinds are the adapters that a feed has whatever the registry holds.
-var standardKinds = []string{"ingress", "httproute", "grpcroute"}
+var standardKinds = []string{"ingress", "httproute", "grpcroute", "tlsroute", "tcproute", "udproute"}
 
 // defaultKinds adds the registry's adapters that have nothing to configure.
 func (a *app) defaultKinds() []string {
@@ -72,7 +72,7 @@ func (in *input) addKinds(assembly *routefeed.Assembly) error {
 		return in.dropPolicyObjects(assembly)
 	case slices.Equal(kinds, []string{"ingress"}):
 		without = append(without, "attach", "grant")
-	case !slices.ContainsFunc(kinds, func(kind string) bool { return kind != "httproute" && kind != "grpcroute" }):
+	case !slices.ContainsFunc(kinds, func(kind string) bool { return kind == "ingress" || !slices.Contains(standardKinds, kind) }):
 		without = append(without, "class")
 	}
 	assembly.Add(routefeed.Without(without...))

@@ -12,6 +12,7 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerIngress,
 	registerHTTPRoute,
 	registerGRPCRoute,
+	registerStreamRoutes,
 	registerCustom,
 	registerMilvus,
 

@@ -1,4 +1,4 @@
-// Package gatewayapi has what the adapters for HTTPRoute and GRPCRoute share.
+// Package gatewayapi has what the adapters for the kinds of route share.
 //
 // It fills in the CRDs' defaults and applies their rules, since files bypass
 // both, and checks what the CRDs let through. A finding that drops a rule has
@@ -21,13 +21,14 @@ import (
 
 // The CRDs' limits.
 const (
-	maxItems        = 16 // of hostnames, rules, and most lists within a rule
+	maxItems        = 16   // of hostnames, rules, and most lists within a rule
+	maxServerNames  = 1024 // of a TLSRoute
 	maxParents      = 32
 	maxRuleMatches  = 64
 	maxRouteMatches = 128
 )
 
-// A Route fills the draft of one HTTPRoute or GRPCRoute, rule by rule.
+// A Route fills the draft of one routing object, rule by rule.
 type Route struct {
 	d         *source.Draft
 	namespace string
@@ -38,10 +39,19 @@ type Route struct {
 
 // NewRoute sets the draft's binding, and makes room for that many matches.
 func NewRoute(d *source.Draft, namespace string, spec *gatewayv1.CommonRouteSpec, hostnames []gatewayv1.Hostname, matches int) Route {
+	return newRoute(d, namespace, spec, hostnames, maxItems, matches)
+}
+
+// NewTLSRoute is [NewRoute] for the one kind that may have more hostnames.
+func NewTLSRoute(d *source.Draft, namespace string, spec *gatewayv1.CommonRouteSpec, hostnames []gatewayv1.Hostname) Route {
+	return newRoute(d, namespace, spec, hostnames, maxServerNames, 1)
+}
+
+func newRoute(d *source.Draft, namespace string, spec *gatewayv1.CommonRouteSpec, hostnames []gatewayv1.Hostname, maxHosts, matches int) Route {
 	r := Route{d: d, namespace: namespace, hosts: anyHost}
 	d.Binding = &source.Binding{Gateways: true, Parents: r.parents(spec.ParentRefs)}
 	if len(hostnames) > 0 {
-		r.hosts = r.validHosts(hostnames)
+		r.hosts = r.validHosts(hostnames, maxHosts)
 		d.Binding.Hostnames = r.hosts
 	}
 	if len(r.hosts) == 0 {
@@ -58,10 +68,10 @@ func NewRoute(d *source.Draft, namespace string, spec *gatewayv1.CommonRouteSpec
 
 var anyHost = []string{""}
 
-func (r *Route) validHosts(hostnames []gatewayv1.Hostname) []string {
+func (r *Route) validHosts(hostnames []gatewayv1.Hostname, most int) []string {
 	at := field.Spec.Child("hostnames")
-	r.Check(at, limit(len(hostnames), maxItems))
-	hostnames = hostnames[:min(len(hostnames), maxItems)]
+	r.Check(at, limit(len(hostnames), most))
+	hostnames = hostnames[:min(len(hostnames), most)]
 	hosts := make([]string, 0, len(hostnames))
 	for i, name := range hostnames {
 		if host := string(name); r.Check(at.Index(i), validate.Host(host)) && !slices.Contains(hosts, host) {
@@ -115,6 +125,11 @@ func (r *Route) Check(at *field.Path, err error) bool {
 		r.d.Findf(source.Error, source.CodeInvalid, at.String(), "%v", err).Reason = string(gatewayv1.RouteReasonUnsupportedValue)
 	}
 	return err == nil
+}
+
+// Refuse reports a fault that keeps the rule, whose traffic then fails.
+func (r *Route) Refuse(at *field.Path, message string) {
+	r.d.Findf(source.Error, source.CodeInvalid, at.String(), "%s", message).Reason = string(gatewayv1.RouteReasonBackendNotFound)
 }
 
 // warn reports a fault that drops nothing.
