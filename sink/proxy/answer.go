@@ -187,8 +187,12 @@ func (x *exchange) tunnel(res *http.Response) error {
 	if buffered.Flush() != nil {
 		return nil
 	}
+	var sent, received int64
 	if _, err := backend.Write(early); err == nil {
-		relay.Join(client, backend, x.pause())
+		sent, received = relay.Join(client, backend, x.pause())
+	}
+	if e := x.entry; e != nil {
+		e.Status, e.Sent, e.Received = res.StatusCode, sent, received+int64(len(early))
 	}
 	return nil
 }

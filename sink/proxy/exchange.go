@@ -10,7 +10,9 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/sink/proxy/access"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -39,9 +41,10 @@ type exchange struct {
 	out      http.Request
 	url      url.URL // of out
 	edited   source.Outgoing
-	failure  *Refusal    // why the backend's answer is missing or cut short
-	deadline *time.Timer // the route's request timeout
-	attempt  attempt     // the latest
+	entry    *access.Entry // nil without observers
+	failure  *Refusal      // why the backend's answer is missing or cut short
+	deadline *time.Timer   // the route's request timeout
+	attempt  attempt       // the latest
 }
 
 func (x *exchange) serve() {
@@ -106,7 +109,7 @@ func (x *exchange) decide() {
 		var target *source.Target
 		match, ok := x.lookup()
 		if x.route, x.chain = match.Route, nil; ok {
-			x.asked.Path, target = match.Path(), draw(x.route.Targets)
+			x.asked.Path, x.asked.Sent, target = match.Path(), urlpath.Sent(r.URL), draw(x.route.Targets)
 		}
 		x.asked.Port = x.publicPort()
 		if x.verdict = source.Evaluate(x.route, target, &x.asked, x.applies); x.chain == nil || x.chain.plan != nil || x.route == previous {
@@ -150,6 +153,10 @@ func (x *exchange) forward(r *http.Request) error {
 		return err
 	}
 	x.pool = x.proxy.poolOf(backend)
+	defer x.pool.inFlight.Add(-1)
+	if x.conn.hogs(x.pool.inFlight.Add(1)) {
+		return errOverloaded
+	}
 	out := x.outgoing(r)
 	x.mark(out.Header, x.loopMark[:])
 	defer x.attempt.end()
@@ -157,13 +164,16 @@ func (x *exchange) forward(r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if x.entry != nil {
+		x.entry.Wait = time.Since(x.entry.Start)
+	}
 	return x.answer(res)
 }
 
 // pause is how long a backend may leave a write waiting.
 func (x *exchange) pause() time.Duration {
 	if x.conn != nil {
-		return cmp.Or(x.pool.policy.Timeouts.Send, x.conn.pause)
+		return cmp.Or(x.pool.policy.Timeouts.Send, x.conn.port.PauseTimeout)
 	}
 	return cmp.Or(x.pool.policy.Timeouts.Send, defaultPause)
 }
@@ -184,7 +194,7 @@ func (x *exchange) locate(ctx context.Context) (*source.Backend, error) {
 func (p *Proxy) backendOf(route *source.IngressValues, t *source.Target) (*source.Backend, error) {
 	external := t.Type == source.TargetExternalName && p.externalNames
 	if t.Invalid != nil || t.Type != source.TargetService && !external {
-		return nil, errBadTarget
+		return nil, &Refusal{Status: route.Failure(), Message: errBadTarget.Message}
 	}
 	if backend, ok := p.table.Backend(route.Backend(t)); ok {
 		return backend, nil

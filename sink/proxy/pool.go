@@ -1,10 +1,10 @@
 package proxy
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"net/netip"
 	"reflect"
 	"strconv"
 	"sync"
@@ -23,6 +23,7 @@ type pool struct {
 	http2     bool
 	secure    *secureTransports // nil in the clear
 	turn      *atomic.Uint64    // outlives the state, like the endpoints
+	inFlight  *atomic.Int64     // likewise
 }
 
 // An endpoint keeps its counts for as long as its address is usable.
@@ -61,7 +62,7 @@ func (p *Proxy) poolOf(b *source.Backend) *pool {
 	turn := new(atomic.Uint64)
 	turn.Store(uint64(rand.Uint32())) // so that replicas do not all start on one endpoint
 	slot := new(poolSlot)
-	slot.current.Store(p.newPool(b, &pool{turn: turn}))
+	slot.current.Store(p.newPool(b, &pool{turn: turn, inFlight: new(atomic.Int64)}))
 	p.pools.byID.Store(b.BackendID, slot)
 	p.pools.size++
 	return slot.current.Load()
@@ -83,7 +84,7 @@ func (p *Proxy) sweepPools() {
 }
 
 func (p *Proxy) newPool(b *source.Backend, old *pool) *pool {
-	n := &pool{backend: b, policy: reach.Of(b), turn: old.turn}
+	n := &pool{backend: b, policy: reach.Of(b), turn: old.turn, inFlight: old.inFlight}
 	known := make(map[string]*endpoint, len(old.endpoints))
 	for _, e := range old.endpoints {
 		known[e.address] = e
@@ -127,15 +128,8 @@ func (p *Proxy) addressesOf(b *source.Backend) []string {
 		return []string{b.ExternalName}
 	}
 	var addresses []string
-	var first netip.Addr
-	for i, e := range b.Usable() {
-		if i == 0 {
-			first = e.Address.Addr()
-		}
-		// A dual-stack pod is listed twice. IPv4 comes first, and is enough.
-		if e.Address.Addr().Is4() == first.Is4() {
-			addresses = append(addresses, e.Address.String())
-		}
+	for _, e := range reach.Nearest(b, p.zone) {
+		addresses = append(addresses, e.Address.String())
 	}
 	return addresses
 }
@@ -147,7 +141,8 @@ func (p *pool) address(out *http.Request, e *endpoint, t *source.Target, keepHos
 		out.URL.Scheme = "https"
 	}
 	if p.backend.ExternalName != "" {
-		out.URL.Host = net.JoinHostPort(e.address, strconv.Itoa(int(t.Port)))
+		placement, _ := reach.PlacementAttachment.Get(p.backend.Attachments)
+		out.URL.Host = net.JoinHostPort(e.address, strconv.Itoa(int(cmp.Or(placement.ExternalPort, t.Port))))
 	}
 	switch {
 	case keepHost:

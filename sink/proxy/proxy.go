@@ -18,8 +18,10 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/routefeed/routefeed/internal/descriptors"
 	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/sink/proxy/access"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -34,6 +36,8 @@ type Proxy struct {
 	mayOffload        func(*source.Listener) bool
 	trusted           []netip.Prefix
 	externalNames     bool
+	zone              string
+	observers         []access.Observer
 	bodyBuffer        int
 	idleConnections   int
 
@@ -83,6 +87,10 @@ func WithTrustedProxies(networks ...netip.Prefix) Option {
 // one can then reach whatever the proxy can.
 func WithExternalNames() Option { return func(p *Proxy) { p.externalNames = true } }
 
+// WithZone names the zone that the proxy runs in, so that it follows the zone hints
+// of EndpointSlices and the trafficDistribution of Services.
+func WithZone(zone string) Option { return func(p *Proxy) { p.zone = zone } }
+
 // WithClientCertificate sets the certificate that backends with TLS are shown.
 // The function is called for each request to one, and must give the same answer
 // for all routes of a Gateway. A nil certificate is none; an error fails the request.
@@ -96,7 +104,7 @@ func WithBodyBuffer(bytes int) Option { return func(p *Proxy) { p.bodyBuffer = b
 
 // WithIdleConnections sets how many unused connections to backends are kept: so
 // many in the clear, and so many for each backend with TLS. Beyond that the
-// oldest is closed. The default is 4,096, and n is at least 1.
+// oldest is closed. The default is 4,096, or an eighth of the file descriptors.
 func WithIdleConnections(n int) Option { return func(p *Proxy) { p.idleConnections = max(n, 1) } }
 
 // New returns a proxy for the routes of table, which the caller adds to a feed.
@@ -105,9 +113,9 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 		table:           table,
 		handlers:        map[string]handler.Handler{},
 		logger:          slog.Default(),
-		dial:            new(net.Dialer).DialContext,
+		dial:            (&net.Dialer{Control: descriptors.KeepReserve}).DialContext,
 		bodyBuffer:      64 << 10,
-		idleConnections: 4096,
+		idleConnections: min(4096, descriptors.Limit()/8),
 		loops:           newLoopGuard(),
 		mirrors:         make(chan struct{}, maxMirrors),
 		warnings:        rate.Sometimes{Interval: time.Second},
@@ -128,6 +136,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.ServeIn(me
 // ServeIn serves a request from the entries of a scope. The scope's scheme and
 // port, where set, are those that redirects start from.
 func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Request) {
+	if len(p.observers) > 0 {
+		p.serveObserved(scope, w, r)
+		return
+	}
 	x := &exchange{proxy: p, writer: w, request: r, scope: scope}
 	x.serve()
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/descriptors"
 	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/source"
 )
@@ -35,6 +36,8 @@ var (
 	errUnreachable = &Refusal{Status: http.StatusBadGateway, Message: "the backend could not be reached"}
 	errNoEndpoint  = &Refusal{Status: http.StatusServiceUnavailable, Message: "the backend has no ready endpoint"}
 	errTimeout     = &Refusal{Status: http.StatusGatewayTimeout, Message: "the backend did not answer in time"}
+	errSlowBody    = &Refusal{Status: http.StatusRequestTimeout, Message: "the request's body did not arrive in time"}
+	errOverloaded  = &Refusal{Status: http.StatusServiceUnavailable, Message: "too many requests are in flight", RetryAfter: time.Second}
 	errLoop        = &Refusal{Status: http.StatusLoopDetected, Message: "the request has come back to the proxy"}
 	errClientLeft  = &Refusal{Status: http.StatusBadGateway, Message: "the client has left"}
 )
@@ -62,6 +65,8 @@ func (x *exchange) refuse(err error) {
 func (x *exchange) refusalFor(err error) *Refusal {
 	refusal, known := errors.AsType[*Refusal](err)
 	switch {
+	case x.body.broken() && x.body.stalled():
+		return errSlowBody
 	case x.body.broken():
 		return errBadBody
 	case x.request.Context().Err() != nil:
@@ -69,6 +74,8 @@ func (x *exchange) refusalFor(err error) *Refusal {
 	case known && (refusal.Status < http.StatusInternalServerError || x.route == nil):
 		return refusal
 	case known:
+	case errors.Is(err, descriptors.ErrScarce):
+		refusal = errOverloaded
 	case isTimeout(err):
 		refusal = errTimeout
 	default:

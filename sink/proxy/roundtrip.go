@@ -39,6 +39,7 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 			e = x.pool.pick(x, tried)
 		}
 		x.pool.address(out, e, x.verdict.Target, x.edited.HostSet)
+		x.noteTry(out)
 		out.Body = body
 		res, err := x.attempt.send(x, via, out, e)
 		if bound != nil && err != nil {

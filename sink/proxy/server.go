@@ -10,7 +10,11 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/routefeed/routefeed/sink/proxy/edge"
 )
+
+const defaultPause = time.Minute
 
 // A Server serves a handler with the limits that an open port needs, and drains.
 // It speaks HTTP/1.1 and HTTP/2, with or without TLS.
@@ -18,14 +22,20 @@ type Server struct {
 	Handler http.Handler
 	// TLSConfig, if set, makes the server speak TLS.
 	TLSConfig *tls.Config
-	// MaxHeaderBytes bounds a request's line and headers. More is answered with
-	// 431. The default is 64 KiB.
-	MaxHeaderBytes int
+	// Gate bounds the requests in flight, and is the one that the caller has put the
+	// listener behind. If it is nil, Serve puts the listener behind one of its own.
+	Gate *edge.Gate
+	// MaxHeaderBytes bounds a request's line and headers, and MaxHeaders their
+	// number. More is answered with 431. The defaults are 64 KiB and 256.
+	MaxHeaderBytes, MaxHeaders int
 	// HeaderTimeout bounds the TLS handshake and the reading of a request's
 	// headers. The default is 30 seconds.
 	HeaderTimeout time.Duration
-	// IdleTimeout closes a connection without requests. The default is 10
-	// minutes, so that a load balancer in front closes first.
+	// PauseTimeout bounds how long a client may leave its upload or a write to it
+	// waiting. It does not bound a stream that is merely quiet. The default is a minute.
+	PauseTimeout time.Duration
+	// IdleTimeout closes a connection without requests, as a full gate does sooner.
+	// The default is 10 minutes, so that a load balancer in front closes first.
 	IdleTimeout time.Duration
 	// DrainTimeout bounds the draining. The default is 25 seconds, which fits
 	// into a pod's default grace period.
@@ -34,76 +44,90 @@ type Server struct {
 	Logger *slog.Logger
 }
 
+// A port is a server at work on one listener, with its defaults filled in.
+type port struct {
+	Server
+	net.Listener
+	watcher
+	// requests ends when the draining is cut off.
+	requests context.Context
+	// upgrades is held for reading by each request that net/http may forget, as it
+	// does once a connection is hijacked.
+	upgrades sync.RWMutex
+}
+
+func (s *Server) newPort(requests context.Context, l net.Listener) *port {
+	p := &port{Server: *s, Listener: l, requests: requests}
+	p.MaxHeaderBytes, p.MaxHeaders = cmp.Or(s.MaxHeaderBytes, 64<<10), cmp.Or(s.MaxHeaders, 256)
+	p.HeaderTimeout, p.PauseTimeout = cmp.Or(s.HeaderTimeout, 30*time.Second), cmp.Or(s.PauseTimeout, defaultPause)
+	p.IdleTimeout, p.DrainTimeout = cmp.Or(s.IdleTimeout, 10*time.Minute), cmp.Or(s.DrainTimeout, 25*time.Second)
+	p.Logger = cmp.Or(s.Logger, slog.Default())
+	if s.Gate == nil {
+		p.Gate = new(edge.Gate)
+		p.Listener = p.Gate.Listener(l)
+	}
+	if s.TLSConfig != nil && len(s.TLSConfig.NextProtos) == 0 {
+		p.TLSConfig = s.TLSConfig.Clone()
+		p.TLSConfig.NextProtos = []string{"h2", "http/1.1"}
+	}
+	p.tick, p.conns = max(min(p.HeaderTimeout/8, p.PauseTimeout/8, time.Second), time.Millisecond), map[*clientConn]bool{}
+	return p
+}
+
 type connKey struct{}
 
-const defaultPause = time.Minute
-
-type clientConn struct {
-	net.Conn
-	pause  time.Duration
-	logins logins
+// httpServer returns one that sees no TLS. The connections end it themselves, so
+// that they can tell when an HTTP/2 client stalls within its headers.
+func (p *port) httpServer() *http.Server {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	protocols.SetUnencryptedHTTP2(true)
+	return &http.Server{
+		Handler:        p,
+		Protocols:      &protocols,
+		MaxHeaderBytes: p.MaxHeaderBytes,
+		IdleTimeout:    p.IdleTimeout,
+		HTTP2:          &http.HTTP2Config{MaxConcurrentStreams: 1000, MaxReadFrameSize: 16 << 10},
+		BaseContext:    func(net.Listener) context.Context { return p.requests },
+		ConnContext:    func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
+		ConnState: func(c net.Conn, state http.ConnState) {
+			if conn, ok := c.(*clientConn); ok {
+				conn.changed(state)
+			}
+		},
+		ErrorLog: slog.NewLogLogger(p.Logger.Handler(), slog.LevelDebug), // any client can cause these
+	}
 }
 
 // Serve serves the connections of l until ctx ends. It then closes l, waits
 // for the requests and WebSockets in flight, cuts off those that outlast
 // DrainTimeout, and returns nil. It returns an error if l fails.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
-	logger := cmp.Or(s.Logger, slog.Default())
 	requests, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	p := s.newPort(requests, l)
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	defer cutOff()
-	// net/http forgets a connection once it is hijacked.
-	var upgrades sync.RWMutex
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-	protocols.SetHTTP2(s.TLSConfig != nil)
-	protocols.SetUnencryptedHTTP2(s.TLSConfig == nil)
-	server := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if _, ok := r.Header["Upgrade"]; ok {
-				upgrades.RLock()
-				defer upgrades.RUnlock()
-				conn := r.Context().Value(connKey{}).(*clientConn)
-				defer context.AfterFunc(requests, func() { _ = conn.Close() })()
-			}
-			s.Handler.ServeHTTP(w, r)
-		}),
-		Protocols:         &protocols,
-		TLSConfig:         s.TLSConfig.Clone(),
-		MaxHeaderBytes:    cmp.Or(s.MaxHeaderBytes, 64<<10),
-		ReadHeaderTimeout: cmp.Or(s.HeaderTimeout, 30*time.Second),
-		IdleTimeout:       cmp.Or(s.IdleTimeout, 10*time.Minute),
-		BaseContext:       func(net.Listener) context.Context { return requests },
-		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
-			return context.WithValue(ctx, connKey{}, &clientConn{Conn: c, pause: defaultPause})
-		},
-		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug), // any client can cause these
-	}
+	watching.Go(func() { p.watch(requests, p.Gate) })
+	server := p.httpServer()
 	stopped := make(chan error, 1)
-	go func() {
-		if s.TLSConfig != nil {
-			stopped <- server.ServeTLS(l, "", "")
-		} else {
-			stopped <- server.Serve(l)
-		}
-	}()
+	go func() { stopped <- server.Serve(p) }()
 	select {
 	case err := <-stopped:
-		_ = l.Close()
 		_ = server.Close()
 		return fmt.Errorf("serve %v: %w", l.Addr(), err)
 	case <-ctx.Done():
 	}
 
-	limit := cmp.Or(s.DrainTimeout, 25*time.Second)
-	defer time.AfterFunc(limit, func() {
-		logger.Warn("cutting off the requests that outlast the draining", "address", l.Addr().String(), "limit", limit)
+	defer time.AfterFunc(p.DrainTimeout, func() {
+		p.Logger.Warn("cutting off the requests that outlast the draining", "address", l.Addr().String(), "limit", p.DrainTimeout)
 		cutOff()
 	}).Stop()
 	if server.Shutdown(requests) != nil {
 		_ = server.Close()
 	}
 	<-stopped
-	upgrades.Lock()
-	defer upgrades.Unlock()
+	p.upgrades.Lock()
+	defer p.upgrades.Unlock()
 	return nil
 }

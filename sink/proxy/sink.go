@@ -5,13 +5,17 @@ import (
 	"context"
 	"maps"
 	"net"
+	"net/http"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/sink/proxy/access"
+	"github.com/routefeed/routefeed/sink/proxy/edge"
 )
 
 // Needs returns those of a sink that keeps the proxy's table up to date.
@@ -25,6 +29,7 @@ func (p *Proxy) Needs() sink.Needs {
 func (p *Proxy) Close() {
 	p.instances.endAll()
 	p.CloseIdleConnections()
+	p.closeObservers()
 }
 
 // A Sink serves a feed's routes on one address, in plain HTTP. The feed is ready
@@ -33,7 +38,13 @@ func (p *Proxy) Close() {
 type Sink struct {
 	// Server has the limits, which may be set before the feed starts. Its Handler
 	// is the proxy.
+	// The sink puts its port behind the Gate.
 	Server Server
+	// Scope narrows the routes that are served, as to one class or Gateway.
+	Scope memory.Scope
+	// DrainDelay is how long the sink serves on once the feed stops and is no longer
+	// ready, so that balancers can take it out first.
+	DrainDelay time.Duration
 
 	proxy    *Proxy
 	address  string
@@ -43,9 +54,14 @@ type Sink struct {
 // NewSink returns a sink that keeps table up to date, and serves it on address.
 // Do not add the table to the feed as well. It opens nothing yet.
 func NewSink(table *memory.Table, address string, opts ...Option) *Sink {
-	p := New(table, opts...)
-	return &Sink{Server: Server{Handler: p}, proxy: p, address: address}
+	s := &Sink{proxy: New(table, opts...), address: address}
+	s.Server.Gate = new(edge.Gate)
+	s.Server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.proxy.ServeIn(s.Scope, w, r) })
+	return s
 }
+
+// Traffic implements [access.Reporter].
+func (s *Sink) Traffic() access.Traffic { return access.Report(s.Server.Gate, s.proxy.observers) }
 
 // Needs implements [sink.Needer].
 func (s *Sink) Needs() sink.Needs { return s.proxy.Needs() }
@@ -81,5 +97,11 @@ func (s *Sink) Run(ctx context.Context, c *sink.Control) error {
 	server, l := s.Server, *s.listener.Load()
 	server.Logger = cmp.Or(server.Logger, c.Logger)
 	server.Logger.Info("serving routes", "listen", l.Addr().String(), "routes", s.proxy.table.Len())
-	return sink.Permanent(server.Serve(ctx, l))
+	if server.Gate != nil {
+		l = server.Gate.Listener(l)
+	}
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(s.DrainDelay, stop) })()
+	return sink.Permanent(server.Serve(serving, l))
 }

@@ -227,6 +227,23 @@ func (t *tape) consumed() bool {
 	return t.atEnd()
 }
 
+// size returns how much has been read from the client.
+func (t *tape) size() int64 {
+	if t == nil {
+		return 0
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.read
+}
+
+// stalled reports whether the client has paused for too long.
+func (t *tape) stalled() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return errors.Is(t.err, errSlowBody)
+}
+
 // broken reports whether reading from the client has failed.
 func (t *tape) broken() bool {
 	if t == nil {

@@ -1,0 +1,123 @@
+package proxy
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// An alarm sets a deadline in the past if it is started and not stopped in time.
+// A plain deadline would not do: it must not be touched once the handler has returned.
+type alarm struct {
+	limit  time.Duration
+	expire func(time.Time) error
+
+	mu            sync.Mutex
+	timer         *time.Timer
+	retired, rung bool
+}
+
+func (a *alarm) start() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.retired:
+	case a.timer == nil:
+		a.timer = time.AfterFunc(a.limit, a.ring)
+	default:
+		a.timer.Reset(a.limit)
+	}
+}
+
+func (a *alarm) ring() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.retired {
+		a.rung = true
+		_ = a.expire(time.Unix(1, 0))
+	}
+}
+
+// stop reports whether the alarm has rung.
+func (a *alarm) stop() (rung bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+	return a.rung
+}
+
+func (a *alarm) retire() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.retired = true; a.timer != nil {
+		a.timer.Stop()
+	}
+}
+
+// A pacedBody fails with errSlowBody if one read takes too long.
+type pacedBody struct {
+	io.ReadCloser
+	alarm alarm
+	atEOF atomic.Bool
+}
+
+func newPacedBody(w http.ResponseWriter, r *http.Request, limit time.Duration) *pacedBody {
+	return &pacedBody{ReadCloser: r.Body, alarm: alarm{limit: limit, expire: http.NewResponseController(w).SetReadDeadline, retired: isStream(r)}}
+}
+
+func (b *pacedBody) Read(p []byte) (int, error) {
+	b.alarm.start()
+	n, err := b.ReadCloser.Read(p)
+	if rung := b.alarm.stop(); errors.Is(err, io.EOF) {
+		b.atEOF.Store(true)
+	} else if rung && err != nil {
+		err = errSlowBody
+	}
+	return n, err
+}
+
+func (b *pacedBody) ended() bool { return b != nil && b.atEOF.Load() }
+
+// A pacedWriter resets an HTTP/2 stream whose client grants it no window. For a
+// connection that takes no bytes at all there is [clientConn.Write].
+type pacedWriter struct {
+	http.ResponseWriter
+	alarm     alarm
+	unflushed bool
+}
+
+func newPacedWriter(w http.ResponseWriter, limit time.Duration) *pacedWriter {
+	return &pacedWriter{ResponseWriter: w, alarm: alarm{limit: limit, expire: http.NewResponseController(w).SetWriteDeadline}}
+}
+
+func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w *pacedWriter) Write(p []byte) (int, error) {
+	w.unflushed = true
+	w.alarm.start()
+	defer w.alarm.stop()
+	return w.ResponseWriter.Write(p)
+}
+
+func (w *pacedWriter) Flush() { _ = w.FlushError() }
+
+func (w *pacedWriter) FlushError() error {
+	w.unflushed = false
+	w.alarm.start()
+	defer w.alarm.stop()
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// finish sends what is buffered while the request still has its place. After the
+// handler, net/http would wait for a window without a bound.
+func (w *pacedWriter) finish() {
+	if w.unflushed {
+		w.Flush()
+	}
+	w.alarm.retire()
+}
