@@ -137,6 +137,9 @@ type Retry struct {
 type TLS struct {
 	Hosts  []string `json:"hosts,omitempty"`
 	Secret string   `json:"secret,omitempty"`
+	// Inline stands for the Secret of an object that holds its own certificate and
+	// key, under "tls.crt" and "tls.key". It never leaves this process.
+	Inline SecretData `json:"-"`
 }
 
 // A Rank orders the routes of one entry: the lower Order first, then the lower

@@ -54,7 +54,7 @@ func New(c Config) (func(source.Item) bool, error) {
 		if len(c.Classes)+len(gateways) == 0 {
 			return true
 		}
-		if l := route.Listener(); l != nil {
+		if l := route.Listener(); l.OfGateway() {
 			return slices.ContainsFunc(gateways, func(name source.ListenerName) bool { return name.Includes(l) })
 		}
 		return route.Entry != nil && slices.Contains(c.Classes, route.Entry.Class)

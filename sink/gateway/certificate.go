@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/resolve"
@@ -31,11 +32,11 @@ func certificatesOf(o *resolve.Object) (offers []offer) {
 	}
 	rest := slices.IndexFunc(entries, func(entry source.TLS) bool { return len(entry.Hosts) == 0 })
 	for i, entry := range entries {
-		if entry.Secret == "" {
+		if entry.Secret == "" && !entry.Inline.Loaded() {
 			continue // asks for the default certificate
 		}
 		field := fmt.Sprintf("spec.tls[%d]", i)
-		pair, problem := readPair(o, o.Origin.Namespace, entry.Secret)
+		pair, problem := pairOf(o, entry)
 		if problem != nil {
 			o.Findf(source.Warning, problem.Code, field+".secretName", "%s", problem.Message).
 				Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)
@@ -55,6 +56,18 @@ func certificatesOf(o *resolve.Object) (offers []offer) {
 		}
 	}
 	return offers
+}
+
+func pairOf(o *resolve.Object, entry source.TLS) (*keyPair, *source.Problem) {
+	if !entry.Inline.Loaded() {
+		return readPair(o, o.Origin.Namespace, entry.Secret)
+	}
+	data := entry.Inline.Reveal()
+	pair, flaw := parsePair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
+	if pair == nil {
+		return nil, unusable(o.Origin.Ref, flaw+"; correct it")
+	}
+	return pair, nil
 }
 
 // certifierOf returns the older Ingress whose broader certificate stays in use for

@@ -36,7 +36,7 @@ func (s *Scope) includes(origin *source.Origin, entry *source.Entry) bool {
 	if s.Class == "" && !s.Ingresses && s.Gateway == "" {
 		return true
 	}
-	if entry == nil || entry.Listener == nil {
+	if entry == nil || !entry.Listener.OfGateway() {
 		return s.Ingresses || s.Class != "" && entry != nil && entry.Class == s.Class
 	}
 	return source.ListenerName{Namespace: s.Namespace, Gateway: s.Gateway, Listener: s.Listener}.Includes(entry.Listener)

@@ -15,6 +15,8 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerStreamRoutes,
 	registerCustom,
 	registerMilvus,
+	registerRoute,
+	registerIngressRoute,
 
 	registerClass,
 	registerAttach,
