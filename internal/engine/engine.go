@@ -204,6 +204,17 @@ func (e *Engine) campaign(ctx context.Context) {
 		}
 		return
 	}
+	tending, stopTending := context.WithCancel(ctx)
+	var tenders sync.WaitGroup
+	defer tenders.Wait()
+	defer stopTending()
+	for _, out := range e.outlets {
+		if tender, ok := out.Sink.Sink.(sink.Tender); ok && out.needs.LeaderOnly {
+			tenders.Go(func() {
+				_ = guard(out.logger, func() error { tender.Tend(tending, out.logger); return nil }) // which logs a panic
+			})
+		}
+	}
 	logger := e.logger.With("plugin", "leader")
 	err := guard(logger, func() error { return e.elector.Elect(ctx, logger, lead) })
 	if err != nil && ctx.Err() == nil {

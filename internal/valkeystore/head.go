@@ -8,6 +8,7 @@
 package valkeystore
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ var ErrFormat = errors.New("unknown format")
 const (
 	headField    = "head"
 	objectPrefix = "object:"
+	patchPrefix  = "patch:" // before an object's field, in an entry
 )
 
 // Field returns the field of an object's record. No two objects share one.
@@ -44,6 +46,9 @@ type Head struct {
 	// Follows is the ID of the head that the commit's log entry applies to. It
 	// is empty if readers have to load the state.
 	Follows string `json:"follows,omitempty"`
+	// Patches takes the place of Follows if the entry has patches. The first
+	// release knows neither, and so loads the state.
+	Patches string `json:"patches,omitempty"`
 	// Time is the server's, and Lease how long the publisher may be silent
 	// after it. Both are milliseconds.
 	Time  int64 `json:"time"`
@@ -57,6 +62,10 @@ type Head struct {
 	Sources []string `json:"sources,omitempty"`
 	Whole   bool     `json:"whole,omitempty"`
 	Down    []string `json:"down,omitempty"`
+	// Scopes say under which settings each source's records were written. Held
+	// counts those that the publisher keeps without seeing their objects.
+	Scopes map[string]source.Scope `json:"scopes,omitempty"`
+	Held   int                     `json:"held,omitempty"`
 }
 
 // ID returns a string that no other head has. That of a nil Head is empty.
@@ -66,6 +75,9 @@ func (h *Head) ID() string {
 	}
 	return h.Publisher + "/" + strconv.FormatUint(h.Commit, 10)
 }
+
+// Before returns the ID of the head that the commit's log entry applies to, if any.
+func (h *Head) Before() string { return cmp.Or(h.Follows, h.Patches) }
 
 // LeaseTime returns the lease as a duration.
 func (h *Head) LeaseTime() time.Duration { return time.Duration(h.Lease) * time.Millisecond }

@@ -44,6 +44,8 @@ type Contents struct {
 	Head *Head
 	// Records are by field. In an entry, an empty one is a deletion.
 	Records map[string][]byte
+	// Patches stand in an entry for some of its records; see [Patch].
+	Patches map[string][]byte
 	// Position is where in the log the later commits start.
 	Position string
 }
@@ -55,11 +57,14 @@ func parseContents(reply any) (c Contents, _ error) {
 	}
 	var head []byte
 	c.Records = make(map[string][]byte, len(pairs)/2)
+	c.Patches = map[string][]byte{}
 	for ; len(pairs) >= 2; pairs = pairs[2:] {
 		if field := string(pairs[0]); field == headField {
 			head = pairs[1]
 		} else if strings.HasPrefix(field, objectPrefix) {
 			c.Records[field] = pairs[1]
+		} else if field, ok := strings.CutPrefix(field, patchPrefix); ok {
+			c.Patches[field] = pairs[1]
 		}
 	}
 	c.Head, err = parseHead(head)
@@ -89,19 +94,30 @@ func scanPair(reply any, name *string, value *any) error {
 	return err
 }
 
-// Load reads the state, and the position in the log that goes with it.
+// Load reads the state, and the position in the log that goes with it. It takes
+// no transaction, in which a full Redis 7.0 refuses even reads.
 func (c *Conn) Load(ctx context.Context) (Contents, error) {
-	replies, err := c.transact(ctx, command{"HGETALL", c.store.state}, command{"XREVRANGE", c.store.log, "+", "-", "COUNT", 1})
+	replies, err := c.do(ctx, bulkTimeout, command{"XREVRANGE", c.store.log, "+", "-", "COUNT", 1}, command{"HGETALL", c.store.state})
 	if err != nil {
 		return Contents{}, err
 	}
-	state, err := parseContents(replies[0])
+	state, err := parseContents(replies[1])
 	if err != nil {
 		return Contents{}, err
 	}
-	last, err := parseEntries(replies[1])
+	last, err := parseEntries(replies[0])
+	if err != nil {
+		return Contents{}, err
+	}
 	if state.Position = "0"; len(last) > 0 {
 		state.Position = last[0].id
+	}
+	// Commits may have come between the two commands.
+	later, err := c.Follow(ctx, state.Position, 0)
+	for _, commit := range later {
+		if commit.Head.ID() == state.Head.ID() {
+			state.Position = commit.Position
+		}
 	}
 	return state, err
 }

@@ -16,10 +16,19 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// A record is an object with the items that it has won.
-type record struct {
+// A storedRecord is an object with the items that it has won.
+type storedRecord struct {
 	Origin json.RawMessage                       `json:"origin"`
 	Items  map[source.ItemType][]json.RawMessage `json:"items"`
+	// TLS has the lists of certificates that routes name in place of their own.
+	TLS map[string][]source.TLS `json:"tls,omitempty"`
+}
+
+// A storedRoute is a route as a record holds it.
+type storedRoute struct {
+	*source.IngressValues
+	Origin  *struct{} `json:"origin,omitempty"` // the record has it
+	TLSList string    `json:"tlsList,omitempty"`
 }
 
 // Types are the items that travel, each with the struct that it points to. It
@@ -50,10 +59,7 @@ func EncodeOrigin(origin *source.Origin) (json.RawMessage, error) {
 // EncodeItem returns an item as a record holds it.
 func EncodeItem(item source.Item) (json.RawMessage, error) {
 	if route, ok := item.(*source.IngressValues); ok {
-		return encode(struct {
-			*source.IngressValues
-			Origin *struct{} `json:"origin,omitempty"` // the record has it
-		}{IngressValues: markNeeds(route)})
+		return encode(storedRoute{IngressValues: markNeeds(route)})
 	}
 	return encode(item)
 }
@@ -67,13 +73,72 @@ func encode(value any) (json.RawMessage, error) {
 	return data, err
 }
 
-// EncodeRecord joins encoded parts. Equal parts give equal bytes.
-func EncodeRecord(origin json.RawMessage, items map[source.Key]json.RawMessage) ([]byte, error) {
-	r := record{origin, map[source.ItemType][]json.RawMessage{}}
-	for _, key := range slices.SortedFunc(maps.Keys(items), func(a, b source.Key) int { return cmp.Compare(a.ID, b.ID) }) {
-		r.Items[key.Type] = append(r.Items[key.Type], items[key])
+// A Record gathers the items of one object. The zero value is empty.
+type Record struct {
+	parts    map[source.Key]part
+	lastList *tlsList
+}
+
+// A part is an encoded item.
+type part struct {
+	data json.RawMessage
+	list *tlsList // that data names, if any
+	// whole is the route, if the first release can serve it only with its whole list.
+	whole *source.IngressValues
+}
+
+// Put adds or replaces an item. After an error the record is as it was.
+func (r *Record) Put(key source.Key, item source.Item) (err error) {
+	var p part
+	route, isRoute := item.(*source.IngressValues)
+	if isRoute {
+		if p.list, err = r.listOf(route.TLS); err != nil {
+			return err
+		}
 	}
-	return json.Marshal(r)
+	if p.list == nil {
+		p.data, err = EncodeItem(item)
+	} else {
+		short, enough := p.list.shorten(route)
+		if p.data, err = encode(storedRoute{IngressValues: markNeeds(short), TLSList: p.list.id}); !enough {
+			p.whole = route
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if r.parts == nil {
+		r.parts = map[source.Key]part{}
+	}
+	r.parts[key] = p
+	return nil
+}
+
+// Delete removes an item, and returns how many are left.
+func (r *Record) Delete(key source.Key) int {
+	delete(r.parts, key)
+	return len(r.parts)
+}
+
+// Encode returns the record with an encoded origin. Equal items give equal bytes.
+func (r *Record) Encode(origin json.RawMessage) (_ []byte, err error) {
+	stored, repeated := storedRecord{Origin: origin, Items: map[source.ItemType][]json.RawMessage{}, TLS: map[string][]source.TLS{}}, 0
+	for _, key := range slices.SortedFunc(maps.Keys(r.parts), func(a, b source.Key) int { return cmp.Compare(a.ID, b.ID) }) {
+		switch p := r.parts[key]; {
+		case p.whole != nil && repeated < repeatBudget+p.list.weight:
+			if p.data, err = EncodeItem(p.whole); err != nil {
+				return nil, err
+			}
+			repeated += p.list.weight
+			stored.Items[key.Type] = append(stored.Items[key.Type], p.data)
+		case p.list != nil:
+			stored.TLS[p.list.id] = p.list.entries
+			fallthrough
+		default:
+			stored.Items[key.Type] = append(stored.Items[key.Type], p.data)
+		}
+	}
+	return json.Marshal(stored)
 }
 
 // An Object is a decoded record.
@@ -86,7 +151,7 @@ type Object struct {
 
 // Decode reads the record in a field. With nil Types it reads only the origin.
 func (types Types) Decode(field string, data []byte) (Object, error) {
-	var r record
+	var r storedRecord
 	o := Object{Origin: &source.Origin{}}
 	if err := json.Unmarshal(data, &r); err != nil {
 		return Object{}, err
@@ -106,7 +171,15 @@ func (types Types) Decode(field string, data []byte) (Object, error) {
 		}
 		for i, data := range r.Items[itemType] {
 			item := reflect.New(t).Interface().(source.Item)
-			err := json.Unmarshal(data, item)
+			var err error
+			if route, ok := item.(*source.IngressValues); ok {
+				s := storedRoute{IngressValues: route}
+				if err = json.Unmarshal(data, &s); err == nil {
+					err = r.restoreList(route, s.TLSList)
+				}
+			} else {
+				err = json.Unmarshal(data, item)
+			}
 			if string(data) == "null" { // which as a route would take every request
 				err = errors.New("it is null")
 			}

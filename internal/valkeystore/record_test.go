@@ -71,12 +71,11 @@ func standardTypes(t testing.TB) Types {
 func recordOf(t testing.TB, origin *source.Origin, items ...source.Item) []byte {
 	encodedOrigin, err := EncodeOrigin(origin)
 	require.NoError(t, err)
-	encoded := map[source.Key]json.RawMessage{}
+	var r Record
 	for _, item := range items {
-		encoded[source.KeyOf(item)], err = EncodeItem(item)
-		require.NoError(t, err)
+		require.NoError(t, r.Put(source.KeyOf(item), item))
 	}
-	data, err := EncodeRecord(encodedOrigin, encoded)
+	data, err := r.Encode(encodedOrigin)
 	require.NoError(t, err)
 	return data
 }

@@ -98,8 +98,11 @@ func (s *Store) Wrap(err error) error {
 			err = errors.New("the server asks for a password")
 		}
 	}
-	return fmt.Errorf("feed %q at %s: %w", s.config.Feed, s.address, err)
+	return fmt.Errorf("%s: %w", s, err)
 }
+
+// String names the feed and its server.
+func (s *Store) String() string { return fmt.Sprintf("feed %q at %s", s.config.Feed, s.address) }
 
 func code(reply redis.Error) string {
 	word, _, _ := strings.Cut(string(reply), " ")

@@ -27,8 +27,9 @@ func (c *Conn) Records(ctx context.Context) (map[string][]byte, error) {
 const fieldsPerCommand = 1000
 
 // Commit writes a head and the records that have changed, as one step. An empty
-// record is a deletion. The log is trimmed to keep entries, the new one included.
-func (c *Conn) Commit(ctx context.Context, head *Head, records map[string][]byte, keep int) error {
+// record is a deletion. The log gets a record's patch if it has one, and is
+// trimmed to keep entries, the new one included.
+func (c *Conn) Commit(ctx context.Context, head *Head, records, patches map[string][]byte, keep int) error {
 	encoded, err := json.Marshal(head)
 	if err != nil {
 		return err
@@ -45,7 +46,9 @@ func (c *Conn) Commit(ctx context.Context, head *Head, records map[string][]byte
 			} else {
 				remove = append(remove, field)
 			}
-			if head.Follows != "" {
+			if patch := patches[field]; patch != nil && head.Patches != "" {
+				entry = append(entry, patchPrefix+field, patch)
+			} else if head.Before() != "" {
 				entry = append(entry, field, record)
 			}
 		}

@@ -22,10 +22,17 @@ type contents struct {
 	// leftovers are the stored fields that must stay though the feed lacks them.
 	leftovers map[string]struct{}
 
-	// sources, whole and held are those of the last complete batch.
-	sources []string
-	whole   bool
-	held    map[source.Ref]bool
+	// held are those of them whose objects this feed's settings hide.
+	held map[string][]byte
+	// unread are the kinds of others, of which this feed knows nothing.
+	unread []source.Kind
+	// stored are the scopes to store: the earlier one for a source with leftovers.
+	stored scopes
+
+	// complete is the last complete batch, without its changes.
+	complete sink.Batch
+	scopes   scopes
+	takeOver bool
 	// down are the sources that are out of touch now.
 	down []string
 }
@@ -34,14 +41,15 @@ type object struct {
 	field   string
 	origin  *source.Origin
 	encoded json.RawMessage // the origin
-	items   map[source.Key]json.RawMessage
+	record  valkeystore.Record
 	routes  int
 }
 
-func newContents(complete *sink.Batch) *contents {
+func newContents(complete *sink.Batch, takeOver bool) *contents {
 	return &contents{
 		objects: map[string]*object{}, owners: make(map[source.Key]*object, len(complete.Changes)), changed: map[string]struct{}{},
-		sources: slices.Clone(complete.Sources), whole: complete.Whole, held: maps.Clone(complete.Held),
+		complete: sink.Batch{Sources: slices.Clone(complete.Sources), Whole: complete.Whole, Held: maps.Clone(complete.Held)},
+		scopes:   maps.Clone(complete.Scopes), takeOver: takeOver,
 	}
 }
 
@@ -51,14 +59,10 @@ func (c *contents) apply(change *sink.Change) error {
 	if change.New == nil {
 		return nil
 	}
-	item, err := valkeystore.EncodeItem(change.New)
-	if err != nil {
-		return fmt.Errorf("encode %s: %w", change.Key.Type, err)
-	}
 	field, isRoute := valkeystore.Field(change.Origin.Ref), change.Key.Type == source.RouteItem
 	o := c.objects[field]
 	if o == nil {
-		o = &object{field: field, items: map[source.Key]json.RawMessage{}}
+		o = &object{field: field}
 	}
 	// Only routes are sent again with each new origin, so theirs is the latest.
 	if o.origin != change.Origin && (isRoute || o.routes == 0) {
@@ -68,11 +72,15 @@ func (c *contents) apply(change *sink.Change) error {
 		}
 		o.origin, o.encoded = change.Origin, encoded
 	}
-	if o.items[change.Key] = item; isRoute {
+	if err := o.record.Put(change.Key, change.New); err != nil {
+		return fmt.Errorf("encode %s: %w", change.Key.Type, err)
+	}
+	if isRoute {
 		o.routes++
 	}
 	c.objects[field], c.owners[change.Key], c.changed[field] = o, o, struct{}{}
 	delete(c.leftovers, field)
+	delete(c.held, field)
 	return nil
 }
 
@@ -82,7 +90,7 @@ func (c *contents) remove(key source.Key) {
 		return
 	}
 	delete(c.owners, key)
-	if delete(o.items, key); len(o.items) == 0 {
+	if o.record.Delete(key) == 0 {
 		delete(c.objects, o.field)
 	}
 	if key.Type == source.RouteItem {
@@ -98,7 +106,7 @@ func (c *contents) changes() (map[string][]byte, error) {
 		records[field] = nil
 		if o := c.objects[field]; o != nil {
 			var err error
-			if records[field], err = valkeystore.EncodeRecord(o.encoded, o.items); err != nil {
+			if records[field], err = o.record.Encode(o.encoded); err != nil {
 				return nil, err
 			}
 		}
@@ -106,21 +114,43 @@ func (c *contents) changes() (map[string][]byte, error) {
 	return records, nil
 }
 
-// changesFrom is changes for a store that may hold anything.
-func (c *contents) changesFrom(stored map[string][]byte) (map[string][]byte, error) {
+// changesFrom is changes for a store that may hold anything, written under the
+// earlier scopes.
+func (c *contents) changesFrom(stored map[string][]byte, earlier scopes) (map[string][]byte, error) {
 	for field := range c.objects {
 		c.changed[field] = struct{}{}
 	}
-	c.leftovers = map[string]struct{}{}
+	c.leftovers, c.held, c.unread, c.stored = map[string]struct{}{}, map[string][]byte{}, nil, scopes{}
+	maps.Copy(c.stored, c.scopes)
 	for field, record := range stored {
 		if _, ours := c.changed[field]; ours {
 			continue
 		}
-		if old, err := valkeystore.Types(nil).Decode(field, record); err != nil || c.mayPrune(old.Origin.Ref) {
+		old, err := valkeystore.Types(nil).Decode(field, record)
+		if err != nil {
 			c.changed[field] = struct{}{}
-		} else {
-			c.leftovers[field] = struct{}{}
+			continue
 		}
+		name, kind := old.Origin.Source, old.Origin.GroupKind()
+		own, known := c.scopes.successor(name, earlier[name])
+		switch {
+		case !c.takeOver && (!known || !sees(own, earlier[name], old.Origin)):
+			c.held[field] = record
+		case !c.takeOver && !own.Reads(kind):
+			if !slices.Contains(c.unread, kind) {
+				c.unread = append(c.unread, kind)
+			}
+		case c.mayPrune(old.Origin.Ref):
+			c.changed[field] = struct{}{}
+			continue
+		}
+		c.leftovers[field] = struct{}{}
+		if own, ok := c.scopes[name]; !ok || !own.Includes(earlier[name]) {
+			c.stored[name] = earlier[name]
+		}
+	}
+	if len(c.held) > 0 && c.intrudes(earlier, stored) {
+		return nil, errOtherScope(c.scopes, earlier)
 	}
 	records, err := c.changes()
 	maps.DeleteFunc(records, func(field string, record []byte) bool {
@@ -131,10 +161,10 @@ func (c *contents) changesFrom(stored map[string][]byte) (map[string][]byte, err
 }
 
 func (c *contents) mayPrune(ref source.Ref) bool {
-	if c.held[ref] || slices.Contains(c.down, ref.Source) {
+	if c.complete.Holds(ref) || slices.Contains(c.down, ref.Source) {
 		return false
 	}
-	return c.whole || slices.Contains(c.sources, ref.Source)
+	return c.complete.Whole || slices.Contains(c.complete.Sources, ref.Source)
 }
 
 // count returns how many records are stored once the changes are written.

@@ -5,6 +5,9 @@
 // keeps it with a heartbeat; another gets it once that one has stopped or has
 // been silent for ten beats. Routes, entries, backends and addresses travel.
 // No other item does unless [WithItems] names it, so private keys stay behind.
+//
+// A publisher prunes only within its own [source.Scope]. It keeps the records that
+// its settings hide, and leaves alone a feed that other sources have published.
 package valkey
 
 import (
@@ -31,9 +34,11 @@ import (
 type Sink struct {
 	store     *valkeystore.Store
 	heartbeat time.Duration
+	takeOver  bool
 
 	mu        sync.Mutex // Apply and Run take turns
 	contents  *contents  // nil outside a term
+	last      *contents  // of the last term, until another publisher is seen
 	publisher *publisher
 }
 
@@ -43,6 +48,7 @@ type Option func(*settings)
 type settings struct {
 	valkeystore.Config
 	heartbeat time.Duration
+	takeOver  bool
 }
 
 // WithFeed names the feed among others on the server, with up to 63 lower-case
@@ -72,6 +78,10 @@ func WithHeartbeat(interval time.Duration) Option {
 	return func(s *settings) { s.heartbeat = interval }
 }
 
+// WithTakeOver also deletes the records that were published from other sources or
+// under other settings. By default they stay, since the new ones may be a slip.
+func WithTakeOver() Option { return func(s *settings) { s.takeOver = true } }
+
 // New returns a sink for a URL of the form valkey://HOST[:PORT][/DATABASE], or
 // valkeys:// for TLS; redis:// and rediss:// mean the same. It contacts nothing.
 func New(url string, opts ...Option) (*Sink, error) {
@@ -86,7 +96,7 @@ func New(url string, opts ...Option) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sink{store: store, heartbeat: c.heartbeat, publisher: newPublisher(store, beatsPerLease*c.heartbeat)}, nil
+	return &Sink{store: store, heartbeat: c.heartbeat, takeOver: c.takeOver, publisher: newPublisher(store, beatsPerLease*c.heartbeat)}, nil
 }
 
 const (
@@ -123,11 +133,11 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 		return ctx.Err()
 	case b.Complete:
 		if s.contents == nil { // a standby need not encode the feed for each try
-			if err := s.publisher.check(ctx); err != nil {
+			if err := s.publisher.check(ctx, b.Scopes, s.takeOver); err != nil {
 				return err
 			}
 		}
-		s.contents = newContents(b)
+		s.contents, s.last = newContents(b, s.takeOver), nil
 		s.publisher.forget()
 	case s.contents == nil:
 		return errors.New("changes came before a complete batch")
@@ -157,7 +167,7 @@ func (s *Sink) Run(ctx context.Context, c *sink.Control) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.contents = nil
+	s.last, s.contents = s.contents, nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
 	if err := s.publisher.release(ctx); err != nil {

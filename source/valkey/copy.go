@@ -16,6 +16,7 @@ type feedCopy struct {
 	// head is nil until the first state has been sent.
 	head    *valkeystore.Head
 	objects map[string]sent // by field
+	large   valkeystore.LargeRecords
 	// unconfirmed are the objects that the store lacks without being able to
 	// tell that they are gone, since their source is down.
 	unconfirmed map[string]struct{}
@@ -37,7 +38,7 @@ var recordKind = source.Kind{Kind: "ValkeyRecord"}
 
 func newCopy(store *valkeystore.Store, stream *source.Stream) *feedCopy {
 	return &feedCopy{
-		store: store, stream: stream,
+		store: store, stream: stream, large: valkeystore.LargeRecords{},
 		objects: map[string]sent{}, unconfirmed: map[string]struct{}{}, skipped: map[source.ItemType]bool{},
 	}
 }
@@ -77,6 +78,7 @@ func (c *feedCopy) update(head *valkeystore.Head, records map[string][]byte, hea
 
 func (c *feedCopy) appendPut(events []source.Event, field string, record []byte) []source.Event {
 	delete(c.unconfirmed, field)
+	c.large.Note(field, record)
 	old, known := c.objects[field]
 	sum := maphash.Bytes(sumSeed, record)
 	if known && old.sum == sum {
@@ -106,6 +108,7 @@ func (c *feedCopy) appendPut(events []source.Event, field string, record []byte)
 func (c *feedCopy) appendDelete(events []source.Event, field string) []source.Event {
 	old := c.objects[field]
 	delete(c.objects, field)
+	delete(c.large, field)
 	delete(c.unconfirmed, field)
 	if old.broken {
 		events = append(events, source.Delete(recordKind, "", field))

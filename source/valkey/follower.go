@@ -132,11 +132,20 @@ func (f *follower) apply(commits []valkeystore.Contents, err error) {
 	}
 	head, records := f.copy.head, map[string][]byte{}
 	for _, c := range commits {
-		if c.Head == nil || c.Head.Follows != head.ID() {
+		if c.Head == nil || c.Head.Before() != head.ID() {
 			return
 		}
 		head = c.Head
 		maps.Copy(records, c.Records)
+		for field, patch := range c.Patches {
+			old, changed := records[field]
+			if !changed {
+				old = f.copy.large[field]
+			}
+			if records[field], err = valkeystore.Patch(old, patch); err != nil {
+				return
+			}
+		}
 	}
 	f.position = commits[len(commits)-1].Position
 	f.copy.update(head, records, health(head, false))
@@ -149,6 +158,8 @@ func health(head *valkeystore.Head, silent bool) error {
 		return fmt.Errorf("its publisher has been silent for more than %v", head.LeaseTime())
 	case len(head.Down) > 0:
 		return fmt.Errorf("its publisher is out of touch with the sources %q", head.Down)
+	case head.Held > 0:
+		return fmt.Errorf("its publisher's settings hide %d of its objects, which are no longer updated; see that one's log", head.Held)
 	case !head.Whole:
 		return errors.New("its publisher is out of touch with a source")
 	}

@@ -60,6 +60,9 @@ func New(url string, opts ...Option) (*Source, error) {
 	return &Source{store}, nil
 }
 
+// Scope implements [source.Scoper].
+func (s *Source) Scope() source.Scope { return source.Scope{Input: s.store.String()} }
+
 // Run implements [source.Source]. It waits for a feed that is not published yet.
 // It returns an error only before it has loaded the feed: if the server cannot
 // be reached, refuses it, or holds a newer format. Later it keeps trying.

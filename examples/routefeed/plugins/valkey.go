@@ -33,6 +33,7 @@ type valkeyConfig struct {
 type valkeySinkConfig struct {
 	valkeyConfig
 	Heartbeat time.Duration `json:"heartbeat" doc:"how often to check the server and tell the readers so; ten missed beats end the publisher's hold; by default 1s"`
+	TakeOver  bool          `json:"takeOver" doc:"delete the records that other sources or settings published and these leave out; set it for one start"`
 }
 
 func registerValkeySource(r *routefeed.Registry) error {
@@ -56,6 +57,9 @@ func buildValkeySink(env *routefeed.Env, c valkeySinkConfig) (sink.Sink, error) 
 	options := []valkeysink.Option{valkeysink.WithFeed(c.Feed), valkeysink.WithLogin(login), valkeysink.WithTLS(secure)}
 	if c.Heartbeat != 0 {
 		options = append(options, valkeysink.WithHeartbeat(c.Heartbeat))
+	}
+	if c.TakeOver {
+		options = append(options, valkeysink.WithTakeOver())
 	}
 	s, err := valkeysink.New(c.URL, options...)
 	return s, multierror.Append(err, loginErr, tlsErr).ErrorOrNil()

@@ -206,6 +206,9 @@ func TestFullServerRefusesAWholeCommit(t *testing.T) {
 	s.publisher.awaitSink("OOM")
 	s.reader.awaitSource(".")
 	s.awaitStored("b.test")
+	s.do("ACL", "SETUSER", "default", "-multi") // as a full Redis 7.0 does
+	follow(t, s.server.URL()).awaitRoutes(both)
+	s.do("ACL", "SETUSER", "default", "+multi")
 	s.do("CONFIG", "SET", "maxmemory", "0")
 	s.reader.await("a.test=web c.test=web")
 	assert.Equal(t, []string{both, "a.test=web c.test=web"}, s.reader.history())
@@ -283,10 +286,10 @@ func TestSourceThatIsDownIsNotPruned(t *testing.T) {
 	}
 }
 
-func TestRenamedSourceIsPruned(t *testing.T) {
+func TestTakeOverPrunesAnotherSource(t *testing.T) {
 	s := newScene(t)
 	s.publisher.stop()
-	launch(t, routefeed.From(feedtest.NewSource(ingress("a", "new", "a.test")), routefeed.Named("renamed")), routefeed.To(newSink(t, s.server.URL())))
+	launch(t, routefeed.From(feedtest.NewSource(ingress("a", "new", "a.test")), routefeed.Named("renamed")), routefeed.To(newSink(t, s.server.URL(), valkeysink.WithTakeOver())))
 	s.reader.await("a.test=new")
 	assert.Equal(t, []string{both, "a.test=new"}, s.reader.history())
 }
