@@ -19,6 +19,7 @@ var resolversOfSinks = map[string][]string{
 	"sink/gateway":         {"attach", "backendtls"},
 	"sink/gateway/service": {"attach"},
 	"sink/haproxy":         {"attach", "backendtls", "keypairs", "upstream"},
+	"sink/inspect":         {"attach", "dialect"},
 	"sink/policystatus":    {"upstream"},
 	"sink/proxy":           {"backendtls", "secrets", "upstream"},
 	"sink/render":          {"dialect"},

@@ -27,7 +27,7 @@ func MarkRead(o *resolve.Object, keys ...string) { markRead(o, nil, keys) }
 
 func markRead(o *resolve.Object, by []*Vocabulary, keys []string) {
 	keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !o.Origin.Annotations.Has(key) })
-	if len(keys) > 0 || len(by) > 0 && hasPrefix(o.Origin.Annotations, by[0].Prefix) {
+	if len(keys) > 0 || len(by) > 0 && (hasPrefix(o.Origin.Annotations, by[0].Prefix) || hasPrefix(o.Origin.Annotations, retiredPrefix)) {
 		earlier, _ := readingFact.Get(o.Facts)
 		readingFact.Set(&o.Facts, reading{slices.Concat(earlier.keys, keys), slices.Concat(earlier.by, by)})
 	}
@@ -61,32 +61,53 @@ func Unread(more ...Vocabulary) resolve.Resolver {
 
 func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vocabularies []Vocabulary) {
 	for key, value := range annotations.All() {
-		v, e := classify(key, value, read.by, vocabularies)
-		if v == nil || e == inert || slices.Contains(read.keys, key) {
+		v, e := classify(key, read.by, vocabularies)
+		if e == inert || slices.Contains(read.keys, key) {
+			continue
+		}
+		if v == nil {
+			if !reportSlip(o, key, vocabularies) && seemsAControllers(key) {
+				leave(o, key, value, MayAffect)
+			}
+			continue
+		}
+		if isOff(key, value) && e != unlisted {
+			leave(o, key, value, MayAffect) // the controller's own settings may have it on
 			continue
 		}
 		active, advice := slices.Contains(read.by, v), "check by hand what it does to requests"
 		if !active && v.Reader != "" {
 			advice = "read it with " + v.Reader
 		}
+		successor := successorOf(key, read.by)
 		switch field := source.AnnotationField(key); {
 		case e == guards:
-			o.Findf(source.Warning, source.CodeUnmodelled, field,
-				"this restricts access and is not modelled, so routefeed forwards none of the object's requests, and the controller may refuse some that are shown as served")
+			message := "this restricts access and is not modelled, so routefeed forwards none of the object's requests, and the controller may refuse some that are shown as served"
+			if successor != nil {
+				message = "the controller ignores this prefix and lets everybody in, whereas routefeed forwards none of the object's requests; write " + successor.Prefix + key[len(v.Prefix):]
+			}
+			o.Findf(source.Warning, source.CodeUnmodelled, field, "%s", message)
 			guard := unreadGuard(o.Origin, key, value)
 			for i := range o.Routes {
 				o.Routes[i].AddFilters(guard)
 			}
+		case successor != nil && successor.effectOf(key[len(v.Prefix):]) != unlisted:
+			o.Findf(source.Warning, source.CodeInvalid, field, "the controller ignores this prefix; write %s", successor.Prefix+key[len(v.Prefix):])
+		case e == unlisted && reportMisspelling(o, key, v):
+		case e == unlisted && (!active || isOff(key, value)):
+			leave(o, key, value, MayAffect)
 		case e == routes:
+			leave(o, key, value, Shapes)
 			o.Findf(source.Warning, source.CodeUnmodelled, field, "this affects routing but is not modelled, so the controller may route otherwise than shown; %s", advice)
-		case e == tunes || active:
+		default:
+			leave(o, key, value, bearings[e])
 			o.Findf(source.Note, source.CodeUnmodelled, field, "this is not modelled, so the controller may answer otherwise than shown; %s", advice)
 		}
 	}
 }
 
 // classify returns a nil vocabulary for an annotation that is nobody's.
-func classify(key, value string, active []*Vocabulary, others []Vocabulary) (*Vocabulary, effect) {
+func classify(key string, active []*Vocabulary, others []Vocabulary) (*Vocabulary, effect) {
 	owns := func(v *Vocabulary) bool { return strings.HasPrefix(key, v.Prefix) }
 	var v *Vocabulary
 	if i := slices.IndexFunc(active, owns); i >= 0 {
@@ -100,17 +121,26 @@ func classify(key, value string, active []*Vocabulary, others []Vocabulary) (*Vo
 	if v == nil {
 		return nil, unlisted
 	}
-	// Switched off, an annotation asks for what happens without it.
-	if value = strings.TrimSpace(value); value == "" || strings.EqualFold(value, "false") || strings.HasSuffix(key, "/auth-type") && value == "none" {
-		return v, inert
-	}
 	return v, v.effectOf(key[len(v.Prefix):])
+}
+
+var bearings = map[effect]Bearing{tunes: Affects, unlisted: MayAffect}
+
+// isOff reports whether an annotation asks for what usually happens without it.
+func isOff(key, value string) bool {
+	value = strings.TrimSpace(value)
+	return value == "" || strings.EqualFold(value, "false") || strings.HasSuffix(key, "/auth-type") && value == "none"
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(source.JoinID(parts...)))
+	return hex.EncodeToString(sum[:8])
 }
 
 // unreadGuard tells kinds apart, since a controller reads its annotation on only some.
 func unreadGuard(o *source.Origin, key, value string) source.Filter {
-	e, sum := source.AnnotationExtension(key), sha256.Sum256([]byte(source.JoinID(o.Kind, strings.TrimSpace(value))))
-	e.Digest = hex.EncodeToString(sum[:8])
+	e := source.AnnotationExtension(key)
+	e.Digest = digest(o.Kind, strings.TrimSpace(value))
 	return source.Filter{Extension: &e}
 }
 
@@ -119,7 +149,7 @@ func unreadGuard(o *source.Origin, key, value string) source.Filter {
 // have not been through a feed's resolvers.
 func Guards(o *source.Origin) (filters []source.Filter) {
 	for key, value := range o.Annotations.All() {
-		if _, e := classify(key, value, nil, known); e == guards {
+		if _, e := classify(key, nil, known); e == guards && !isOff(key, value) {
 			filters = append(filters, unreadGuard(o, key, value))
 		}
 	}

@@ -40,15 +40,28 @@ func (s *snapshot) blindSpots(counts func(host string) bool) map[blindSpot]sourc
 			continue
 		}
 		for _, f := range report.Findings {
-			if f.Code != source.CodeUnmodelled && (f.Code != source.CodeUnsupported || f.Severity == source.Note) {
+			if !isBlindSpot(f) {
 				continue
 			}
-			value := f.Message
+			spot := blindSpot{kind: o.Kind, namespace: o.Namespace, value: f.Message}
+			// Which requests meet it is compared elsewhere, so a rule may move, and an object be renamed.
 			if key, ok := strings.CutPrefix(f.Field, "metadata.annotations["); ok {
-				value = o.Annotations.Get(strings.TrimSuffix(key, "]"))
+				spot.field, spot.value = f.Field, o.Annotations.Get(strings.TrimSuffix(key, "]"))
 			}
-			spots[blindSpot{o.Kind, o.Namespace, o.Name, f.Field, value}] = f
+			if known, ok := spots[spot]; !ok || describe.CompareFindings(f, known) < 0 {
+				spots[spot] = f
+			}
 		}
 	}
 	return spots
+}
+
+func isBlindSpot(f source.Finding) bool {
+	switch f.Code {
+	case source.CodeUnsupported:
+		return f.Severity == source.Warning // an error has left a route out
+	case source.CodeAmbiguous:
+		return strings.HasSuffix(f.Field, ".path")
+	}
+	return f.Code == source.CodeUnmodelled
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"net/http"
@@ -22,7 +23,10 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 		}
 	}
 	old, now := routes[before], routes[after]
-	if old == nil && now == nil || old != nil && now != nil && plainlyAlike(old, now) {
+	for s := range sides {
+		d.doubtPatternRank(s, at, c)
+	}
+	if old == nil && now == nil || old != nil && now != nil && d.plainlyAlike(old, now) {
 		return "", nil
 	}
 	// A port's name and a number can be compared only through the Service.
@@ -36,7 +40,7 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 			if withQuery {
 				r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&"+d.fresh+"=1", "&")
 			}
-			if change := d.change(follow(old, memory.Scope{}, r), follow(now, memory.Scope{}, r), withPorts); change != "" {
+			if change := d.change(follow(old, memory.Scope{}, r), follow(now, memory.Scope{}, r), r, withPorts); change != "" {
 				return change, r
 			}
 		}
@@ -44,6 +48,7 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 	if old == nil || now == nil {
 		return "", nil
 	}
+	d.doubtOutcomes(old, now, c.request(at.Scheme(), at.Authority(at.name), c.paths[0]))
 	if !withPorts && len(old.Targets) > 0 && len(now.Targets) > 0 {
 		d.doubt(now, "this or %s gives a port by name, and its Service is not in the files, so the ports were not compared; add the Service", nameRule(old))
 	}
@@ -53,9 +58,34 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 	return "", nil
 }
 
+// doubtOutcomes notes what may be a difference between two routes that show none.
+func (d *differ) doubtOutcomes(oldRoute, newRoute *source.IngressValues, r *http.Request) {
+	old, now := follow(oldRoute, memory.Scope{}, r), follow(newRoute, memory.Scope{}, r)
+	for s, route := range [sides]*source.IngressValues{oldRoute, newRoute} {
+		if route.Decoded && oldRoute.Decoded != newRoute.Decoded {
+			d.defaults[s]["read // and %2F in a path as /"] = true
+		}
+	}
+	if _, doubt := d.move(old, now, r); doubt && !slices.Contains(d.options.Ignore, ChangeEntry) {
+		d.doubts[source.Finding{Code: CodeUnsure, Severity: source.Warning, Message: fmt.Sprintf(
+			"routes move from %s to %s, which other clients may reach; if that is meant, pass --ignore entry", nameAddress(oldRoute), nameAddress(newRoute))}] = true
+	}
+	if only, _ := d.unreadApart(old, now); !slices.Contains(d.options.Ignore, ChangeUnread) {
+		for s, route := range [sides]*source.IngressValues{oldRoute, newRoute} {
+			for _, text := range only[s] {
+				f := findingOn(route, source.Warning, CodeUnsure, "some requests meet this only on the %s side, and what it does is not known: %s", side(s), text)
+				f.Field, f.Line = "", route.Origin.Line
+				d.doubts[f] = true
+			}
+		}
+	}
+}
+
 // plainlyAlike is a quick test for routes that only pass requests on.
-func plainlyAlike(a, b *source.IngressValues) bool {
-	return len(a.Filters)+len(b.Filters) == 0 && a.Timeouts == b.Timeouts && a.Retry == nil && b.Retry == nil && slices.EqualFunc(a.Targets, b.Targets, func(s, t source.Target) bool {
+func (d *differ) plainlyAlike(a, b *source.IngressValues) bool {
+	from, to := addressOf(a), addressOf(b)
+	mayMove := from != to && (from.gateway == to.gateway || d.addresses[after][from.withoutClass()] == inUse)
+	return !mayMove && a.Decoded == b.Decoded && len(d.unread[before].onAnyTarget(a))+len(d.unread[after].onAnyTarget(b)) == 0 && len(a.Filters)+len(b.Filters) == 0 && a.Timeouts == b.Timeouts && a.Retry == nil && b.Retry == nil && slices.EqualFunc(a.Targets, b.Targets, func(s, t source.Target) bool {
 		return len(s.Filters)+len(t.Filters) == 0 && s.Weight == t.Weight && endAt(&s) == endAt(&t)
 	})
 }
@@ -115,7 +145,8 @@ func (d *differ) endOf(to *Destination, withPorts bool) end {
 }
 
 // change returns the first kind of difference that counts, or "".
-func (d *differ) change(old, now Outcome, withPorts bool) Change {
+// Without a request it takes no account of classes and Gateways.
+func (d *differ) change(old, now Outcome, r *http.Request, withPorts bool) Change {
 	counts := func(c Change) Change {
 		if slices.Contains(d.options.Ignore, c) {
 			return ""
@@ -136,7 +167,38 @@ func (d *differ) change(old, now Outcome, withPorts bool) Change {
 		}
 		return ""
 	}
-	return cmp.Or(setting(ChangeAccess), d.changeOfEnds(old, now, withPorts, counts), setting(ChangeFilter), setting(ChangeTimeout), setting(ChangeRetry))
+	var moved, unread Change
+	if r != nil {
+		if sure, _ := d.move(old, now, r); sure {
+			moved = counts(ChangeEntry)
+		}
+	}
+	if _, sure := d.unreadApart(old, now); sure {
+		unread = counts(ChangeUnread)
+	}
+	return cmp.Or(setting(ChangeAccess), moved, d.changeOfEnds(old, now, withPorts, counts), setting(ChangeFilter), setting(ChangeTimeout), setting(ChangeRetry), unread)
+}
+
+// itemize fills in all that one side of a difference has and the other lacks.
+func (d *differ) itemize(diff *Difference, r *http.Request) {
+	if !diff.Old.Matched || !diff.New.Matched {
+		return
+	}
+	for _, kind := range Changes() {
+		var only [sides][]string
+		switch {
+		case slices.Contains(d.options.Ignore, kind):
+		case kind == ChangeEntry:
+			if sure, _ := d.move(diff.Old, diff.New, r); sure {
+				only = [sides][]string{{nameAddress(diff.Old.Route)}, {nameAddress(diff.New.Route)}}
+			}
+		case kind == ChangeUnread:
+			only, _ = d.unreadApart(diff.Old, diff.New)
+		default:
+			only[before], only[after] = d.settingsApart(kind, diff.Old, diff.New, true)
+		}
+		diff.Lost, diff.Gained = append(diff.Lost, only[before]...), append(diff.Gained, only[after]...)
+	}
 }
 
 func (d *differ) changeOfEnds(old, now Outcome, withPorts bool, counts func(Change) Change) Change {

@@ -15,6 +15,7 @@ const (
 	CodeShadowed     source.Code = "shadowed"      // a rule can never win a request
 	CodeRedirectLoop source.Code = "redirect-loop" // a redirect never leads to an answer
 	CodeMissingTLS   source.Code = "missing-tls"   // a host has no TLS, though others beside it have
+	CodePlainHTTP    source.Code = "plain-http"    // a route beats its Gateway's redirect to HTTPS
 )
 
 // Check returns the findings of all objects, and those that take a look at all
@@ -22,7 +23,7 @@ const (
 // number of routes. It fails only if ctx ends.
 func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
 	s := in.snapshot()
-	findings := append(append([]source.Finding{}, s.contestFindings(ctx)...), s.tlsFindings()...)
+	findings := append([]source.Finding{}, slices.Concat(s.contestFindings(ctx), s.tlsFindings(), s.bypassFindings())...)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -33,21 +33,35 @@ type Comparison struct {
 	// Doubts say where a difference may have been missed. If both lists are empty,
 	// the two sides route every request alike.
 	Doubts []source.Finding `json:"doubts"`
+	// Notes say what holds for all routes, and does not count as a difference.
+	Notes []string `json:"notes,omitempty"`
 	// Truncated is true if there are more differences than the limit.
 	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Alike reports whether the two sides are proven to route every request alike.
+func (c Comparison) Alike() bool { return len(c.Differences)+len(c.Doubts) == 0 }
+
+// Incomplete reports whether a doubt has the code [CodeIncomplete].
+func (c Comparison) Incomplete() bool {
+	return slices.ContainsFunc(c.Doubts, func(f source.Finding) bool { return f.Code == CodeIncomplete })
 }
 
 // A Difference is a request that the two sides treat differently.
 type Difference struct {
 	Change  Change  `json:"change"`
-	Request Request `json:"request"`
+	Request Request `json:"request,omitzero"`
+	// Object stands in place of the request and the outcomes if the difference is in
+	// an object that no plugin reads, so that its requests are not known.
+	Object *source.Finding `json:"object,omitempty"`
 	// Via names the Gateway or the class that the request has to be sent to, if on
 	// both sides another one has a route that takes precedence.
 	Via string  `json:"via,omitempty"`
 	Old Outcome `json:"old"`
 	New Outcome `json:"new"`
-	// Lost and Gained are what only the old and only the new side has, for the
-	// kinds access, filter, timeout and retry.
+	// Lost and Gained are what only the old and only the new side has: classes or
+	// Gateways, guards, filters, timeouts, retries and what is unread. They cover all
+	// those kinds that are not ignored, whichever comes first as the Change.
 	Lost   []string `json:"lost,omitempty"`
 	Gained []string `json:"gained,omitempty"`
 }
@@ -61,6 +75,7 @@ const (
 	ChangeAdded    Change = "added"    // only the new side has a route
 	ChangeRemoved  Change = "removed"  // only the old side has one
 	ChangeAccess   Change = "access"   // a guard is added, lost or changed
+	ChangeEntry    Change = "entry"    // another class or Gateway serves the request
 	ChangeRedirect Change = "redirect" // only one side redirects, or the status or the location differs
 	ChangeBackend  Change = "backend"  // the targets differ, or one fails on only one side
 	ChangeWeight   Change = "weight"   // the same targets get other shares
@@ -68,15 +83,22 @@ const (
 	ChangeFilter   Change = "filter"   // headers, mirrors, CORS or tuning differ
 	ChangeTimeout  Change = "timeout"  // a timeout differs
 	ChangeRetry    Change = "retry"    // the retries differ
+	ChangeUnread   Change = "unread"   // an annotation or an object differs that no plugin reads
 )
 
 // Changes returns all kinds of difference, in order.
 func Changes() []Change {
-	return []Change{ChangeAdded, ChangeRemoved, ChangeAccess, ChangeRedirect, ChangeBackend, ChangeWeight, ChangeRewrite, ChangeFilter, ChangeTimeout, ChangeRetry}
+	return []Change{ChangeAdded, ChangeRemoved, ChangeAccess, ChangeEntry, ChangeRedirect, ChangeBackend, ChangeWeight, ChangeRewrite, ChangeFilter, ChangeTimeout, ChangeRetry, ChangeUnread}
 }
 
-// CodeUnsure is that of a [Comparison]'s doubts.
-const CodeUnsure source.Code = "unsure"
+// The codes of a [Comparison]'s doubts.
+const (
+	CodeUnsure source.Code = "unsure" // something could not be compared
+	// CodeIncomplete says that an error has left a route out, that a side has no
+	// route, or that none is for one of the hosts to compare. Only a comparison without
+	// differences has it.
+	CodeIncomplete source.Code = "incomplete"
+)
 
 // Diff compares what two feeds do with every request, whatever objects say so.
 // It derives requests from the hosts, ports, paths and conditions of both, and
@@ -85,6 +107,9 @@ const CodeUnsure source.Code = "unsure"
 //
 // HTTPS requests count for the hosts that either side has TLS for, and a port
 // that one side's listeners have lost counts as closed there.
+//
+// Other projects' objects, such as policies and HelmReleases, are compared by their
+// text, if the files were read with the manifest source's option WithUnread.
 //
 // The two inspectors may be the same, with different scopes. Diff fails if an
 // option is invalid or ctx ends.
@@ -100,12 +125,14 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	d := &differ{
 		options: options, snapshots: [sides]*snapshot{oldRoutes.snapshot(), newRoutes.snapshot()},
 		reported: map[pair]bool{}, doubts: map[source.Finding]bool{}, contested: map[memory.Scope]bool{},
+		defaults: [sides]map[string]bool{{}, {}},
 	}
 	d.fresh, d.portNumbers = freshWord(d.snapshots[:]...), portNumbers(d.snapshots[:]...)
 	for s, scope := range [sides]memory.Scope{options.OldScope, options.NewScope} {
 		scope.Scheme, scope.Port = "", 0
 		d.scopes[s] = scope
 		d.snapshots[s].routes = slices.DeleteFunc(d.snapshots[s].routes, func(route *source.IngressValues) bool { return !scope.Includes(route) })
+		d.unread[s], d.addresses[s] = newUnreadIndex(d.snapshots[s]), d.snapshots[s].addresses(scope)
 	}
 	all := &pass{differ: d}
 	for s, snapshot := range d.snapshots {
@@ -113,7 +140,11 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	}
 	all.run(ctx)
 	d.compareContested(ctx)
+	d.compareForeign()
 	d.doubtInputs()
+	if len(d.differences) == 0 {
+		d.doubtGaps()
+	}
 	if err := ctx.Err(); err != nil {
 		return Comparison{}, err
 	}
@@ -127,10 +158,15 @@ type differ struct {
 	scopes      [sides]memory.Scope
 	fresh       string
 	portNumbers map[portName]int32
+	unread      [sides]*unreadIndex
+	addresses   [sides]map[address]presence
 
 	differences []Difference
 	reported    map[pair]bool
 	doubts      map[source.Finding]bool
+	notes       []string
+	// defaults has what each side's controller does unasked, and the other's does not.
+	defaults [sides]map[string]bool
 	// contested has the Gateways and classes that share a host with another.
 	contested map[memory.Scope]bool
 }
@@ -187,8 +223,19 @@ func (d *differ) doubt(route *source.IngressValues, format string, args ...any) 
 	d.doubts[findingOn(route, source.Warning, CodeUnsure, format, args...)] = true
 }
 
+func (d *differ) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(d.notes, text) {
+		d.notes = append(d.notes, text)
+	}
+}
+
 func (d *differ) result() Comparison {
-	c := Comparison{Differences: append([]Difference{}, d.differences...), Truncated: d.full()}
+	for s, defaults := range d.defaults {
+		if len(defaults) > 0 {
+			d.note("the %s side's controller does this unasked, which counts as no difference: %s", side(s), strings.Join(slices.Sorted(maps.Keys(defaults)), "; "))
+		}
+	}
+	c := Comparison{Notes: d.notes, Differences: append([]Difference{}, d.differences...), Truncated: d.full()}
 	if c.Truncated {
 		c.Differences = c.Differences[:d.options.Limit]
 	}

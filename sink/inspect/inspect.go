@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -47,7 +48,7 @@ func (in *Inspector) reset() {
 
 // Needs asks for all claims to routes, entries and backends, and for reports.
 func (*Inspector) Needs() sink.Needs {
-	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, sink.ReportItem}, AllClaims: true}
+	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, foreign.Item, sink.ReportItem}, AllClaims: true}
 }
 
 // Apply implements [sink.Sink].
@@ -119,6 +120,9 @@ type snapshot struct {
 	listeners []*source.Listener
 	backends  []*source.Backend
 	reports   []*sink.Report
+	foreign   []*foreign.Object
+	// claims has all routes, also those that are not in effect.
+	claims []*source.IngressValues
 	// table is built on first use.
 	table func() *memory.Table
 }
@@ -126,6 +130,10 @@ type snapshot struct {
 func (in *Inspector) snapshot() *snapshot {
 	in.mu.RLock()
 	items, reports := slices.Collect(maps.Values(in.served)), slices.Collect(maps.Values(in.reports))
+	var idle []*source.IngressValues
+	for _, claim := range in.idle {
+		idle = append(idle, claim.route)
+	}
 	in.mu.RUnlock()
 	sortByAddress(items)
 	sortByAddress(reports)
@@ -135,6 +143,10 @@ func (in *Inspector) snapshot() *snapshot {
 		switch item := item.(type) {
 		case *source.IngressValues:
 			s.routes = append(s.routes, item)
+		case *foreign.Set:
+			for i := range item.Objects {
+				s.foreign = append(s.foreign, &item.Objects[i])
+			}
 		case *source.Backend:
 			s.backends = append(s.backends, item)
 		case *source.Entry:
@@ -143,6 +155,7 @@ func (in *Inspector) snapshot() *snapshot {
 			}
 		}
 	}
+	s.claims = append(idle, s.routes...)
 	return s
 }
 

@@ -131,7 +131,7 @@ func (p *pass) compareSite(ctx context.Context, at *site) {
 			case old == nil && now == nil:
 				together = p.hasNews(at, fallback())
 			default:
-				together = old == nil || now == nil || !old.Default || !now.Default || !plainlyAlike(old.IngressValues, now.IngressValues) || !fallback().same
+				together = old == nil || now == nil || !old.Default || !now.Default || !p.plainlyAlike(old.IngressValues, now.IngressValues) || !fallback().same
 			}
 			return !together && !p.full()
 		})
@@ -249,10 +249,10 @@ func (p *pass) report(at *site, c *cell) {
 		scope.Port = at.ports[s]
 		outcomes[s] = Follow(p.snapshots[s].table(), scope, r)
 	}
-	if change = p.change(outcomes[before], outcomes[after], true); change != "" {
+	if change = p.change(outcomes[before], outcomes[after], r, true); change != "" {
 		p.reported[id] = true
 		d := Difference{Change: change, Request: requestOf(r), Via: p.via, Old: outcomes[before], New: outcomes[after]}
-		d.Lost, d.Gained = p.settingsApart(change, d.Old, d.New, true)
+		p.itemize(&d, r)
 		p.differences = append(p.differences, d)
 	}
 }

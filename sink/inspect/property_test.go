@@ -206,7 +206,8 @@ func TestDiffMissesNothingThatBruteForceFinds(t *testing.T) {
 			for _, h := range d.Request.Headers {
 				r.Header.Add(h.Name, h.Value)
 			}
-			require.True(t, differs(r), "seed %d: %s", seed, d.Request)
+			moved := d.Change == inspect.ChangeEntry && d.Old.Route.Entry.ItemID() != d.New.Route.Entry.ItemID()
+			require.True(t, moved || differs(r), "seed %d: %s", seed, d.Request)
 			reported[[2]*source.IngressValues{d.Old.Route, d.New.Route}] = true
 		}
 		differing += min(len(reported), 1)

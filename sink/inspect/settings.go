@@ -15,7 +15,11 @@ import (
 
 // A setting is something that a route does to a request, other than where it
 // sends it. Equal meanings do the same, however they are written.
-type setting struct{ meaning, text string }
+type setting struct {
+	meaning, text string
+	// unasked marks a controller's default.
+	unasked bool
+}
 
 // settingsApart returns the settings of one kind that only the old and only the
 // new outcome has. A destination is held to the other side's with the same
@@ -29,10 +33,10 @@ func (d *differ) settingsApart(kind Change, old, now Outcome, withPorts bool) (l
 		x.host, x.path, y.host, y.path = "", "", "", ""
 		return x == y
 	}
-	onlyIn := func(has, lacks Outcome) (texts []string) {
+	onlyIn := func(s side, has, lacks Outcome) (texts []string) {
 		for i := range has.Destinations {
 			a := &has.Destinations[i]
-			own := settingsOf(kind, has.Route, a)
+			own := d.settingsOf(kind, s, has.Route, a)
 			if len(own) == 0 {
 				continue
 			}
@@ -44,36 +48,55 @@ func (d *differ) settingsApart(kind Change, old, now Outcome, withPorts bool) (l
 					kind != ChangeAccess && a.verdict.Action != b.verdict.Action {
 					continue
 				}
-				others := settingsOf(kind, lacks.Route, b)
-				for _, s := range own {
-					if !slices.ContainsFunc(others, func(other setting) bool { return other.meaning == s.meaning }) {
-						texts = append(texts, s.text)
+				others := d.settingsOf(kind, 1-s, lacks.Route, b)
+				for _, one := range own {
+					switch {
+					case slices.ContainsFunc(others, func(other setting) bool { return other.meaning == one.meaning }):
+					// Where the other side has defaults too, this one was switched off.
+					case one.unasked && !hasDefaults(lacks.Route):
+						d.defaults[s][one.text] = true
+					default:
+						texts = append(texts, one.text)
 					}
 				}
 			}
 		}
 		return slices.Compact(slices.Sorted(slices.Values(texts)))
 	}
-	return onlyIn(old, now), onlyIn(now, old)
+	return onlyIn(before, old, now), onlyIn(after, now, old)
 }
 
-func settingsOf(kind Change, route *source.IngressValues, to *Destination) (all []setting) {
+func hasDefaults(route *source.IngressValues) bool {
+	for f := range route.AllFilters() {
+		if f.IsDefault() {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *differ) settingsOf(kind Change, s side, route *source.IngressValues, to *Destination) (all []setting) {
 	v := &to.verdict
 	forwards := v.Action == source.Forward
 	switch {
 	case kind == ChangeAccess:
 		for _, f := range guardsOf(v) {
-			all = append(all, setting{meaningOfGuard(route, f), describe.Guard(*f)})
+			all = append(all, setting{meaning: meaningOfGuard(route, f), text: describe.Guard(*f)})
+		}
+		for _, u := range d.unread[s].on(route, to.Target) {
+			if u.guard && v.Action != source.Answer {
+				all = append(all, u.setting)
+			}
 		}
 	case kind == ChangeFilter && v.Action != source.Refuse:
 		return filterSettings(v)
 	case kind == ChangeTimeout && forwards && route.Timeouts != source.Timeouts{}:
 		text := strings.Join(describe.Limits(&source.IngressValues{Timeouts: route.Timeouts}), ", ")
-		return []setting{{text, text}}
+		return []setting{{meaning: text, text: text}}
 	case kind == ChangeRetry && forwards && route.Retry != nil:
 		r := route.Retry
 		text := fmt.Sprintf("retries: %d, on the statuses %v, after %v", r.Attempts, sortedSet(r.Codes), r.Backoff)
-		return []setting{{text, text}}
+		return []setting{{meaning: text, text: text}}
 	}
 	return all
 }
@@ -88,7 +111,7 @@ func meaningOfGuard(route *source.IngressValues, f *source.Filter) string {
 func filterSettings(v *source.Verdict) (all []setting) {
 	for _, f := range v.Policies {
 		if !f.IsGuard() {
-			all = append(all, setting{f.Policy.Meaning(), f.Policy.Text})
+			all = append(all, setting{f.Policy.Meaning(), f.Policy.Text, f.IsDefault()})
 		}
 	}
 	request, response := headerEdits{}, headerEdits{}
@@ -104,7 +127,7 @@ func filterSettings(v *source.Verdict) (all []setting) {
 		case f.Mirror != nil && forwards && f.Mirror.Numerator > 0:
 			meaning := fmt.Sprint(endAt(&f.Mirror.Target), float64(f.Mirror.Numerator)/float64(f.Mirror.Denominator))
 			copies[meaning]++
-			all = append(all, setting{fmt.Sprint(meaning, copies[meaning]), describe.Filter(*f)})
+			all = append(all, setting{meaning: fmt.Sprint(meaning, copies[meaning]), text: describe.Filter(*f)})
 		}
 	}
 	delete(request, "Host") // which counts as a rewrite
@@ -143,7 +166,7 @@ func (h headerEdits) settings(whose string) (all []setting) {
 		case len(values) > 0:
 			text = "set " + name + "=" + strings.Join(values, ", ")
 		}
-		all = append(all, setting{source.JoinID(append([]string{whose, name}, values...)...), whose + " headers: " + text})
+		all = append(all, setting{meaning: source.JoinID(append([]string{whose, name}, values...)...), text: whose + " headers: " + text})
 	}
 	return all
 }
@@ -155,7 +178,7 @@ func corsSetting(c source.CORS) setting {
 	}
 	c.AllowMethods = sortedSet(c.AllowMethods)
 	text, _ := json.Marshal(c) // it is plain data
-	return setting{"CORS " + string(text), "CORS " + string(text)}
+	return setting{meaning: "CORS " + string(text), text: "CORS " + string(text)}
 }
 
 func sortedSet[T cmp.Ordered](values []T) []T {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 )
@@ -21,10 +23,14 @@ type reader struct {
 	namespaces       []string // nil for all
 	selector         labels.Selector
 	defaultNamespace string
+	edit             func([]byte) []byte
+	check            Check
+	// signs matches the text of a file that may hold an object which matters.
+	signs *regexp.Regexp
 }
 
 func newReader(s *Source, selector labels.Selector, watches []source.Watch) *reader {
-	r := &reader{watches: watches, byKind: map[source.Kind]*source.Watch{}, selector: selector,
+	r := &reader{watches: watches, byKind: map[source.Kind]*source.Watch{}, selector: selector, edit: s.edit, check: s.check, signs: signsOf(watches),
 		defaultNamespace: cmp.Or(s.defaultNamespace, "default")}
 	for i := range watches {
 		r.byKind[watches[i].Kind] = &watches[i]
@@ -70,6 +76,9 @@ type piece struct {
 
 // pieces cuts a file into documents, and its long lists into their items.
 func (r *reader) pieces(name string, data []byte) ([]piece, error) {
+	if r.edit != nil {
+		data = r.edit(data)
+	}
 	parts, err := yamlfile.Split(name, data)
 	pieces := make([]piece, 0, len(parts))
 	for _, part := range parts {
@@ -105,6 +114,7 @@ func (r *reader) envelopeItems(envelope yamlfile.Part, count int) (header, bool)
 type document struct {
 	file     string
 	objects  []object
+	foreign  []foreign.Object
 	findings []source.Finding // on the file
 	err      error
 }
@@ -142,16 +152,19 @@ func (r *reader) visit(d *document, node *yaml.Node, inherited header) {
 		r.visit(d, items, itemHeader)
 	case isList && (h.kind == "List" || r.watchesKind(itemHeader.kind)) && (items != nil || index(node, "items") < 0):
 		d.invalidf(node, "the %s has no list under items", h.kind)
-	case h.apiVersion == "" || h.kind == "" || kind == kustomization || kind == openShiftTemplate:
+	case h.apiVersion == "" || h.kind == "" || kind.Group == kustomization.Group || kind == openShiftTemplate:
 		r.noObject(d, node, h)
 	case r.byKind[kind] != nil:
-		r.identify(d, object{node: node, header: h, version: version, watch: r.byKind[kind]})
+		r.identify(d, object{node: node, header: h, version: version, watch: r.byKind[kind], check: r.check})
+		r.noteSetup(d, node, kind)
 	case h.apiVersion == "v1" && items != nil:
 		d.invalidf(node, "there is no kind %q in \"v1\", so its items are not read; did you mean kind: List?", h.kind)
 	default:
 		if meant := r.nearMiss(kind, version); meant != nil {
 			d.invalidf(node, "there is no kind %q in %q; did you mean kind: %s with apiVersion: %s?",
 				h.kind, h.apiVersion, meant.Kind.Kind, apiVersion(meant.Kind, meant.Versions[0]))
+		} else {
+			r.noteForeign(d, node, kind)
 		}
 	}
 }
@@ -193,9 +206,14 @@ var (
 func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	base, folder := strings.ToLower(filepath.Base(d.file)), filepath.Dir(d.file)
 	var hint string
+	reason := reasonUnrendered
 	switch {
 	case h.kind == "Kustomization" || strings.HasPrefix(base, "kustomization"):
-		hint = "a kustomization is not applied, so its namespace, patches and prefixes are missing; give the output of `kustomize build " + folder + "` instead"
+		if !changesObjects(node) {
+			return
+		}
+		reason = reasonKustomization
+		hint = "a kustomization is not applied, so its namespace, patches and prefixes are missing; pass `-k " + folder + "`, or give the output of `kustomize build " + folder + "` instead"
 	case h.kind == openShiftTemplate.Kind && h.apiVersion != "":
 		hint = "the objects of a Template are not read; give the output of `oc process --local -f " + d.file + "` instead"
 	case strings.HasPrefix(node.Value, "version https://git-lfs."):
@@ -203,19 +221,21 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	case base == "chart.yaml":
 		hint = "a Helm chart's templates are not read; give the output of `helm template " + folder + "` instead"
 	case h == header{} && strings.Contains(base, "values"):
+		reason = reasonValues
 		hint = "Helm values are no manifest; give the output of `helm template` instead"
 	case h.kind != "" && r.watchesKind(h.kind):
 		d.invalidf(node, "this %s lacks apiVersion, so it is not read", h.kind)
 		return
-	case h.kind == "" && (h.apiVersion != "" || yamlfile.Field(node, "spec") != nil && yamlfile.Field(node, "metadata") != nil):
+	case h.kind == "" && (mayBeKubernetes(h.apiVersion) || yamlfile.Field(node, "spec") != nil && yamlfile.Field(node, "metadata") != nil):
 		d.invalidf(node, "this object lacks kind, so it is not read; check the spelling and letter case of kind and apiVersion")
 		return
-	case h.apiVersion != "":
+	case h.apiVersion != "" && h.kind != "":
 		return
 	default:
+		reason = reasonNoManifest
 		hint = "this is no Kubernetes object, which has apiVersion and kind, so it is not read"
 	}
-	d.findings = append(d.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: d.file, Line: node.Line, Message: hint})
+	d.findings = append(d.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: d.file, Line: node.Line, Message: hint, Reason: reason})
 }
 
 func (d *document) invalidf(node *yaml.Node, format string, args ...any) {

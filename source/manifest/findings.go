@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -16,7 +17,7 @@ const (
 )
 
 // updateFindings returns the changes to the findings on files and on the input.
-func (st *state) updateFindings(found *listing, routes, selected int) []source.Event {
+func (st *state) updateFindings(found *listing, others *foreign.Set, routes, selected int) []source.Event {
 	now := map[source.Ref][]source.Finding{}
 	add := func(kind string, f source.Finding) {
 		ref := source.Ref{Kind: kind, Name: f.File}
@@ -33,13 +34,25 @@ func (st *state) updateFindings(found *listing, routes, selected int) []source.E
 	for name, err := range found.unknown {
 		failed(name, err)
 	}
+	var all []source.Finding
 	for name, file := range st.files {
-		for _, f := range file.findings {
-			add(fileKind, f)
+		all = append(all, file.findings...)
+		if file.isStray() {
+			cause := fileError(name, file.errs[0])
+			all = append(all, source.Finding{Code: CodeSkipped, Severity: source.Warning, Reason: reasonStray, File: name, Line: cause.Line,
+				Message: "this shows no sign of a kind that is read, and is left out since it does not parse: " + cause.Message})
+			continue
 		}
 		for _, err := range file.errs {
 			failed(name, err)
 		}
+	}
+	for _, f := range fold(all) {
+		add(fileKind, f)
+	}
+	if f, ok := unseenRoutes(others); ok {
+		f.File = st.roots[0].name
+		add(inputKind, f)
 	}
 	if f, ok := st.noRoutes(len(found.files), routes); ok && selected == 0 {
 		add(inputKind, f)

@@ -30,8 +30,11 @@ type listing struct {
 	// folders are those on disk in which a change may matter.
 	folders map[string]bool
 
-	seen  map[place]bool
-	names map[string]bool
+	exclude func(path string) bool
+	seen    map[place]bool
+	names   map[string]bool
+	// patches are the files that a kustomization lays over objects. They look like objects, but are none.
+	patches map[place]bool
 }
 
 // A place is a file or folder, by whichever link it was reached.
@@ -46,6 +49,8 @@ type file struct {
 	path  string // in its tree
 	stamp stamp
 	once  func() ([]byte, error)
+	// found is true for a file that was not named, but lies in a folder.
+	found bool
 }
 
 // A stamp changes when a file does, as far as that shows without reading it.
@@ -59,9 +64,9 @@ func stampOf(at place, info fs.FileInfo) stamp {
 	return stamp{at, info.Size(), info.ModTime().UnixNano(), info.Mode()}
 }
 
-func list(roots []root) *listing {
-	l := &listing{unknown: map[string]error{}, folders: map[string]bool{}, seen: map[place]bool{}, names: map[string]bool{}}
-	for _, r := range roots {
+func (s *Source) list() *listing {
+	l := &listing{exclude: s.exclude, unknown: map[string]error{}, folders: map[string]bool{}, seen: map[place]bool{}, names: map[string]bool{}, patches: map[place]bool{}}
+	for _, r := range s.roots {
 		if r.tree == nil {
 			l.add(file{path: r.name, once: r.once})
 			continue
@@ -76,6 +81,17 @@ func list(roots []root) *listing {
 			l.visit(r.name, place{r.tree, r.tree.resolve(r.name)}, info)
 		}
 	}
+	named := map[place]bool{}
+	for _, r := range s.roots {
+		if r.tree != nil {
+			named[place{r.tree, r.tree.resolve(r.name)}] = true
+		}
+	}
+	for i := range l.files {
+		f := &l.files[i]
+		f.found = f.once == nil && !named[f.stamp.place]
+	}
+	l.files = slices.DeleteFunc(l.files, func(f file) bool { return f.found && l.patches[f.stamp.place] })
 	return l
 }
 
@@ -119,6 +135,14 @@ func (l *listing) visitEntry(folder string, in place, entry fs.DirEntry) {
 		return
 	}
 	name, at := in.tree.join(folder, entry.Name()), place{in.tree, in.tree.join(in.path, entry.Name())}
+	if l.exclude != nil && l.exclude(name) {
+		return
+	}
+	if isKustomizationFile(name) {
+		for _, patch := range patchesOf(in.tree, name) {
+			l.patches[place{in.tree, in.tree.resolve(in.tree.join(folder, patch))}] = true
+		}
+	}
 	if link {
 		at.path = in.tree.resolve(name)
 	}

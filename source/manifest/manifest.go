@@ -27,11 +27,13 @@ const (
 	CodeDuplicate source.Code = "duplicate" // the input defines an object more than once
 	CodeSkipped   source.Code = "skipped"   // a file or document is no manifest
 	CodeSuspect   source.Code = "suspect"   // a value is read as written, but looks like a slip
+	CodeUnseen    source.Code = "unseen"    // objects such as HelmReleases may make more routes
 	CodeNoRoutes  source.Code = "no-routes" // the input holds no route
 )
 
 // A Source delivers the objects in a set of files. A file that cannot be read or
-// parsed fails the start. Any other fault is a finding and harms no other object.
+// parsed fails the start, unless it lies in a folder and shows no sign of a kind
+// that is read. Any other fault is a finding and harms no other object.
 type Source struct {
 	roots            []root
 	namespaces       []string
@@ -39,6 +41,10 @@ type Source struct {
 	defaultNamespace string
 	partial, watch   bool
 	progress         func(Progress)
+	exclude          func(path string) bool
+	edit             func(text []byte) []byte
+	check            Check
+	unread           bool
 	timing           timing
 }
 
@@ -67,7 +73,7 @@ func (s *Source) Run(ctx context.Context, stream *source.Stream) error {
 	if st.logger == nil {
 		st.logger = slog.New(slog.DiscardHandler)
 	}
-	found := list(s.roots)
+	found := s.list()
 	if err := st.load(ctx, found); err != nil || !s.watch {
 		return err
 	}
@@ -136,6 +142,28 @@ func WithPartial() Option { return func(s *Source) { s.partial = true } }
 // WithWatch keeps following the files after the first load. A file that no longer
 // parses keeps its last good objects, and has a finding until it is mended.
 func WithWatch() Option { return func(s *Source) { s.watch = true } }
+
+// WithExclude leaves out the files and folders, below those that were named, for
+// whose paths exclude is true.
+func WithExclude(exclude func(path string) bool) Option {
+	return func(s *Source) { s.exclude = exclude }
+}
+
+// WithEdit passes the text of each file through edit before it is parsed, as to
+// fill in variables. Edit must not change the slice, and should keep the lines.
+func WithEdit(edit func(text []byte) []byte) Option { return func(s *Source) { s.edit = edit } }
+
+// WithUnread also describes the objects that bear on requests and that no plugin
+// reads, so that a comparison of two inputs can tell whether they differ.
+func WithUnread() Option { return func(s *Source) { s.unread = true } }
+
+// A Check returns further findings on an object of a kind, given a function that
+// returns it as kubectl would send it. It must be safe for concurrent use.
+type Check func(kind source.Kind, version string, content func() map[string]any) []source.Finding
+
+// WithCheck adds the findings of check to each selected object. They do not keep
+// it from being delivered.
+func WithCheck(check Check) Option { return func(s *Source) { s.check = check } }
 
 // WithProgress calls report as the first load advances, never concurrently. It
 // should return quickly.

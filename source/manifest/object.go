@@ -23,6 +23,7 @@ type object struct {
 	version         string
 	watch           *source.Watch
 	namespace, name string
+	check           Check
 	// selected is false if the namespace or label filter leaves the object
 	// out, and wanted if the feed does not even want to hear of it.
 	selected, wanted bool
@@ -88,7 +89,10 @@ func (o *object) decode() (source.Object, []source.Finding) {
 			Message: fmt.Sprintf("%q is no known version of %s; use %s", o.header.apiVersion, o.watch.Kind.Kind, preferred)}}
 	}
 
-	slips := slipsOf(o)
+	slips := slices.Concat(dropRepeats(o.node), slipsOf(o))
+	if o.check != nil && o.selected {
+		slips = append(slips, o.check(o.watch.Kind, o.version, o.content)...)
+	}
 	problems := setDefaults(o.watch.Kind, o.node, o.name)
 	decoded := o.watch.New()
 	problems = append(problems, decodeInto(o.node, decoded)...)
@@ -117,6 +121,12 @@ func (o *object) decode() (source.Object, []source.Finding) {
 	}
 	decoded.GetObjectKind().SetGroupVersionKind(typeMeta)
 	return decoded, append(findings, slips...)
+}
+
+// content returns the object as written. What does not decode is reported with the object.
+func (o *object) content() (content map[string]any) {
+	_ = yamlfile.Decode(o.node, &content)
+	return content
 }
 
 func decodeInto(node *yaml.Node, into source.Object) []yamlfile.Problem {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 )
@@ -31,8 +32,10 @@ type definition struct {
 // A content is what a file, or a run of its pieces, holds.
 type content struct {
 	definitions []definition
+	foreign     []foreign.Object
 	findings    []source.Finding
 	errs        []error
+	signs       signs
 }
 
 // A scan parses files on all cores.
@@ -59,7 +62,7 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 		s.load.Total += f.stamp.size
 	}
 	group := workers()
-	batches := make([][]*content, len(files))
+	batches, shown := make([][]*content, len(files)), make([]signs, len(files))
 	for i, f := range files {
 		if ctx.Err() != nil {
 			break
@@ -67,10 +70,11 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 		data, err := f.read(ctx)
 		var pieces []piece
 		if err == nil {
+			shown[i] = s.reader.signsIn(f, data)
 			pieces, err = s.reader.pieces(f.name, data)
 		}
 		if err != nil {
-			s.failed.Store(true)
+			s.fail(shown[i])
 			batches[i] = []*content{{errs: []error{fileError(f.name, err)}}}
 		}
 		s.advance(Progress{Total: int64(len(data)) - f.stamp.size})
@@ -84,7 +88,7 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 			batch, result := pieces[:count], new(content)
 			pieces, rest, batches[i] = pieces[count:], rest-size, append(batches[i], result)
 			group.Go(func() error {
-				*result = s.parse(batch)
+				*result = s.parse(batch, shown[i])
 				broken.Add(int64(len(result.errs)))
 				s.advance(Progress{Objects: len(result.definitions), Done: int64(size)})
 				return nil
@@ -97,6 +101,7 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 	contents := make([]content, len(files))
 	for i := range files {
 		contents[i] = concat(batches[i])
+		contents[i].signs = shown[i]
 	}
 	return contents
 }
@@ -108,17 +113,23 @@ func nextBatch(pieces []piece) (count, size int) {
 	return count, size
 }
 
-func (s *scan) parse(pieces []piece) content {
+func (s *scan) fail(shown signs) {
+	if shown == ofWatchedKind {
+		s.failed.Store(true)
+	}
+}
+
+func (s *scan) parse(pieces []piece, shown signs) content {
 	var c content
 	var events []source.Event
 	for i := 0; i < len(pieces) && len(c.errs) < yamlfile.MaxErrors; i++ {
 		d := s.reader.read(&pieces[i])
 		if d.err != nil {
-			s.failed.Store(true)
+			s.fail(shown)
 			c.errs = append(c.errs, d.err)
 			continue
 		}
-		c.findings = append(c.findings, d.findings...)
+		c.findings, c.foreign = append(c.findings, d.findings...), append(c.foreign, d.foreign...)
 		for ordinal, o := range d.objects {
 			c.definitions = append(c.definitions, definition{
 				watch: o.watch, namespace: o.namespace, name: o.name, piece: &pieces[i], ordinal: ordinal, line: o.node.Line,
@@ -158,6 +169,7 @@ func concat(batches []*content) content {
 	hinted := map[string]bool{}
 	for _, b := range batches {
 		all.definitions, all.errs = append(all.definitions, b.definitions...), append(all.errs, b.errs...)
+		all.foreign = append(all.foreign, b.foreign...)
 		for _, f := range b.findings {
 			if !hinted[f.Message] {
 				all.findings = append(all.findings, f)

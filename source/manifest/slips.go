@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -89,7 +90,7 @@ var placeholder = regexp.MustCompile(`\{\{.*\}\}|\$[{(][A-Z_][A-Z0-9_]*[:})]`)
 func (s *slips) checkText(field []byte, node *yaml.Node) bool {
 	switch text := node.Value; {
 	case strings.ContainsAny(text, "{$") && placeholder.MatchString(text):
-		s.add(string(field), node, "%q holds a placeholder, which is taken as it stands; render the file first, as with `helm template` or envsubst", text)
+		s.add(string(field), node, "%q holds a placeholder, which is taken as it stands; render the file first, as with `helm template` or envsubst, or pass --var NAME=VALUE", text)
 	case strings.ContainsFunc(text, isUnseen):
 		s.add(string(field), node, "%+q holds a line break or a character that cannot be seen, which counts as a part of it; type the value again", text)
 	default:
@@ -100,3 +101,36 @@ func (s *slips) checkText(field []byte, node *yaml.Node) bool {
 
 // isUnseen is true of line breaks, of non-breaking spaces and of those without width.
 func isUnseen(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }
+
+// dropRepeats keeps the last of a label's or an annotation's values, as Helm and
+// kubectl do. Charts often write one twice.
+func dropRepeats(object *yaml.Node) (s slips) {
+	metadata := yamlfile.Field(object, "metadata")
+	for _, at := range [...]struct {
+		field string
+		node  *yaml.Node
+	}{
+		{"metadata.labels", yamlfile.Field(metadata, "labels")},
+		{"metadata.annotations", yamlfile.Field(metadata, "annotations")},
+		{"spec.selector", yamlfile.Field(yamlfile.Field(object, "spec"), "selector")},
+	} {
+		if !isMapping(at.node) || len(at.node.Content) <= 2 {
+			continue
+		}
+		places := make(map[string]int)
+		kept := make([]*yaml.Node, 0, len(at.node.Content))
+		for pair := range slices.Chunk(at.node.Content, 2) {
+			i, repeated := places[pair[0].Value]
+			if !repeated {
+				places[pair[0].Value], kept = len(kept), append(kept, pair...)
+				continue
+			}
+			if kept[i+1].Value != pair[1].Value {
+				s.add(at.field+"["+pair[0].Value+"]", pair[0], "is also set on line %d, to another value; the last counts, so remove one of the two", kept[i].Line)
+			}
+			copy(kept[i:], pair)
+		}
+		at.node.Content = kept
+	}
+	return s
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -63,7 +64,9 @@ func (st *state) load(ctx context.Context, found *listing) error {
 	st.files = make(map[string]*loaded, len(found.files))
 	for i, c := range s.run(ctx, found.files) {
 		st.files[found.files[i].name] = &loaded{c, found.files[i].stamp}
-		errs = append(errs, c.errs...)
+		if !c.isStray() {
+			errs = append(errs, c.errs...)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -203,12 +206,18 @@ func (st *state) summary(found *listing) []source.Event {
 			}
 		}
 	}
-	events := st.updateFindings(found, routes, selected)
+	others := st.foreign()
+	events := st.updateFindings(found, others, routes, selected)
+	if st.unread {
+		events = append(events, source.Relay(&source.Origin{Ref: source.Ref{Source: st.stream.Name, Kind: inputKind, Name: "unread objects"}}, others))
+	}
+	// What is not in the files may well be made by what is.
+	unseen := slices.ContainsFunc(others.Objects, func(o foreign.Object) bool { return o.Role == foreign.Holder || o.Role == foreign.Unopened })
 	if st.assumed == nil {
 		st.assumed = map[source.Kind]bool{}
 	}
 	for _, w := range st.reader.watches {
-		assumed := st.partial && !w.Routes && w.Kind != kinds.ReferenceGrant.Kind && !present[st.reader.byKind[w.Kind]]
+		assumed := st.partial && !w.Routes && w.Kind != kinds.ReferenceGrant.Kind && (unseen || !present[st.reader.byKind[w.Kind]])
 		if assumed != st.assumed[w.Kind] {
 			st.assumed[w.Kind] = assumed
 			events = append(events, source.Assume(w.Kind, assumed))

@@ -88,7 +88,7 @@ func (st *state) follow(ctx context.Context, found *listing) error {
 // check lists the files and reloads them if they have settled. It reports
 // whether nothing is left to wait for.
 func (f *follower) check(ctx context.Context) bool {
-	found := list(f.roots)
+	found := f.list()
 	restless := f.compare(found)
 	trouble := troubleOf(found)
 	if added := f.subscribe(found); added || len(restless) > 0 || trouble != f.trouble && f.waiting.IsZero() {
@@ -136,7 +136,7 @@ func (f *follower) replace(file file, c content) {
 		if old := f.files[file.name]; old != nil {
 			good = old.content
 		}
-		c.definitions, c.findings = good.definitions, good.findings
+		c.definitions, c.foreign, c.findings = good.definitions, good.foreign, good.findings
 	}
 	f.files[file.name] = &loaded{c, file.stamp}
 }

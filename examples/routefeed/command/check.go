@@ -71,7 +71,13 @@ func (c *checkCommand) check(ctx context.Context) error {
 func (c *checkCommand) print(all *inventory, findings []source.Finding, shows func(source.Finding) bool) {
 	counts, hidden := map[source.Severity]int{}, false
 	for _, f := range findings {
-		switch counts[f.Severity]++; {
+		counts[f.Severity]++
+	}
+	if c.output.value != formatGitHub { // which shows each at its own line
+		findings = c.fold(findings)
+	}
+	for _, f := range findings {
+		switch {
 		case !shows(f):
 			hidden = true
 		case c.output.value == formatGitHub:

@@ -41,8 +41,9 @@ func newDiffCommand(a *app) *cobra.Command {
 		Use:   "diff OLD NEW",
 		Short: "Show the requests that two sets of routes treat differently",
 		Long: `Compare what two sets of routes do, not how they are written, and print a request
-for each difference in access, backend, weight, redirect, rewrite, filter, timeout
-or retry. The exit code is 0 if they route alike, 1 if not and 2 on an error.
+for each difference in access, entry, backend, weight, redirect, rewrite, filter,
+timeout, retry or what is unread. The exit code is 1 on a difference. Without one
+it is 2 on an error or if routes were left out, and otherwise 0.
 
 OLD and NEW are each a file, a folder, several of those with commas between, -
 for standard input, or context:NAME for a cluster; context: alone is the current
@@ -53,6 +54,7 @@ one. What -f names is added to each side that is not a cluster.`,
 		Args: arguments("OLD", "NEW"),
 	}
 	c := &diffCommand{app: a, input: a.addInput(cmd), output: addOutput(cmd, formatText, formatGitHub)}
+	c.input.manifestOptions = []manifest.Option{manifest.WithUnread()}
 	flags := cmd.Flags()
 	flags.Lookup("filename").Usage = "add this file or folder to both sides, as for Services or Gateways (`PATH`, repeatable)"
 	flags.Lookup("context").Hidden = true
@@ -155,8 +157,13 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 	default:
 		err = c.print(comparison)
 	}
-	if err == nil && (len(comparison.Differences) > 0 || len(comparison.Doubts) > 0 && c.failOn.value == failUnsure) {
+	switch {
+	case err != nil:
+		return err
+	case len(comparison.Differences) == 0 && comparison.Incomplete():
+		return errors.New("the comparison is incomplete, so it proves nothing")
+	case len(comparison.Differences) > 0 || !comparison.Alike() && c.failOn.value == failUnsure:
 		return errNo
 	}
-	return err
+	return nil
 }

@@ -52,6 +52,8 @@ type input struct {
 	dialect             *choice
 	// strict must be set by whatever serves traffic.
 	strict bool
+	// manifestOptions are a subcommand's own.
+	manifestOptions []manifest.Option
 
 	// read says how far the files have been read.
 	read *atomic.Pointer[manifest.Progress]
@@ -176,7 +178,7 @@ func (in *input) fileSource(m mode) source.Source {
 	if m == follow {
 		options = append(options, manifest.WithWatch())
 	}
-	return manifest.New(options...)
+	return manifest.New(append(options, in.manifestOptions...)...)
 }
 
 // splitPaths reads a.yaml,b.yaml as kubectl does, unless a file has that name.
