@@ -209,9 +209,6 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	reason := reasonUnrendered
 	switch {
 	case h.kind == "Kustomization" || strings.HasPrefix(base, "kustomization"):
-		if !changesObjects(node) {
-			return
-		}
 		reason = reasonKustomization
 		hint = "a kustomization is not applied, so its namespace, patches and prefixes are missing; pass `-k " + folder + "`, or give the output of `kustomize build " + folder + "` instead"
 	case h.kind == openShiftTemplate.Kind && h.apiVersion != "":
@@ -234,6 +231,9 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	default:
 		reason = reasonNoManifest
 		hint = "this is no Kubernetes object, which has apiVersion and kind, so it is not read"
+	}
+	if reason == reasonUnrendered || reason == reasonKustomization && changesObjects(node) {
+		d.foreign = append(d.foreign, unopened(d.file))
 	}
 	d.findings = append(d.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: d.file, Line: node.Line, Message: hint, Reason: reason})
 }

@@ -93,9 +93,8 @@ func (st *state) foreign() *foreign.Set {
 	for _, name := range slices.Sorted(maps.Keys(st.files)) {
 		file := st.files[name]
 		set.Objects = append(set.Objects, file.foreign...)
-		if file.isStray() && file.signs == ofOtherKind ||
-			slices.ContainsFunc(file.findings, func(f source.Finding) bool { return f.Reason == reasonUnrendered || f.Reason == reasonKustomization }) {
-			set.Objects = append(set.Objects, foreign.Object{Ref: source.Ref{Kind: fileKind, Name: name}, File: name, Role: foreign.Unopened})
+		if file.isStray() && file.signs == ofOtherKind {
+			set.Objects = append(set.Objects, unopened(name))
 		}
 	}
 	return set
@@ -115,4 +114,8 @@ func unseenRoutes(set *foreign.Set) (source.Finding, bool) {
 	}
 	return source.Finding{Code: CodeUnseen, Severity: source.Note,
 		Message: "these kinds may hold more routes, which cannot be seen here: " + strings.Join(parts, ", ")}, len(parts) > 0
+}
+
+func unopened(file string) foreign.Object {
+	return foreign.Object{Ref: source.Ref{Kind: fileKind, Name: file}, File: file, Role: foreign.Unopened}
 }

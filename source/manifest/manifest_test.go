@@ -114,14 +114,14 @@ func TestFaultsHarmNoOtherObject(t *testing.T) {
 	}
 }
 
-func TestOtherKindsAndStatusGiveNoFinding(t *testing.T) {
+func TestOtherKindsAndStatusGiveNoWarning(t *testing.T) {
 	text := ingress("a", "a.test") + "status: {newer: 1}\n"
 	for _, other := range []string{"networking.istio.io/v1 Gateway", "serving.knative.dev/v1 Service", "gateway.networking.k8s.io/v1 TCPRoute", "apps/v1 Deployment", "v1 Node"} {
 		version, kind, _ := strings.Cut(other, " ")
 		text += fmt.Sprintf("--- {apiVersion: %s, kind: %s, metadata: {name: x}}\n", version, kind)
 	}
 	r := run(t, inText(text))
-	assert.Empty(t, r.findings())
+	assert.Regexp(t, `^in:0 unseen note : .* cannot be seen here: Service \(1\).*$`, r.findings())
 	assert.Equal(t, []string{"Ingress default/a"}, r.objects())
 }
 
