@@ -17,6 +17,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 
 	"github.com/hashicorp/go-multierror"
@@ -31,6 +32,7 @@ import (
 type Feed struct {
 	engine  *engine.Engine
 	sources []engine.Source
+	sinks   []engine.Sink
 	elector sink.Elector
 }
 
@@ -51,7 +53,7 @@ func New(opts ...Option) (*Feed, error) {
 	if err := multierror.Append(s.errs, err).ErrorOrNil(); err != nil {
 		return nil, err
 	}
-	return &Feed{e, s.Sources, s.Elector}, nil
+	return &Feed{e, s.Sources, s.Sinks, s.Elector}, nil
 }
 
 // Start runs the feed in the background until ctx ends. It returns once every
@@ -84,6 +86,18 @@ func (f *Feed) Run(ctx context.Context) error {
 
 // Status returns the feed's current state. It works before and during the start.
 func (f *Feed) Status() sink.Status { return f.engine.Status() }
+
+// Sinks yields the feed's sinks by their names, so that a program can reach those
+// that a config has made.
+func (f *Feed) Sinks() iter.Seq2[string, sink.Sink] {
+	return func(yield func(string, sink.Sink) bool) {
+		for _, s := range f.sinks {
+			if !yield(s.Name, s.Sink) {
+				return
+			}
+		}
+	}
+}
 
 // Watches returns the kinds that the feed asks its sources for.
 func (f *Feed) Watches() []source.Watch { return f.engine.Watches() }

@@ -2,6 +2,7 @@ package endpoints
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 var services = resolve.NewInput(kinds.Service, trimService)
@@ -24,6 +26,7 @@ type service struct {
 	clusterIPs      []netip.Addr
 	externalName    string
 	publishNotReady bool
+	ipv6, sameZone  bool
 }
 
 // A port is a port of a Service or of an EndpointSlice.
@@ -77,6 +80,13 @@ func serviceOf(s *corev1.Service, udp bool) *service {
 			svc.clusterIPs = append(svc.clusterIPs, ip)
 		}
 	}
+	if len(s.Spec.IPFamilies) > 0 {
+		svc.ipv6 = s.Spec.IPFamilies[0] == corev1.IPv6Protocol
+	} else {
+		svc.ipv6 = len(svc.clusterIPs) > 0 && svc.clusterIPs[0].Is6()
+	}
+	// PreferSameNode falls back to the zone, and PreferClose is the old name for that.
+	svc.sameZone = slices.Contains([]string{"PreferClose", "PreferSameZone", "PreferSameNode"}, ptr.Deref(s.Spec.TrafficDistribution, ""))
 	return svc
 }
 
@@ -132,6 +142,17 @@ func (s *service) portAdvice() string {
 	return "add it to the Service or use " + strings.Join(choices, " or ")
 }
 
+// place attaches a placement, unless it would say nothing.
+func (s *service) place(b *source.Backend, p port, hints map[netip.Addr][]string) {
+	placement := reach.Placement{IPv6: s.ipv6, SameZone: s.sameZone, Hints: hints}
+	if s.externalName != "" && p.onPods != p.number {
+		placement.ExternalPort = p.onPods
+	}
+	if s.ipv6 || s.sameZone || hints != nil || placement.ExternalPort != 0 {
+		reach.PlacementAttachment.Set(&b.Attachments, placement)
+	}
+}
+
 func (r *resolver) emitBackends(o *resolve.Object) {
 	svc, ok := services.Get(o, o.Origin.Namespace, o.Origin.Name)
 	if !ok {
@@ -141,8 +162,14 @@ func (r *resolver) emitBackends(o *resolve.Object) {
 	if !r.noSlices && svc.externalName == "" {
 		parts = slicesByService.List(o, serviceKey(o.Origin.Namespace, o.Origin.Name))
 	}
+	var hints map[netip.Addr][]string
 	for _, part := range parts {
 		o.Findings = append(o.Findings, part.findings...)
+		if hints == nil {
+			hints = maps.Clone(part.hints)
+		} else {
+			maps.Copy(hints, part.hints)
+		}
 	}
 	ports := svc.ports
 	if svc.anyPort() {
@@ -159,6 +186,7 @@ func (r *resolver) emitBackends(o *resolve.Object) {
 			ClusterIPs:   svc.clusterIPs,
 			ExternalName: svc.externalName,
 		}
+		svc.place(backend, p, hints)
 		if join(backend, p.udp, parts, svc.publishNotReady); p.udp {
 			o.Items = append(o.Items, &source.UDPBackend{Backend: *backend})
 		} else {

@@ -26,6 +26,8 @@ type slice struct {
 	ports   []port
 	// endpoints have no port yet.
 	endpoints []source.Endpoint
+	// hints has the zones of the endpoints that have any.
+	hints map[netip.Addr][]string
 	// findings are reported on the Service.
 	findings []source.Finding
 }
@@ -66,6 +68,12 @@ func trimSlice(es *discoveryv1.EndpointSlice) (*slice, bool) {
 			continue
 		}
 		s.endpoints = append(s.endpoints, endpointOf(e, ip))
+		for _, zone := range ptr.Deref(e.Hints, discoveryv1.EndpointHints{}).ForZones {
+			if s.hints == nil {
+				s.hints = map[netip.Addr][]string{}
+			}
+			s.hints[ip] = append(s.hints[ip], zone.Name)
+		}
 	}
 	return s, true
 }

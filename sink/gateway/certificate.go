@@ -24,7 +24,7 @@ func certificatesOf(o *resolve.Object) (offers []offer) {
 	if len(entries) == 0 {
 		return nil
 	}
-	named, offered := map[string]bool{}, map[string]bool{}
+	named, offered := map[string]bool{}, map[string]int{}
 	for _, entry := range entries {
 		for _, host := range entry.Hosts {
 			named[host] = true
@@ -49,8 +49,10 @@ func certificatesOf(o *resolve.Object) (offers []offer) {
 			}
 		}
 		for _, host := range hosts {
-			if !offered[host] {
-				offered[host] = true
+			if at, ok := offered[host]; ok {
+				offers[at].pair = offers[at].pair.with(pair)
+			} else {
+				offered[host] = len(offers)
 				offers = append(offers, offer{field, host, pair})
 			}
 		}

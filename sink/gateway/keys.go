@@ -19,7 +19,9 @@ const caKey = "ca.crt"
 var (
 	secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (material, bool) {
 		m := material{cas: parseCertificates(s.Data[caKey])}
-		m.pair, m.flaw = parsePair(s.Data[corev1.TLSCertKey], s.Data[corev1.TLSPrivateKeyKey])
+		if m.pair, m.flaw = parsePair(s.Data[corev1.TLSCertKey], s.Data[corev1.TLSPrivateKeyKey]); m.pair != nil {
+			m.pair.secret = source.Ref{Kind: kinds.Secret.Kind.Kind, Namespace: s.Namespace, Name: s.Name}
+		}
 		return m, true
 	})
 	configMaps = resolve.NewInput(kinds.ConfigMap, func(c *corev1.ConfigMap) (material, bool) {
@@ -37,7 +39,25 @@ type material struct {
 
 // A keyPair is a certificate with its private key. Items hold it by pointer in
 // unexported fields, where fmt prints an address and JSON nothing.
-type keyPair struct{ certificate *tls.Certificate }
+type keyPair struct {
+	certificate *tls.Certificate
+	secret      source.Ref
+	// alternative is for the same host, with another kind of key.
+	alternative *keyPair
+}
+
+// with returns p with other as its alternative, unless it has a key of that kind.
+func (p *keyPair) with(other *keyPair) *keyPair {
+	if p == nil {
+		return other
+	}
+	if p.certificate.Leaf.PublicKeyAlgorithm == other.certificate.Leaf.PublicKeyAlgorithm {
+		return p
+	}
+	both := *p
+	both.alternative = p.alternative.with(other)
+	return &both
+}
 
 // parsePair has messages of its own, since those of crypto/tls quote the input.
 func parsePair(certificate, key []byte) (_ *keyPair, flaw string) {
@@ -48,7 +68,7 @@ func parsePair(certificate, key []byte) (_ *keyPair, flaw string) {
 	if err != nil {
 		return nil, "does not have the first certificate's private key, as unencrypted PEM, under " + corev1.TLSPrivateKeyKey
 	}
-	return &keyPair{&pair}, ""
+	return &keyPair{certificate: &pair}, ""
 }
 
 // parseCertificates returns nil unless all certificates are valid.

@@ -2,7 +2,7 @@
 //
 // Values are read from the feed at each scrape, so they cost nothing in
 // between. Labels name sources, sinks and codes, never objects or hosts: the
-// number of series does not grow with the cluster.
+// number of series does not grow with the cluster. Only those of [Traffic] do.
 package metrics
 
 import (
@@ -81,9 +81,10 @@ type collector struct{ status func() sink.Status }
 func New(status func() sink.Status) prometheus.Collector { return &collector{status} }
 
 // Handler serves the metrics of a feed, of the Go runtime and of the process,
-// from a registry of its own.
-func Handler(status func() sink.Status) http.Handler {
+// and any more, from a registry of its own.
+func Handler(status func() sink.Status, more ...prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
+	registry.MustRegister(more...)
 	registry.MustRegister(New(status), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }

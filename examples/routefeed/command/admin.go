@@ -16,6 +16,7 @@ import (
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/admin"
 	"github.com/routefeed/routefeed/sink/metrics"
+	"github.com/routefeed/routefeed/sink/proxy/access"
 	"github.com/routefeed/routefeed/sink/ui"
 )
 
@@ -81,8 +82,14 @@ func (s *adminAddress) serve() (stop func(), err error) {
 	}
 	s.bound = listener.Addr().(*net.TCPAddr)
 	logger, status := s.app.logger, s.feed.Status
+	proxies := map[string]access.Reporter{}
+	for name, part := range s.feed.Sinks() {
+		if reporter, ok := part.(access.Reporter); ok {
+			proxies[name] = reporter
+		}
+	}
 	server := admin.New(status,
-		admin.WithLogger(logger), admin.WithHandler("/metrics", metrics.Handler(status)), admin.WithHandler("/", s.page))
+		admin.WithLogger(logger), admin.WithHandler("/metrics", metrics.Handler(status, metrics.Traffic(proxies))), admin.WithHandler("/", s.page))
 	if s.flag == "admin" {
 		logger.Info("serving health, metrics and the web page", "admin", s.bound.String())
 	}
