@@ -55,26 +55,28 @@ func (c *Certificate) PEM() []byte {
 }
 
 // secrets holds data that is not loaded for a Secret without a usable pair.
-var secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (source.SecretData, bool) {
-	pair, err := tls.X509KeyPair(s.Data[corev1.TLSCertKey], s.Data[corev1.TLSPrivateKeyKey])
+var secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (source.SecretData, bool) { return pairIn(s.Data), true })
+
+func pairIn(data map[string][]byte) source.SecretData {
+	pair, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
 	if err != nil { // which may quote the input
-		return source.SecretData{}, true
+		return source.SecretData{}
 	}
 	var chain []byte
 	for _, der := range pair.Certificate {
 		if _, err := x509.ParseCertificate(der); err != nil {
-			return source.SecretData{}, true
+			return source.SecretData{}
 		}
 		chain = append(chain, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
 	}
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	if err != nil {
-		return source.SecretData{}, true
+		return source.SecretData{}
 	}
 	return source.NewSecretData(map[string][]byte{
 		corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
-	}), true
-})
+	})
+}
 
 // New returns the resolver named "keypairs".
 func New() resolve.Resolver {
@@ -134,10 +136,12 @@ func offerForListeners(o *resolve.Object) {
 func offerForHosts(o *resolve.Object) {
 	offered := map[string]bool{}
 	for i, entry := range o.Routes[0].TLS { // every route lists them all
-		if entry.Secret == "" {
+		c, problem := Certificate{Secret: o.Origin.Ref, Data: pairIn(entry.Inline.Reveal())}, (*source.Problem)(nil)
+		if entry.Secret != "" {
+			c, problem = load(o, o.Origin.Namespace, entry.Secret)
+		} else if !c.Data.Loaded() {
 			continue // asks for the default certificate
 		}
-		c, problem := load(o, o.Origin.Namespace, entry.Secret)
 		if problem != nil {
 			o.Findf(source.Warning, problem.Code, fmt.Sprintf("spec.tls[%d].secretName", i), "%s", problem.Message).
 				Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)

@@ -15,6 +15,9 @@ import (
 // standardKinds are the adapters that a feed has whatever the registry holds.
 var standardKinds = []string{"ingress", "httproute", "grpcroute", "tlsroute", "tcproute", "udproute"}
 
+// allStandard, in --kinds, stands for the default ones.
+const allStandard = "standard"
+
 // defaultKinds adds the registry's adapters that have nothing to configure.
 func (a *app) defaultKinds() []string {
 	return a.kindsWhere(func(p routefeed.Plugin) bool { return len(p.Keys) == 0 })
@@ -38,6 +41,10 @@ func (in *input) selectedKinds() ([]string, error) {
 	var kinds []string
 	for _, given := range in.kinds {
 		word := strings.ToLower(strings.TrimSpace(given))
+		if word == allStandard {
+			kinds = append(kinds, in.app.defaultKinds()...)
+			continue
+		}
 		i := slices.IndexFunc(all, func(kind string) bool {
 			kind = strings.ToLower(kind)
 			return word == kind || word == kind+"s" || word == kind+"es" || word == "ing" && kind == "ingress"
