@@ -23,8 +23,8 @@ type Resolver interface {
 	// A feed makes one call at a time.
 	//
 	// Bad input is a finding on o. An error or a panic means that the resolver
-	// itself could not work: the object then keeps the routes that it had won,
-	// with invalid targets, and gains none.
+	// itself could not work: the object then has the routes that it had won and
+	// those that the other resolvers give it, all with invalid targets.
 	Resolve(o *Object) error
 }
 

@@ -70,6 +70,10 @@ type Event struct {
 	// Unselected marks an object that the source's label selector leaves out.
 	// Such objects are sent only for a Watch with Inactive set.
 	Unselected bool
+	// Refusable marks an update that no API server has checked. If the source or
+	// the adapter finds a new fault in it, the feed keeps the object as it was, with
+	// findings whose reason is [ReasonOutdated].
+	Refusable bool
 	// Findings are the source's own, such as unknown fields.
 	Findings []Finding
 	// File and Line say where the object starts, and Lines where parts of it do.
@@ -88,6 +92,10 @@ type Event struct {
 	// Err is that of an OpHealth or an OpWithhold.
 	Err error
 }
+
+// ReasonOutdated is the reason of a finding on an object, or on a file, whose
+// latest version is not in use because of it.
+const ReasonOutdated = "Outdated"
 
 // A FieldLine gives the line of a field such as "spec.rules[1]". A field that
 // has none takes that of its nearest parent.

@@ -15,6 +15,8 @@ type arrival struct {
 	base
 	// values are those of the kind's fromObject inputs, then its fromAdapted.
 	values []inputValue
+	// faults are those of a refusable update.
+	faults []source.Finding
 }
 
 type inputValue struct {
@@ -46,6 +48,9 @@ func (s *sourceState) prepare(ev *source.Event) *arrival {
 	a.draft.Origin, a.lines = s.originOf(k, ev), newFieldLines(ev.Lines)
 	if a.mode == active && k.adapter != nil {
 		s.adapt(k, ev.Object, a)
+	}
+	if a.unreadable = ev.Object == nil; ev.Refusable {
+		a.faults = faultsOf(a.draft.Findings, len(ev.Findings))
 	}
 	return a
 }

@@ -15,10 +15,12 @@ import (
 // nothing to the routes but an entry, so that the claims have them, and there
 // is nothing else but an origin and a binding.
 type base struct {
-	draft    source.Draft
-	lines    fieldLines
-	mode     mode
-	adaptErr *string // why the adapter failed
+	draft source.Draft
+	lines fieldLines
+	mode  mode
+	// unreadable is true if the source has sent findings alone.
+	unreadable bool
+	adaptErr   *string // why the adapter failed
 }
 
 // A mode says which resolvers run on an object.

@@ -62,8 +62,12 @@ func (s *sourceState) apply(ev *source.Event, a *arrival) {
 
 func (sh *shelf) put(name track.Name, a *arrival) {
 	delete(sh.stale, name)
+	if sh.refuse(name, a) {
+		return
+	}
 	sh.setInputs(name, a.values)
 	o := sh.objects.get(name)
+	delete(sh.source.outdated, o)
 	switch {
 	case a.draft.Origin == nil:
 		sh.objects.set(name, nil)
@@ -105,6 +109,7 @@ func (sh *shelf) retire(o *object) {
 		return
 	}
 	o.gone = true
+	delete(sh.source.outdated, o)
 	o.subscriptions.Clear()
 	sh.source.engine.publish(o, &outcome{values: make([]inputValue, len(sh.plan.fromResolved))})
 }

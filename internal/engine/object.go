@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/routefeed/routefeed/internal/track"
@@ -103,7 +102,7 @@ func (s *sourceState) drain() {
 			case o.gone:
 			case round >= maxRounds && queue == &s.urgent:
 				b := o.base()
-				s.engine.publish(o, o.fallback(&b, errUnsettled))
+				s.engine.publish(o, o.fallback(&b, errUnsettled, nil))
 				o.keep(&b)
 			default:
 				s.resolve(o)
@@ -116,21 +115,11 @@ func (s *sourceState) resolve(o *object) {
 	s.engine.counts.resolved++
 	o.subscriptions.Clear()
 	b := o.base()
-	var result *outcome
-	step := "the adapter"
-	err := guard(s.logger, func() (err error) {
-		result, err = o.runResolvers(&b, &step)
-		return err
-	})
-	if err != nil {
-		result = o.fallback(&b, fmt.Errorf("%s failed: %w", step, err))
-	}
-	s.engine.publish(o, result)
+	s.engine.publish(o, o.outcomeFor(&b))
 	o.keep(&b)
 }
 
-// runResolvers keeps the name of the step that it is at in step, for a failure.
-func (o *object) runResolvers(b *base, step *string) (*outcome, error) {
+func (o *object) runResolvers(b *base, skipped []*resolver, at *progress) (*outcome, error) {
 	if b.adaptErr != nil {
 		return nil, errors.New(*b.adaptErr)
 	}
@@ -139,12 +128,15 @@ func (o *object) runResolvers(b *base, step *string) (*outcome, error) {
 	track.Bind(work, &track.Reader{Store: o.shelf.source.store, Subscriber: o})
 	k := o.shelf.plan
 	for _, r := range [...][]*resolver{active: k.resolvers, inactive: k.inactiveResolvers}[b.mode] {
-		*step, work.Logger = r.title, r.logger
+		if slices.Contains(skipped, r) {
+			continue
+		}
+		*at, work.Logger = progress{r.title, r}, r.logger
 		if err := r.Resolve(work); err != nil {
 			return nil, err
 		}
 	}
-	*step = "reading the plugins' results"
+	*at = progress{step: "reading the plugins' results"}
 	return o.outcomeOf(b, work), nil
 }
 
@@ -194,29 +186,4 @@ func (o *object) takeRoutesFromItems(d *source.Draft) {
 		kept = append(kept, item)
 	}
 	d.Items = kept
-}
-
-// fallback is the outcome when a plugin has failed. The object keeps what it
-// had won, so that no rival inherits it, but its routes lead nowhere.
-func (o *object) fallback(b *base, err error) *outcome {
-	problem := &source.Problem{Code: source.CodePluginFailed, Message: err.Error()}
-	d := source.Draft{Findings: slices.Clone(b.draft.Findings)}
-	d.Findf(source.Error, source.CodePluginFailed, "", "%v; requests for the routes that this object held fail until it or the plugin is corrected", err)
-	result := &outcome{findings: d.Findings, facts: o.notes().facts, hold: o.held}
-	for _, c := range o.claims {
-		if !o.shelf.source.engine.election.won(c) {
-			continue
-		}
-		item := c.item
-		if held := source.RouteOf(item); held != nil {
-			route := held.Clone()
-			route.Filters = nil
-			for i := range route.Targets {
-				route.Targets[i].Invalid = problem
-			}
-			item = source.Published(&route)
-		}
-		result.offers = append(result.offers, offer{item, source.KeyOf(item)})
-	}
-	return result
 }

@@ -110,7 +110,7 @@ func TestUpdatesThatChangeNothingDoNoWork(t *testing.T) {
 	assert.Zero(t, runs(f, func() { f.Put(ing) }))
 }
 
-func TestFailingPluginKeepsItsClaimsAndGainsNone(t *testing.T) {
+func TestFailingPluginKeepsItsClaimsClosed(t *testing.T) {
 	fail := func(service string) (string, error) {
 		switch service {
 		case "panics":
@@ -137,8 +137,13 @@ func TestFailingPluginKeepsItsClaimsAndGainsNone(t *testing.T) {
 				assert.Equal(t, source.CodePluginFailed, held.Targets[0].Invalid.Code)
 				assert.Contains(t, codes(f.Findings()), "plugin-failed b")
 				f.Delete(kinds.Ingress, "default", "a")
-				assert.Nil(t, f.Match("http://lost.test/"))
-				assert.Nil(t, f.Match("http://new.test/"))
+				for _, url := range []string{"http://lost.test/", "http://new.test/"} {
+					if route := f.Match(url); name == "adapter" {
+						assert.Nil(t, route, "nothing has said which routes it has now")
+					} else {
+						assert.Equal(t, source.CodePluginFailed, route.Targets[0].Invalid.Code)
+					}
+				}
 
 				f.Put(ingress("b", "mended", "held.test"))
 				assert.Equal(t, []string{"mended"}, f.Match("http://held.test/").TargetNames())
@@ -146,6 +151,43 @@ func TestFailingPluginKeepsItsClaimsAndGainsNone(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAFailingResolverClosesTheSameRoutesAfterARestart(t *testing.T) {
+	f := feedtest.Start(t, noServices, retarget(func(o *resolve.Object) (string, error) {
+		if o.Origin.Name == "admin" {
+			panic("oops")
+		}
+		return "web", nil
+	}))
+	f.Put(ingress("admin", "web", "admin.example.test"), ingress("rest", "web", "*.example.test"))
+	route := f.Match("http://admin.example.test/")
+	assert.Equal(t, "admin", route.Origin.Name)
+	assert.Empty(t, route.TargetNames())
+}
+
+func TestARefusedUpdateLeavesTheLastGoodObject(t *testing.T) {
+	f := feedtest.Start(t, noServices)
+	update := func(ev source.Event) {
+		ev.Refusable = true
+		f.Send(ev)
+	}
+	unreadable := source.Unreadable(kinds.Ingress.Kind, "default", "a", source.Finding{Code: source.CodeInvalid, Message: "no number"})
+	update(unreadable)
+	update(source.Put(kinds.Ingress.Kind, ingress("a", "one", "a.test", "not a host")))
+	update(source.Put(kinds.Ingress.Kind, ingress("a", "two", "not a host", "a.test")))
+	require.Equal(t, []string{"two"}, f.Match("http://a.test/").TargetNames(), "an old fault refuses nothing")
+
+	for _, bad := range []source.Event{unreadable, source.Put(kinds.Ingress.Kind, ingress("a", "six", "a test"))} {
+		update(bad)
+		assert.Equal(t, []string{"two"}, f.Match("http://a.test/").TargetNames())
+		require.Len(t, f.Findings(), 2)
+		assert.Contains(t, f.Feed.Status().Sources[0].Error, "refused")
+	}
+	update(source.Put(kinds.Ingress.Kind, ingress("a", "ten", "a.test")))
+	assert.Equal(t, []string{"ten"}, f.Match("http://a.test/").TargetNames())
+	assert.Empty(t, f.Findings())
+	assert.Empty(t, f.Feed.Status().Sources[0].Error)
 }
 
 func TestUndeclaredInputIsAFinding(t *testing.T) {

@@ -25,6 +25,7 @@ type sourceState struct {
 
 	withheld map[source.Ref]bool // kinds, each in a namespace or in all
 	unserved map[source.Kind]bool
+	outdated map[*object]bool // whose latest update is refused
 	scope    source.Scope
 	aliases  map[string]string // of the sources that it relays
 
@@ -51,6 +52,7 @@ func newSourceState(e *Engine, s Source) *sourceState {
 		store: track.NewStore(e.plan.specs), shelves: map[source.Ref]*shelf{}, withheld: map[source.Ref]bool{},
 		unserved: map[source.Kind]bool{}, scope: e.plan.scopeOf(s.Source), aliases: map[string]string{},
 	}
+	state.outdated = map[*object]bool{}
 	state.begin()
 	return state
 }

@@ -93,7 +93,7 @@ func (s *sourceState) incompleteKinds() []string {
 }
 
 func (s *sourceState) status() sink.SourceStatus {
-	status := sink.SourceStatus{Name: s.Name, Optional: s.Optional, Synced: s.synced, Waiting: s.incompleteKinds(), Error: errorText(s.problem())}
+	status := sink.SourceStatus{Name: s.Name, Optional: s.Optional, Synced: s.synced, Waiting: s.incompleteKinds(), Error: cmp.Or(errorText(s.problem()), s.refusals())}
 	for _, sh := range s.shelves {
 		status.Objects += sh.objects.len()
 	}
