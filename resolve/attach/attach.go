@@ -11,6 +11,8 @@ package attach
 import (
 	"slices"
 
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
 	"github.com/routefeed/routefeed/internal/intern"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
@@ -33,8 +35,8 @@ func WithControllers(names ...string) Option {
 	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
 }
 
-// WithParameterKinds rejects, with the reason InvalidParameters, a Gateway whose
-// infrastructure.parametersRef is of none of these kinds. The program that
+// WithParameterKinds rejects, with the reason InvalidParameters, a Gateway or a class
+// whose parametersRef is of none of these kinds, and also listeners with tls.options. The program that
 // implements the Gateways sets it, without arguments if it takes no parameters.
 // Otherwise parameters are left to whichever controller does.
 func WithParameterKinds(known ...source.Kind) Option {
@@ -73,7 +75,7 @@ func New(opts ...Option) resolve.Resolver {
 
 func (r *resolver) Describe() resolve.Description {
 	inputs := []resolve.Dependency{
-		controllers, selection.Namespaces, gatewaySpecs, setSpecs, setsByGateway, hosts, acceptedSets, gatewayParents, setParents,
+		controllers, classParameters, selection.Namespaces, gatewaySpecs, setSpecs, setsByGateway, hosts, acceptedSets, gatewayParents, setParents,
 	}
 	if !r.shareHostnames {
 		inputs = append(inputs, grpcByParent, httpClaims, grpcClaims)
@@ -105,7 +107,14 @@ func (r *resolver) Resolve(o *resolve.Object) error {
 		r.resolveSet(o)
 	case o.Is(kinds.GatewayClass):
 		if controller, ok := controllers.Get(o, "", o.Origin.Name); ok {
-			ClassFact.Set(&o.Facts, Class{Controller: controller, Excluded: !r.filter.Selects(o.Origin.Name, controller)})
+			class := Class{Controller: controller, Excluded: !r.filter.Selects(o.Origin.Name, controller)}
+			if !class.Excluded {
+				class.Refusal = r.refusalOfClass(o, o.Origin.Name)
+			}
+			if class.Refusal != "" {
+				o.Findf(source.Error, source.CodeInvalid, "spec.parametersRef", "%s", class.Refusal).Reason = string(gatewayv1.GatewayClassReasonInvalidParameters)
+			}
+			ClassFact.Set(&o.Facts, class)
 		}
 	}
 	return nil

@@ -19,6 +19,8 @@ type Class struct {
 	Controller string `json:"controller"`
 	// Excluded is true if the resolver's filters leave the class to others.
 	Excluded bool `json:"excluded,omitempty"`
+	// Refusal says why the class's parameters cannot be followed, if so.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // A Condition is the part of a Kubernetes condition that follows from the specs.

@@ -17,6 +17,10 @@ var (
 	controllers = resolve.NewInput(kinds.GatewayClass, func(c *gatewayv1.GatewayClass) (string, bool) {
 		return string(c.Spec.ControllerName), true
 	})
+	classParameters = resolve.NewInput(kinds.GatewayClass, func(c *gatewayv1.GatewayClass) (source.Kind, bool) {
+		p := ptr.Deref(c.Spec.ParametersRef, gatewayv1.ParametersReference{})
+		return source.Kind{Group: string(p.Group), Kind: string(p.Kind)}, c.Spec.ParametersRef != nil
+	})
 	gatewaySpecs = resolve.NewInput(kinds.Gateway, trimGateway)
 )
 
@@ -66,10 +70,12 @@ func (r *resolver) resolveGateway(o *resolve.Object) {
 		g.refuse(o, source.CodeNotAttached, classField, fails(gatewayv1.GatewayReasonPending,
 			fmt.Sprintf("GatewayClass %q does not exist; create it or name another class", g.Class)))
 	}
-	if p := spec.parameters; p != nil && r.checkParameters {
-		if kind := (source.Kind{Group: string(p.Group), Kind: string(p.Kind)}); !slices.Contains(r.parameters, kind) {
-			g.refuse(o, source.CodeInvalid, "spec.infrastructure.parametersRef", fails(gatewayv1.GatewayReasonInvalidParameters,
-				fmt.Sprintf("this controller takes no parameters of the kind %s; remove the reference", kind)))
+	if why := r.refusalOfClass(o, g.Class); why != "" {
+		g.refuse(o, source.CodeNotAttached, classField, fails(gatewayv1.GatewayReasonInvalidParameters, fmt.Sprintf("GatewayClass %q is not accepted: %s", g.Class, why)))
+	}
+	if p := spec.parameters; p != nil {
+		if why := r.refusalOf(source.Kind{Group: string(p.Group), Kind: string(p.Kind)}); why != "" {
+			g.refuse(o, source.CodeInvalid, "spec.infrastructure.parametersRef", fails(gatewayv1.GatewayReasonInvalidParameters, why))
 		}
 	}
 	g.Addresses = spec.addresses
@@ -78,6 +84,21 @@ func (r *resolver) resolveGateway(o *resolve.Object) {
 	r.addListeners(o, g, spec.listeners, ports.merge(g.Gateway, spec.listeners))
 	g.admitSets(o, spec.sets, ports)
 	g.publish(o)
+}
+
+// refusalOf says why parameters of a kind are refused, or nothing.
+func (r *resolver) refusalOf(kind source.Kind) string {
+	if !r.checkParameters || slices.Contains(r.parameters, kind) {
+		return ""
+	}
+	return fmt.Sprintf("this controller takes no parameters of the kind %s; remove the reference", kind)
+}
+
+func (r *resolver) refusalOfClass(o *resolve.Object, class string) string {
+	if kind, ok := classParameters.Get(o, "", class); ok {
+		return r.refusalOf(kind)
+	}
+	return ""
 }
 
 func (g *Gateway) refuse(o *resolve.Object, code source.Code, field string, c Condition) {

@@ -99,7 +99,12 @@ func (r *resolver) addListeners(o *resolve.Object, g *Gateway, specs []listenerS
 		case conflicted:
 			l.Conflicted = conflict
 			refuse(source.Error, source.CodeConflict, fails(conflict.Reason, conflict.Message))
+		case spec.TLS != nil && len(spec.TLS.Options) > 0 && r.checkParameters: // they may restrict who connects, or how
+			refuse(source.Error, source.CodeUnsupported, fails(gatewayv1.ListenerReasonUnsupportedValue, "this controller takes no tls.options; remove them"))
 		case r.kindsFor(l.Protocol) != nil:
+			if spec.TLS != nil && len(spec.TLS.Options) > 0 {
+				o.Findf(source.Note, source.CodeUnsupported, field+".tls.options", "these options are left to the Gateway's controller")
+			}
 		case strings.Contains(string(l.Protocol), "/"):
 			refuse(source.Note, source.CodeUnsupported, fails(gatewayv1.ListenerReasonUnsupportedProtocol,
 				fmt.Sprintf("the protocol %q is for other kinds of route, which this feed does not carry", l.Protocol)))

@@ -31,6 +31,8 @@ type attempt struct {
 	why string
 	// held are the keys under which routes of the other kind find this one.
 	held []string
+	// routes counts those that the parents so far give.
+	routes int
 }
 
 func (r *resolver) resolveRoute(o *resolve.Object) {
@@ -95,6 +97,9 @@ func (a *attempt) attach(i int, doors []*door) (*Outcome, []*door) {
 	}
 	switch {
 	case outcome == nil:
+		if outcome = a.afford(i, p, doors); outcome != nil {
+			return outcome, nil
+		}
 		return a.contest(i, p, doors)
 	case outcome.Excluded:
 		a.report(i, source.Note, source.CodeNotAttached, "", fmt.Sprintf("this feed does not serve the class of %s", p.ref))

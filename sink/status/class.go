@@ -27,7 +27,11 @@ func (k classes) want(r *sink.Report, _ *observation) (update, bool) {
 	if class.Controller != k.controller || class.Excluded {
 		return nil, false
 	}
-	u := &classUpdate{Conditions: []metav1.Condition{condition(accepted, holds(accepted), r.Origin.Generation)}}
+	acceptance := holds(accepted)
+	if class.Refusal != "" {
+		acceptance = fails(string(gatewayv1.GatewayClassReasonInvalidParameters), class.Refusal)
+	}
+	u := &classUpdate{Conditions: []metav1.Condition{condition(accepted, acceptance, r.Origin.Generation)}}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(k.features))) {
 		u.SupportedFeatures = append(u.SupportedFeatures, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(name)})
 	}
