@@ -12,8 +12,7 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// maxDuration is above any real timeout, and below a count of nanoseconds that
-// is taken for seconds.
+// maxDuration is above any real timeout.
 const maxDuration = 30 * 24 * time.Hour
 
 // A checker collects the findings on one policy, and knows which parts are sound.

@@ -49,8 +49,14 @@ func (c *checker) activeCheck(at *field.Path, s *activeSpec) *reach.ActiveCheck 
 		Type: c.checkType(at, s.Type), Concurrency: s.Concurrency, Host: s.Host, Port: s.Port, Path: s.HTTPPath,
 		SkipVerify: s.StrictTLS != nil && !*s.StrictTLS,
 	}
-	if seconds, err := strconv.ParseFloat(s.Timeout, 64); err == nil && seconds != 0 {
-		check.Timeout = c.duration(at.Child("timeout"), strconv.FormatFloat(seconds, 'f', -1, 64)+"s")
+	if number, err := strconv.ParseFloat(s.Timeout, 64); err == nil && number != 0 {
+		// The CRD of 1.8 says seconds, and that of 2.x nanoseconds. Nobody waits
+		// eleven days for a probe, nor less than a millisecond.
+		unit := "s"
+		if number >= float64(time.Millisecond) {
+			unit = "ns"
+		}
+		check.Timeout = c.duration(at.Child("timeout"), strconv.FormatFloat(number, 'f', -1, 64)+unit)
 	} else if err != nil && s.Timeout != "" {
 		check.Timeout = c.duration(at.Child("timeout"), s.Timeout)
 	}
@@ -120,7 +126,7 @@ func (c *checker) unhealthy(at *field.Path, s unhealthySpec) reach.Unhealthy {
 		Statuses:     c.statuses(at.Child("httpCodes"), s.HTTPCodes),
 		HTTPFailures: c.count(at.Child("httpFailures"), s.HTTPFailures),
 		TCPFailures:  c.count(at.Child("tcpFailures"), s.TCPFailures),
-		Timeouts:     c.count(at.Child("timeouts"), s.Timeouts),
+		Timeouts:     cmp.Or(c.count(at.Child("timeouts"), s.Timeouts), c.count(at.Child("timeout"), s.Timeout)),
 	}
 }
 

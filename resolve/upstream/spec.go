@@ -82,6 +82,7 @@ type unhealthySpec struct {
 	HTTPFailures int   `json:"httpFailures"`
 	TCPFailures  int   `json:"tcpFailures"`
 	Timeouts     int   `json:"timeouts"`
+	Timeout      int   `json:"timeout"` // the same, in the CRD of 2.x
 }
 
 type subsetSpec struct {

@@ -63,13 +63,13 @@ func New(opts ...Option) resolve.Resolver {
 	if r.subsets {
 		inputs = append(inputs, r.subsetNames, podLabels)
 	}
-	return resolve.New(resolve.Description{
+	return scoped{class: r.class, Resolver: resolve.New(resolve.Description{
 		Name: "upstream-policy",
 		// Backends exist by now, and those of subsets will for StageFinish.
 		Stage:    resolve.StageCheck + 1,
 		Inputs:   inputs,
 		Subjects: []source.Resource{kinds.Service, Resource},
-	}, r.resolve)
+	}, r.resolve)}
 }
 
 func (r *resolver) read(obj *unstructured.Unstructured) (*definition, bool) {

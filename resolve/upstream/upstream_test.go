@@ -84,7 +84,7 @@ func TestAMistakeCostsOneSetting(t *testing.T) {
 		`passHost: rewrite, upstreamHost: "a\r\nb"`:                         "upstreamHost",
 		`healthCheck: {passive: {}}`:                                        "healthCheck.passive",
 		`healthCheck: {active: {type: grpc}, passive: {}}`:                  "healthCheck.active.type",
-		`healthCheck: {active: {timeout: 1000000000}}`:                      "healthCheck.active.timeout",
+		`healthCheck: {active: {timeout: -1}}`:                              "healthCheck.active.timeout",
 		`healthCheck: {active: {timeout: NaN}}`:                             "healthCheck.active.timeout",
 		`healthCheck: {active: {port: 70000}}`:                              "healthCheck.active.port",
 		`healthCheck: {active: {httpPath: healthz}}`:                        "healthCheck.active.httpPath",
@@ -164,4 +164,13 @@ func TestExternalNodes(t *testing.T) {
 	assert.Equal(t, []reach.Node{{Host: "a.example", Port: 443, Weight: 100}, {Host: "fd00::1", Port: 8443}, {Host: "c.example", Port: 443, Weight: 100}},
 		r.policy("shop/cart:0").ExternalNodes)
 	assert.Zero(t, r.policy("shop/cart:80"), "the Service of the same name is not governed")
+}
+
+func TestTheFieldsOfTheSecondController(t *testing.T) {
+	r := start(t)
+	r.Apply(cart + policy(`{healthCheck: {active: {timeout: 1500000000, unhealthy: {interval: 1s, timeout: 4}}, passive: {unhealthy: {timeout: 5}}}}`))
+	assert.Empty(t, r.findings())
+	p := r.policy("shop/cart:80")
+	assert.Equal(t, 1500*time.Millisecond, p.Active.Timeout)
+	assert.Equal(t, []int{4, 5}, []int{p.Active.Unhealthy.Timeouts, p.Passive.Unhealthy.Timeouts})
 }

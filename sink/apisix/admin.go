@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -18,7 +19,6 @@ import (
 )
 
 const (
-	pageSize       = 500 // the most that APISIX allows
 	requestTimeout = 30 * time.Second
 	maxAnswer      = 256 << 20
 	maxMessage     = 500
@@ -62,7 +62,8 @@ func newAdmin(address string) (*admin, error) {
 // A session makes the requests of one batch.
 type session struct {
 	*admin
-	key string
+	key    string
+	logger *slog.Logger
 }
 
 func (a *admin) open(ctx context.Context, key Key) (*session, error) {
@@ -71,29 +72,27 @@ func (a *admin) open(ctx context.Context, key Key) (*session, error) {
 		context.AfterFunc(ctx, a.http.CloseIdleConnections)
 	}
 	text, err := key.read()
-	return &session{a, text}, err
+	return &session{admin: a, key: text}, err
 }
 
-// list returns all upstreams by id.
+// list returns all upstreams by id. It asks for no pages, since APISIX reads and
+// sorts them all for each.
 func (s *session) list(ctx context.Context) (map[string]*upstreamDoc, error) {
-	all := map[string]*upstreamDoc{}
-	for page := 1; ; page++ {
-		status, body, err := s.send(ctx, http.MethodGet, "?page="+strconv.Itoa(page)+"&page_size="+strconv.Itoa(pageSize), nil)
-		if err != nil {
-			return nil, err
-		}
-		if status != http.StatusOK {
-			return nil, fmt.Errorf("list the upstreams: %s", s.describe(status, body))
-		}
-		before := len(all)
-		total, err := readPage(body, all)
-		if err != nil {
-			return nil, fmt.Errorf("list the upstreams: %w", err)
-		}
-		if len(all) == before || len(all) >= total {
-			return all, nil
-		}
+	status, body, err := s.send(ctx, http.MethodGet, "", nil)
+	var answer struct{ Message string }
+	switch {
+	case err != nil:
+		return nil, err
+	case status == http.StatusNotFound && json.Unmarshal(body, &answer) == nil && answer.Message == "Key not found":
+		return map[string]*upstreamDoc{}, nil // its etcd has been emptied
+	case status != http.StatusOK:
+		return nil, fmt.Errorf("list the upstreams: %s", s.describe(status, body))
 	}
+	all, err := readList(body)
+	if err != nil {
+		return nil, fmt.Errorf("list the upstreams: %w", err)
+	}
+	return all, nil
 }
 
 // write sends a PUT or a PATCH. A PATCH of an upstream that is gone is no error.
@@ -117,8 +116,11 @@ func (s *session) write(ctx context.Context, method, id string, content any) err
 func (s *session) delete(ctx context.Context, id string) error {
 	status, body, err := s.send(ctx, http.MethodDelete, "/"+url.PathEscape(id), nil)
 	switch {
-	case err != nil || status == http.StatusOK || status == http.StatusNotFound:
+	case err != nil || status == http.StatusNotFound:
 		return err
+	case status == http.StatusOK:
+		s.logger.Info("deleted an upstream whose backend is gone", "upstream", id)
+		return nil
 	case status == http.StatusBadRequest:
 		return fmt.Errorf("delete the upstream %s: %w: %s", id, errInUse, s.describe(status, body))
 	}

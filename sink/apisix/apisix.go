@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -28,10 +29,14 @@ const (
 // An Option configures a [Sink].
 type Option func(*Sink)
 
-// WithPolicyOnly has the sink create and delete nothing. It then sets the policy of
-// the upstreams that exist under the name "NAMESPACE_SERVICE_[SUBSET_]PORT",
-// keeps all else about them, and restores the defaults when the policy goes.
+// WithPolicyOnly has the sink create and delete nothing. It then sets what a policy
+// names on the upstreams that APISIX's own controllers keep for its Service, leaves
+// all else about them, and restores the earlier values when the policy goes.
 func WithPolicyOnly() Option { return func(s *Sink) { s.policyOnly = true } }
+
+// WithTakeOver also cleans up the upstreams that this owner has written from other
+// sources or under other settings. By default they stay, since the new ones may be a slip.
+func WithTakeOver() Option { return func(s *Sink) { s.takeOver = true } }
 
 // WithOwner sets the name in the sink's marks and ids, a DNS label. Sinks that
 // share an APISIX need one each. The default is "routefeed".
@@ -70,7 +75,14 @@ type Sink struct {
 	policyOnly, externalNames bool
 	resync, fast, slow        time.Duration
 
+	takeOver bool
+
 	mode mode
+	// scopes are those of the last complete batch, and held counts the upstreams
+	// that they hide. With contested, some of these are another cluster's.
+	scopes    map[string]source.Scope
+	held      int
+	contested bool
 	// waits counts the batches in a row that have left something to clean up.
 	waits int
 }
@@ -128,8 +140,10 @@ func (s *Sink) backoff(failures int) time.Duration {
 	return s.slow
 }
 
-func (s *Sink) selects(b *source.Backend) bool {
-	return b != nil && (len(s.namespaces) == 0 || slices.Contains(s.namespaces, "") || slices.Contains(s.namespaces, b.Namespace))
+func (s *Sink) selects(b *source.Backend) bool { return b != nil && s.hasNamespace(b.Namespace) }
+
+func (s *Sink) hasNamespace(name string) bool {
+	return len(s.namespaces) == 0 || slices.Contains(s.namespaces, "") || slices.Contains(s.namespaces, name)
 }
 
 // Apply implements [sink.Sink]. What APISIX refuses fails that backend for good,
@@ -138,6 +152,9 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 	api, err := s.admin.open(ctx, s.key)
 	if err != nil {
 		return err
+	}
+	if api.logger = b.Logger; b.Complete {
+		s.scopes = maps.Clone(b.Scopes)
 	}
 	jobs, err := s.mode.plan(ctx, api, b)
 	if err != nil {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"maps"
 	"path"
+	"slices"
 )
 
 // An upstreamDoc is an upstream in the Admin API's form, as far as the sink
@@ -14,6 +16,8 @@ type upstreamDoc struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Nodes  nodeList          `json:"nodes"`
 	settings
+	// raw has the settings as APISIX gave them, for an upstream of others.
+	raw fields
 }
 
 // settings are the fields that a policy decides.
@@ -93,9 +97,8 @@ func (l *nodeList) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// readPage adds the upstreams in one page of a list to all, and returns how many
-// the whole list has.
-func readPage(body []byte, all map[string]*upstreamDoc) (int, error) {
+// readList returns the upstreams in a list, by id.
+func readList(body []byte) (map[string]*upstreamDoc, error) {
 	var page struct {
 		Total *int            `json:"total"`
 		List  json.RawMessage `json:"list"`
@@ -107,12 +110,17 @@ func readPage(body []byte, all map[string]*upstreamDoc) (int, error) {
 	// Lua has one kind of empty table, so an empty list may come as {}.
 	if json.Unmarshal(body, &page) != nil || page.Total == nil ||
 		!bytes.Equal(page.List, []byte("{}")) && json.Unmarshal(page.List, &entries) != nil {
-		return 0, errors.New("the answer is not a list from the Admin API of APISIX 3; check the address")
+		return nil, errors.New("the answer is not a list from the Admin API of APISIX 3; check the address")
 	}
+	all := make(map[string]*upstreamDoc, len(entries))
 	for _, entry := range entries {
 		doc := &upstreamDoc{}
 		_ = json.Unmarshal(entry.Value, doc) // a field of another type stays zero, and so differs
+		if doc.Labels[scopeLabel] != wholeScope {
+			_ = json.Unmarshal(entry.Value, &doc.raw)
+			maps.DeleteFunc(doc.raw, func(name string, _ any) bool { return !slices.Contains(settingNames, name) })
+		}
 		all[path.Base(entry.Key)] = doc
 	}
-	return *page.Total, nil
+	return all, nil
 }

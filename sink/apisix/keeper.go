@@ -27,9 +27,11 @@ type keeper struct {
 
 func (k *keeper) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []job, err error) {
 	if b.Complete || k.stored == nil {
+		written := k.stored
 		if k.stored, err = api.list(ctx); err != nil {
 			return nil, err
 		}
+		k.logUndone(api, written)
 	}
 	wanted := map[string]bool{}
 	for change, backend := range sink.Items[*source.Backend](b) {
@@ -42,26 +44,43 @@ func (k *keeper) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []
 		switch {
 		case backend != nil:
 			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.put(ctx, api, id, stored, backend) }})
-		case stored == nil || k.owns(stored):
+		case stored == nil || k.owns(stored) && !k.hasOtherInput(stored):
 			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.prune(ctx, api, id, stored) }})
 		}
 	}
 	if !b.Complete {
 		return jobs, nil
 	}
-	for id, stored := range k.stored {
-		if !wanted[id] && k.owns(stored) && covers(b, stored) {
-			jobs = append(jobs, job{nil, func(ctx context.Context) error { return k.prune(ctx, api, id, stored) }})
-		}
+	for _, id := range k.orphans(b, k.stored, wanted) {
+		stored := k.stored[id]
+		jobs = append(jobs, job{nil, func(ctx context.Context) error { return k.prune(ctx, api, id, stored) }})
 	}
 	return jobs, nil
+}
+
+// logUndone tells of another writer. Only a resync repairs its work, so the two
+// cannot wear APISIX out.
+func (k *keeper) logUndone(api *session, written map[string]*upstreamDoc) {
+	var ids []string
+	for id, doc := range written {
+		if k.owns(doc) && k.sees(doc) && !reflect.DeepEqual(doc, k.stored[id]) {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) > 0 {
+		api.logger.Warn("another writer has changed or deleted upstreams; if this repeats, give each sink its own owner", "upstreams", len(ids), "first", slices.Min(ids))
+	}
 }
 
 func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstreamDoc, b *source.Backend) error {
 	if stored != nil && !k.owns(stored) {
 		return sink.Permanent(fmt.Errorf("the upstream %s exists without this sink's mark; delete it, or give the sink another owner", id))
 	}
+	if stored != nil && k.contested && k.hasOtherInput(stored) {
+		return sink.Permanent(fmt.Errorf("the upstream %s is from another cluster whose source has the same name; rename one, or set takeOver", id))
+	}
 	policy := reach.Of(b)
+	policy.Scheme = schemeOf(b, policy.Scheme)
 	doc := &upstreamDoc{Name: conventionalName(b.BackendID), Labels: k.mark(b.BackendID), Nodes: endpointNodes(b), settings: settingsOf(policy)}
 	if k.externalNames {
 		doc.Nodes = append(doc.Nodes, externalNodes(b, policy)...)

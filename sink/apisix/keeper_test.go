@@ -154,7 +154,7 @@ func TestAnUpstreamInUseWaitsWithoutNodes(t *testing.T) {
 	assert.Empty(t, r.IDs())
 }
 
-func TestListsArePaged(t *testing.T) {
+func TestOneRequestListsAll(t *testing.T) {
 	r := start(t)
 	for i := range 1000 {
 		r.Put(fmt.Sprint("other-", i), `{"nodes": []}`)
@@ -162,7 +162,7 @@ func TestListsArePaged(t *testing.T) {
 	r.sync(backend("cart", 1), backend("orphan"))
 	before := len(r.Requests())
 	r.with().sync(backend("cart", 1))
-	assert.Equal(t, []string{"GET page=1&page_size=500", "GET page=2&page_size=500", "GET page=3&page_size=500", "DELETE routefeed_test_shop_orphan_80"},
+	assert.Equal(t, []string{"GET ", "DELETE routefeed_test_shop_orphan_80"},
 		r.Requests()[before:])
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/resolve/upstream"
@@ -22,6 +23,11 @@ const (
 	sourceLabel    = "routefeed/source"
 	namespaceLabel = "routefeed/namespace"
 	nameLabel      = "routefeed/name"
+	// These two are digests of the source's scope, and absent where that is empty.
+	inputLabel  = "routefeed/input"
+	limitsLabel = "routefeed/limits"
+	// earlierLabel and a number hold a part of the values that a policy has replaced.
+	earlierLabel = "routefeed/earlier."
 
 	markVersion = "1"
 
@@ -29,6 +35,8 @@ const (
 	wholeScope  = "upstream"
 	policyScope = "policy"
 )
+
+var markLabels = []string{versionLabel, ownerLabel, scopeLabel, sourceLabel, namespaceLabel, nameLabel, inputLabel, limitsLabel}
 
 func (s *Sink) scope() string {
 	if s.policyOnly {
@@ -38,10 +46,18 @@ func (s *Sink) scope() string {
 }
 
 func (s *Sink) mark(id source.BackendID) map[string]string {
-	return map[string]string{
+	mark := map[string]string{
 		versionLabel: markVersion, ownerLabel: s.owner, scopeLabel: s.scope(),
 		sourceLabel: url.PathEscape(id.Source), namespaceLabel: id.Namespace, nameLabel: id.Name,
 	}
+	input, limits := s.stamps(id.Source)
+	if input != "" {
+		mark[inputLabel] = input
+	}
+	if limits != "" {
+		mark[limitsLabel] = limits
+	}
+	return mark
 }
 
 // owns is false for a mark of another version, whose meaning is not known.
@@ -56,11 +72,10 @@ func isFrom(doc *upstreamDoc, sourceName string) bool {
 // covers reports whether b would have the backend behind a marked upstream, if
 // that still existed.
 func covers(b *sink.Batch, doc *upstreamDoc) bool {
-	name, err := url.PathUnescape(doc.Labels[sourceLabel])
 	has := func(k source.Kind) bool {
-		return b.Covers(source.Ref{Source: name, Group: k.Group, Kind: k.Kind, Namespace: doc.Labels[namespaceLabel], Name: doc.Labels[nameLabel]})
+		return b.Covers(source.Ref{Source: sourceOf(doc), Group: k.Group, Kind: k.Kind, Namespace: doc.Labels[namespaceLabel], Name: doc.Labels[nameLabel]})
 	}
-	return err == nil && has(kinds.Service.Kind) && has(upstream.Resource.Kind)
+	return has(kinds.Service.Kind) && has(upstream.Resource.Kind)
 }
 
 // conventionalName is the name that APISIX's own controller gives an upstream.
@@ -73,6 +88,19 @@ func conventionalName(id source.BackendID) string {
 		name += "_" + strconv.Itoa(int(id.Port))
 	}
 	return name
+}
+
+// namesOf adds the names that later controllers give: 1.8 for an upstream that
+// leads to the cluster IP, and 2.x for the backend of a Gateway API route.
+func namesOf(id source.BackendID) []string {
+	name := conventionalName(id)
+	return []string{name, name + "_service", "Service_" + name}
+}
+
+// serviceIn returns the "NAMESPACE_SERVICE" in such a name.
+func serviceIn(name string) string {
+	parts := strings.Split(strings.TrimPrefix(name, "Service_"), "_")
+	return strings.Join(parts[:min(len(parts), 2)], "_")
 }
 
 const (

@@ -57,6 +57,25 @@ func settingsOf(p reach.Policy) settings {
 	return s
 }
 
+// schemeOf lets a port's appProtocol stand in for a policy's scheme. A backend
+// that asks for TLS is never reached in the clear.
+func schemeOf(b *source.Backend, scheme reach.Scheme) reach.Scheme {
+	scheme = cmp.Or(scheme, protocolSchemes[strings.ToLower(b.AppProtocol)], reach.HTTP)
+	if _, secured := reach.TrustAttachment.Get(b.Attachments); secured {
+		return cmp.Or(securedSchemes[scheme], scheme)
+	}
+	return scheme
+}
+
+var (
+	// APISIX speaks HTTP/2 to an upstream only under the names of gRPC.
+	protocolSchemes = map[string]reach.Scheme{
+		"https": reach.HTTPS, "wss": reach.HTTPS, "kubernetes.io/wss": reach.HTTPS,
+		"grpc": reach.GRPC, "h2c": reach.GRPC, "kubernetes.io/h2c": reach.GRPC, "grpcs": reach.GRPCS,
+	}
+	securedSchemes = map[reach.Scheme]reach.Scheme{reach.HTTP: reach.HTTPS, reach.GRPC: reach.GRPCS, reach.TCP: reach.TLS}
+)
+
 // seconds is exact to the millisecond, as nginx's timers are, and so survives
 // the 14 digits with which APISIX writes numbers.
 func seconds(d time.Duration) float64 { return float64(max(d.Milliseconds(), 1)) / 1000 }

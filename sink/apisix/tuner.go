@@ -3,16 +3,12 @@ package apisix
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
@@ -44,31 +40,37 @@ func (t *tuner) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []j
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string][]string{}
+	byName, services := map[string][]string{}, map[string]bool{}
 	for _, id := range slices.Sorted(maps.Keys(stored)) {
-		if stored[id].Labels[scopeLabel] != wholeScope { // which has its policy from its own sink
+		if services[serviceIn(stored[id].Name)] = true; stored[id].Labels[scopeLabel] != wholeScope { // which has its policy from its own sink
 			byName[stored[id].Name] = append(byName[stored[id].Name], id)
 		}
 	}
 	wanted := map[string]bool{}
 	for _, change := range due {
 		backend := subject(change).BackendID
-		ids := byName[conventionalName(backend)]
+		var ids []string
+		for _, name := range namesOf(backend) {
+			ids = append(ids, byName[name]...)
+		}
 		policy, ok := policyIn(change)
 		if !ok {
 			jobs = append(jobs, job{change, func(ctx context.Context) error { return t.release(ctx, api, backend, ids, stored) }})
 			continue
 		}
 		docs, refusal := t.claim(backend, ids, stored, wanted)
+		// Ports and subsets that no route uses have none, and that is no fault.
+		if backend.Subset == "" && len(ids) == 0 && !services[backend.Namespace+"_"+backend.Name] {
+			refusal = sink.Permanent(fmt.Errorf("APISIX has no upstream for %s/%s, such as %s, so the policy has no effect; "+
+				"upstreams inside a route or a service are not changed", backend.Namespace, backend.Name, conventionalName(backend)))
+		}
 		jobs = append(jobs, job{change, func(ctx context.Context) error { return t.tune(ctx, api, backend, policy, docs, refusal) }})
 	}
 	if !b.Complete {
 		return jobs, nil
 	}
-	for id, doc := range stored {
-		if !wanted[id] && t.owns(doc) && covers(b, doc) {
-			jobs = append(jobs, job{nil, func(ctx context.Context) error { return t.restore(ctx, api, id, doc) }})
-		}
+	for _, id := range t.orphans(b, stored, wanted) {
+		jobs = append(jobs, job{nil, func(ctx context.Context) error { return restore(ctx, api, id, stored[id]) }})
 	}
 	return jobs, nil
 }
@@ -119,10 +121,11 @@ func (t *tuner) due(b *sink.Batch) (due []*sink.Change) {
 
 func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID, policy reach.Policy, docs map[string]*upstreamDoc, refusal error) error {
 	for _, id := range slices.Sorted(maps.Keys(docs)) {
-		labels := map[string]string{}
-		maps.Copy(labels, docs[id].Labels)
-		maps.Copy(labels, t.mark(backend))
-		err := patch(ctx, api, id, docs[id], labels, settingsOf(policy))
+		if t.contested && t.hasOtherInput(docs[id]) {
+			refusal = cmp.Or(refusal, sink.Permanent(fmt.Errorf("the upstream %s has its policy from another cluster; see its labels", id)))
+			continue
+		}
+		err := patch(ctx, api, id, docs[id], t.mark(backend), named(policy))
 		if err != nil && !sink.IsPermanent(err) {
 			return err
 		}
@@ -137,7 +140,7 @@ func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID
 func (t *tuner) release(ctx context.Context, api *session, backend source.BackendID, ids []string, stored map[string]*upstreamDoc) error {
 	for _, id := range ids {
 		if doc := stored[id]; t.owns(doc) && isFrom(doc, backend.Source) {
-			if err := t.restore(ctx, api, id, doc); err != nil {
+			if err := restore(ctx, api, id, doc); err != nil {
 				return err
 			}
 		}
@@ -148,37 +151,11 @@ func (t *tuner) release(ctx context.Context, api *session, backend source.Backen
 	return nil
 }
 
-// restore puts the defaults back, and takes the mark off.
-func (t *tuner) restore(ctx context.Context, api *session, id string, doc *upstreamDoc) error {
-	labels := maps.Clone(doc.Labels)
-	for key := range t.mark(source.BackendID{}) {
-		delete(labels, key)
+// restore puts the earlier values back, and takes the mark off.
+func restore(ctx context.Context, api *session, id string, doc *upstreamDoc) error {
+	err := patch(ctx, api, id, doc, nil, nil)
+	if err == nil {
+		api.logger.Info("removed a policy that is gone from its upstream", "upstream", id)
 	}
-	return patch(ctx, api, id, doc, labels, settingsOf(reach.Policy{}))
-}
-
-// patch sends what differs, if anything does.
-func patch(ctx context.Context, api *session, id string, stored *upstreamDoc, labels map[string]string, s settings) error {
-	// The labels are never left out, so that a patch removes only those it names.
-	type patchable struct {
-		Labels map[string]string `json:"labels"`
-		settings
-	}
-	have, want := patchable{stored.Labels, stored.settings}, patchable{labels, s}
-	if reflect.DeepEqual(have, want) {
-		return nil
-	}
-	before, err := json.Marshal(have)
-	if err != nil {
-		return err
-	}
-	after, err := json.Marshal(want)
-	if err != nil {
-		return err
-	}
-	difference, err := jsonpatch.CreateMergePatch(before, after)
-	if err != nil {
-		return err
-	}
-	return api.write(ctx, http.MethodPatch, id, json.RawMessage(difference))
+	return err
 }

@@ -27,7 +27,7 @@ func TestPolicyOnlyKeepsAllElse(t *testing.T) {
 	r.Put("3", `{"name": "shop_cart_v1_80", "nodes": []}`)
 	subset := grpc(backend("cart"))
 	subset.Subset = "v1"
-	all := []*source.Backend{withPolicy(backend("cart", 1), fullPolicy), subset, backend("plain"), grpc(backend("absent"))}
+	all := []*source.Backend{withPolicy(backend("cart", 1), fullPolicy), subset, backend("plain")}
 	assert.Empty(t, r.sync(all...).Failed)
 	assert.ElementsMatch(t, []string{"PATCH 1", "PATCH 3"}, r.Writes())
 	assert.Equal(t, `"cart.example"`, r.Get("1", "checks", "active", "host"))
@@ -45,7 +45,7 @@ func TestPolicyOnlyKeepsAllElse(t *testing.T) {
 	r.put(backend("cart"))
 	assert.JSONEq(t, theirs, r.Get("1"))
 	r.drop(subset)
-	assert.Equal(t, `"http"`, r.Get("3", "scheme"))
+	assert.Empty(t, r.Get("3", "scheme"))
 	assert.Len(t, r.IDs(), 3)
 }
 

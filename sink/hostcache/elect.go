@@ -1,8 +1,10 @@
 package hostcache
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/source"
@@ -23,6 +25,8 @@ func (f *feeder) inexpressible(v *source.IngressValues) string {
 	switch g := v.GRPC; {
 	case v.PathType == source.PathRegexp:
 		return "its path is a regular expression"
+	case strings.Contains(v.Path, "%2F"):
+		return "its path has an escaped slash, and would decode to another"
 	case v.Method != "" || len(v.Headers) > 0 || len(v.Query) > 0:
 		return "it has conditions on the method, headers or query"
 	case g != nil && (g.Regexp || g.Service == "" && g.Method != ""):
@@ -51,6 +55,17 @@ func elect(claims []claim, logger *slog.Logger) []string {
 		}
 	}
 	return names
+}
+
+// heaviestTwo keeps the order of the targets, since the first is the primary.
+func heaviestTwo(v *source.IngressValues) []string {
+	weights := map[string]int64{}
+	for _, t := range v.Targets {
+		weights[t.Name] += int64(t.Weight)
+	}
+	heaviest := v.TargetNames()
+	slices.SortStableFunc(heaviest, func(a, b string) int { return cmp.Compare(weights[b], weights[a]) })
+	return slices.DeleteFunc(v.TargetNames(), func(name string) bool { return !slices.Contains(heaviest[:2], name) })
 }
 
 // winner compares the winners of each entry, as a lookup in a table does.

@@ -5,6 +5,7 @@
 // are left out and logged: regular expressions, conditions on the method,
 // headers, query or gRPC method, and by default wildcard and empty hosts. A
 // default backend is the path "/" of its host, unless a rule has that path.
+// Paths are decoded, as in the field Path of a URL.
 package hostcache
 
 import (
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 )
@@ -22,7 +24,8 @@ import (
 // A Cache maps a host and a path to targets. Calls never overlap, and each has
 // a slice of its own, which is never empty. A call that returns an error must
 // have changed nothing. It is made again later, unless the error is
-// [sink.Permanent].
+// [sink.Permanent]. A cache that refuses more than two targets, as v3io's does,
+// is given the two with the most weight.
 type Cache interface {
 	// Set adds the host and path, or replaces their targets.
 	Set(host, path string, targets []string) error
@@ -87,7 +90,7 @@ func (f *feeder) Apply(ctx context.Context, b *sink.Batch) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := f.write(u); err != nil {
+		if err := f.write(u, logger); err != nil {
 			fail(b, u, err, logger)
 			u.next.names = f.slots[u.place].names
 		}
@@ -117,7 +120,7 @@ func (f *feeder) plan(b *sink.Batch, logger *slog.Logger) []*update {
 			}
 			continue
 		}
-		u := updateOf(place{either.Host, either.Path})
+		u := updateOf(place{either.Host, urlpath.Unescape(either.Path)})
 		u.keys = append(u.keys, change.Key)
 		u.next.claims = without(u.next.claims, change.Key)
 		if route != nil {
@@ -140,12 +143,20 @@ func (f *feeder) surviving(b *sink.Batch, p place) []claim {
 	return slices.DeleteFunc(slices.Clone(f.slots[p].claims), func(c claim) bool { return b.Covers(c.route.Origin.Ref) })
 }
 
-func (f *feeder) write(u *update) error {
+func (f *feeder) write(u *update, logger *slog.Logger) error {
 	held := f.slots[u.place].names
 	switch {
 	case slices.Equal(held, u.next.names):
 	case len(u.next.names) > 0:
-		if err := f.cache.Set(u.host, u.path, slices.Clone(u.next.names)); err != nil {
+		err := f.cache.Set(u.host, u.path, slices.Clone(u.next.names))
+		if refusal := err; refusal != nil && len(u.next.names) > 2 {
+			route := winner(u.next.claims)
+			u.next.names = heaviestTwo(route)
+			if err = f.cache.Set(u.host, u.path, slices.Clone(u.next.names)); err == nil {
+				logger.Warn("the host cache takes only two of a route's targets", "route", route.String(), "object", route.Origin.String(), "targets", u.next.names, "error", refusal)
+			}
+		}
+		if err != nil {
 			return fmt.Errorf("set %s%s: %w", u.host, u.path, err)
 		}
 	default:

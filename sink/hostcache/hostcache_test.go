@@ -241,3 +241,30 @@ func TestRetriesConverge(t *testing.T) {
 		require.Equal(t, fresh.entries, r.entries, "seed %d", seed)
 	}
 }
+
+// A pairCache takes two targets at most.
+type pairCache struct{ *rig }
+
+func (c pairCache) Set(host, path string, targets []string) error {
+	if len(targets) > 2 {
+		return errors.New("too many targets")
+	}
+	return c.rig.Set(host, path, targets)
+}
+
+func TestWhatTheCacheOfV3IOTakes(t *testing.T) {
+	r := newRig(t)
+	r.sink = hostcache.New(pairCache{r})
+	routeAt := func(path string, targets ...source.Target) *source.IngressValues {
+		route := &source.IngressValues{Host: "a.test", Path: path, Targets: targets, Origin: &source.Origin{}}
+		require.NoError(t, route.Normalize())
+		return route
+	}
+	target := func(name string, weight int32) source.Target {
+		return source.Target{Type: source.TargetName, Name: name, Weight: weight}
+	}
+	b := r.complete(routeAt("/caf%C3%A9 x", target("a", 1)), routeAt("/a%2fb", target("a", 1)), routeAt("/three", target("a", 2), target("b", 1), target("c", 7)))
+	assert.Empty(t, b.Failed)
+	assert.Equal(t, map[string]string{"a.test/café x": "a", "a.test/three": "a,c"}, r.entries)
+	assert.Contains(t, r.log.String(), "takes only two")
+}

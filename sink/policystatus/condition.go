@@ -20,6 +20,11 @@ const (
 	conditionType = "ResourcesAvailable"
 	reasonSynced  = "ResourcesSynced"
 	reasonAborted = "ResourceSyncAborted"
+
+	// Its release 2.x has these instead.
+	acceptedType     = "Accepted"
+	reasonInvalid    = "InvalidSpec"
+	reasonSyncFailed = "SyncFailed"
 )
 
 const maxMessage = 4096
@@ -30,32 +35,46 @@ type condition struct {
 	Reason     string                 `json:"reason"`
 	Message    string                 `json:"message"`
 	Generation int64                  `json:"observedGeneration"`
+	// Accepted is the reason of that condition, which otherwise says the same.
+	Accepted string `json:"accepted"`
 }
 
 var (
 	storedFact       = source.NewAttachment[condition]("policy-status")
-	storedConditions = resolve.NewInput(upstream.Resource, func(obj *unstructured.Unstructured) (c condition, ok bool) {
-		list, i := conditionsOf(obj)
-		if i < 0 {
-			return c, false
-		}
-		fields := list[i].(map[string]any)
-		status, _ := fields["status"].(string)
-		c.Status = metav1.ConditionStatus(status)
-		c.Reason, _ = fields["reason"].(string)
-		c.Message, _ = fields["message"].(string)
-		c.Generation, _ = fields["observedGeneration"].(int64)
-		return c, true
-	})
+	storedConditions = resolve.NewInput(upstream.Resource, storedIn)
 )
 
-// conditionsOf returns all conditions, and the index of ours or -1.
-func conditionsOf(obj *unstructured.Unstructured) ([]any, int) {
+// othersReason stands for a condition Accepted that APISIX's own controller has
+// written. That one is left alone, or the two would undo each other.
+const othersReason = "-"
+
+func storedIn(obj *unstructured.Unstructured) (c condition, ok bool) {
+	list, i := conditionsOf(obj, conditionType)
+	var fields map[string]any
+	if i >= 0 {
+		fields = list[i].(map[string]any)
+	}
+	status, _ := fields["status"].(string)
+	c.Status = metav1.ConditionStatus(status)
+	c.Reason, _ = fields["reason"].(string)
+	c.Message, _ = fields["message"].(string)
+	c.Generation, _ = fields["observedGeneration"].(int64)
+	if _, i = conditionsOf(obj, acceptedType); i >= 0 {
+		c.Accepted = othersReason
+		if accepted := list[i].(map[string]any); accepted["message"] == c.Message {
+			c.Accepted, _ = accepted["reason"].(string)
+		}
+	}
+	return c, c != condition{}
+}
+
+// conditionsOf returns all conditions, and the index of one type or -1.
+func conditionsOf(obj *unstructured.Unstructured, kind string) ([]any, int) {
 	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", "conditions")
 	list, _ := value.([]any)
 	return list, slices.IndexFunc(list, func(c any) bool {
 		fields, _ := c.(map[string]any)
-		return fields["type"] == conditionType
+		return fields["type"] == kind
 	})
 }
 
@@ -66,15 +85,24 @@ func (c condition) setOn(obj source.Object) error {
 	if err != nil || policy.GetGeneration() != c.Generation {
 		return err
 	}
-	list, i := conditionsOf(policy)
+	if stored, _ := storedIn(policy); stored.Accepted != othersReason && c.Accepted != othersReason {
+		if err := c.set(policy, acceptedType, c.Accepted); err != nil {
+			return err
+		}
+	}
+	return c.set(policy, conditionType, c.Reason)
+}
+
+func (c condition) set(policy *unstructured.Unstructured, kind, reason string) error {
+	list, i := conditionsOf(policy, kind)
 	if i < 0 {
-		list, i = append(list, map[string]any{"type": conditionType}), len(list)
+		list, i = append(list, map[string]any{"type": kind}), len(list)
 	}
 	fields := list[i].(map[string]any)
 	if fields["status"] != string(c.Status) {
 		fields["lastTransitionTime"] = time.Now().UTC().Format(time.RFC3339)
 	}
-	fields["status"], fields["reason"], fields["message"], fields["observedGeneration"] = string(c.Status), c.Reason, c.Message, c.Generation
+	fields["status"], fields["reason"], fields["message"], fields["observedGeneration"] = string(c.Status), reason, c.Message, c.Generation
 	return unstructured.SetNestedSlice(policy.Object, list, "status", "conditions")
 }
 
@@ -93,6 +121,10 @@ func judge(policy, service *sink.Report) (c condition, settled bool) {
 			warnings = append(warnings, text)
 		}
 	}
+	failure := reasonSyncFailed
+	if len(failures) > 0 {
+		failure = reasonInvalid
+	}
 	carrier := service
 	if carrier == nil {
 		carrier = policy // one with external nodes has its own backend
@@ -107,9 +139,10 @@ func judge(policy, service *sink.Report) (c condition, settled bool) {
 			busy = true
 		}
 	}
-	c = condition{metav1.ConditionTrue, reasonSynced, "the policy is in effect", policy.Origin.Generation}
+	c = condition{metav1.ConditionTrue, reasonSynced, "the policy is in effect", policy.Origin.Generation, acceptedType}
 	if len(failures) > 0 {
 		c.Status, c.Reason, c.Message = metav1.ConditionFalse, reasonAborted, strings.Join(failures, "\n")
+		c.Accepted = failure
 	}
 	for _, text := range warnings {
 		c.Message += "\nwarning: " + text
@@ -117,5 +150,8 @@ func judge(policy, service *sink.Report) (c condition, settled bool) {
 	c.Message = kubewrite.Truncate(c.Message, maxMessage)
 	// An error in the spec need not wait for the sinks, unless it is on record.
 	stored, _ := storedFact.Get(policy.Facts)
+	if stored.Accepted == othersReason {
+		c.Accepted = othersReason
+	}
 	return c, !busy || len(failures) > 0 && (stored.Status != c.Status || stored.Generation != c.Generation)
 }

@@ -99,6 +99,10 @@ func (r *rig) awaitCondition(available bool, message string) {
 		assert.Contains(t, c.Message, message)
 		assert.Equal(t, obj.GetGeneration(), c.ObservedGeneration)
 		assert.NotZero(t, c.LastTransitionTime)
+		accepted := meta.FindStatusCondition(conditions, "Accepted")
+		require.NotNil(t, accepted)
+		assert.Equal(t, c.Status, accepted.Status)
+		assert.Contains(t, map[bool][]string{true: {"Accepted"}, false: {"InvalidSpec", "SyncFailed"}}[available], accepted.Reason)
 	})
 }
 

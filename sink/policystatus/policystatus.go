@@ -1,5 +1,5 @@
-// Package policystatus tells each ApisixUpstream how it fares, in the condition
-// ResourcesAvailable and in Events. It needs the resolver of package upstream in
+// Package policystatus tells each ApisixUpstream how it fares, in the conditions
+// ResourcesAvailable and Accepted, and in Events. It needs the resolver of package upstream in
 // the same feed.
 //
 // A policy's settings travel with the backends of its Service, so the writer
@@ -81,7 +81,7 @@ func (*Writer) Resolve(o *resolve.Object) error {
 // Needs implements [sink.Needer].
 func (w *Writer) Needs() sink.Needs {
 	return sink.Needs{
-		Items: []source.ItemType{sink.ReportItem}, Deliveries: true, Remote: true, LeaderOnly: true,
+		Items: []source.ItemType{sink.ReportItem}, Deliveries: true, Remote: true, LeaderOnly: true, Resync: kubewrite.Renewal,
 		Permissions: append(w.scope.AllowStatus(upstream.Resource), w.scope.AllowEvents()...),
 	}
 }
@@ -99,7 +99,7 @@ func (w *Writer) Apply(ctx context.Context, b *sink.Batch) error {
 		}
 	}
 	err := w.client.Apply(ctx, work, func(ctx context.Context, change *sink.Change) error {
-		return w.write(ctx, w.pairs[policyOf(change.Origin)])
+		return w.write(ctx, w.pairs[policyOf(change.Origin)], b.Complete)
 	})
 	b.Failed = work.Failed
 	return err
@@ -142,18 +142,20 @@ func (w *Writer) record(o *source.Origin, report *sink.Report) bool {
 	return true
 }
 
-func (w *Writer) write(ctx context.Context, p *pair) error {
+func (w *Writer) write(ctx context.Context, p *pair, renew bool) error {
 	if p == nil || p.policy == nil {
 		return nil
 	}
 	want, settled := judge(p.policy, p.service)
-	if stored, _ := storedFact.Get(p.policy.Facts); !settled || stored == want && !p.owesEvent {
+	stored, _ := storedFact.Get(p.policy.Facts)
+	warning := want.Status != metav1.ConditionTrue
+	if !settled || stored == want && !p.owesEvent && (!renew || !warning) {
 		return nil
 	}
 	// The Event goes first. After a crash in between, the condition still
 	// differs, and the client does not repeat an Event.
 	eventErr := w.client.Event(ctx, p.policy.Origin, kubewrite.Event{
-		Warning: want.Status != metav1.ConditionTrue, Reason: want.Reason, Message: want.Message,
+		Warning: warning, Reason: want.Reason, Message: want.Message, RenewAfter: kubewrite.Renewal / 2,
 	})
 	p.owesEvent = eventErr != nil
 	_, err := w.client.Modify(ctx, upstream.Resource, p.policy.Origin, want.setOn, "status")

@@ -36,8 +36,10 @@ type Sink struct {
 	settings
 
 	mu     sync.Mutex
-	probes map[source.Key]*probe // nil until the first complete batch
-	// kept are groups from the file, of sources that are down.
+	probes map[source.Key]*probe   // nil until the first complete batch
+	scopes map[string]source.Scope // of the last complete batch, if there is a file
+	held   int
+	// kept are groups from the file, of sources that are down or of other scopes.
 	kept     []group
 	document []byte // nil if it has to be rendered
 }
@@ -48,12 +50,17 @@ type Option func(*settings)
 type settings struct {
 	file, wildcardLabel, defaultHost string
 	annotations                      []string
+	takeOver                         bool
 }
 
 // WithFile also keeps the targets in a file, for file_sd_configs. Each change
 // replaces the file atomically. Its name must end in .json, and a file there
 // that this package has not written is left alone.
 func WithFile(path string) Option { return func(s *settings) { s.file = path } }
+
+// WithTakeOver also drops the targets that the file has from other sources or other
+// settings. By default they stay, since the new ones may be a slip.
+func WithTakeOver() Option { return func(s *settings) { s.takeOver = true } }
 
 // WithWildcardLabel probes a route for *.example.com at label.example.com.
 // Without it such routes are skipped.
@@ -109,7 +116,8 @@ func (s *Sink) Apply(_ context.Context, b *sink.Batch) error {
 		if err != nil {
 			return err
 		}
-		s.kept = uncovered(stored, b)
+		s.scopes = maps.Clone(b.Scopes)
+		s.keep(stored, b)
 	}
 	before := s.probes
 	if b.Complete || s.probes == nil {
@@ -118,6 +126,9 @@ func (s *Sink) Apply(_ context.Context, b *sink.Batch) error {
 	skipped := map[string]int{}
 	for change, route := range b.Routes() {
 		if route == nil {
+			if p := s.probes[change.Key]; p != nil && p.url != nil && s.file != "" {
+				logDropped(b, p.url.text, p.route.Origin.Ref)
+			}
 			delete(s.probes, change.Key)
 			continue
 		}
@@ -200,6 +211,9 @@ func precedes(a, b *source.IngressValues) bool {
 func (s *Sink) lineOf(p *probe) []byte {
 	if p.line == nil {
 		g := group{Targets: []string{}, Labels: s.labelsOf(p)}
+		if stamp := s.scopes[p.route.Origin.Source].Digest(); stamp != "" {
+			g.Labels[scopeLabel] = stamp
+		}
 		if p.url != nil {
 			g.Targets = append(g.Targets, p.url.text)
 		}

@@ -294,3 +294,25 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		assert.ErrorContains(t, err, key)
 	}
 }
+
+func TestASlipInTheSettingsDropsNoTargetFromTheFile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "routes.json")
+	right := source.Scope{Input: "east.test"}.With(source.LimitSelector, "team=a")
+	has := func(name string, scope source.Scope, routes []source.IngressValues, opts ...promsd.Option) bool {
+		b := batchOf(t, routes...)
+		b.Whole, b.Sources, b.Scopes = true, []string{name}, map[string]source.Scope{name: scope}
+		require.NoError(t, newSink(t, append(opts, promsd.WithFile(file))...).Apply(t.Context(), b))
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		return strings.Contains(string(text), "http://a.test/")
+	}
+	routes, unserved := []source.IngressValues{{Host: "a.test"}}, right
+	unserved.Kinds = []source.Kind{}
+	assert.True(t, has("east", right, routes))
+	assert.True(t, has("east", right.With(source.LimitSelector, "tema=a"), nil))
+	assert.True(t, has("east", unserved, nil))
+	assert.True(t, has("west", source.Scope{Input: "west.test"}, nil))
+	assert.False(t, has("east", right, nil), "it is really gone")
+	assert.True(t, has("east", right, routes))
+	assert.False(t, has("west", source.Scope{}, nil, promsd.WithTakeOver()))
+}

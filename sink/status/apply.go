@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"sync/atomic"
 
 	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/sink"
@@ -45,7 +46,8 @@ func (s *Sink) judge(subject *subject, item source.Item) (v verdict) {
 
 // Apply implements [sink.Sink].
 func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
-	return s.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
+	var warned atomic.Bool
+	err := s.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
 		origin := reportOrigin(c)
 		subject := s.subjects[origin.GroupKind()]
 		if subject == nil {
@@ -54,6 +56,9 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 		last, now := s.judge(subject, c.Old), s.judge(subject, c.New)
 		if last.ours && last.report.Origin.UID != origin.UID {
 			last = verdict{} // a namesake's
+		}
+		if now.warning.Warning {
+			warned.Store(true)
 		}
 		u := now.update
 		switch {
@@ -81,6 +86,10 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 		}
 		return errors.Join(err, writeErr)
 	})
+	if warned.Load() && !s.noEvents {
+		b.ResyncAfter = s.eventRenewal()
+	}
+	return err
 }
 
 func reportOrigin(c *sink.Change) *source.Origin {

@@ -35,6 +35,9 @@ type entry struct {
 type entriesUpdate struct {
 	Entries []entry
 	list    entryList
+	// keep are the controller's parents in classes that this feed does not serve.
+	// Their entries are another deployment's, or the classes are a slip.
+	keep []source.ParentRef
 }
 
 func (l entryList) update(entries []entry) *entriesUpdate {
@@ -43,7 +46,7 @@ func (l entryList) update(entries []entry) *entriesUpdate {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.SectionName, b.SectionName),
 			cmp.Compare(a.Port, b.Port), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
 	})
-	return &entriesUpdate{entries, l}
+	return &entriesUpdate{Entries: entries, list: l}
 }
 
 func (l entryList) withdraw(update, *sink.Report) update { return l.update(nil) }
@@ -114,7 +117,7 @@ func (u *entriesUpdate) applyTo(obj source.Object) error {
 		if err != nil {
 			return err
 		}
-		if old.ControllerName == "" {
+		if old.ControllerName == "" || slices.Contains(u.keep, parentRef(old.ParentRef)) {
 			merged = append(merged, raw)
 		} else if i := slices.IndexFunc(missing, func(e entry) bool { return e.Ref == parentRef(old.ParentRef) }); i >= 0 {
 			if err := add(missing[i], old.Conditions); err != nil {

@@ -1,10 +1,12 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/resolve/attach"
@@ -22,9 +24,11 @@ func (s *Sink) tell(ctx context.Context, origin *source.Origin, last, now verdic
 	if !e.Warning {
 		e = kubewrite.Event{Recovery: true, Reason: "Resolved", Message: "no problem is left"}
 	}
-	e.Topic = s.controller
+	e.Topic, e.RenewAfter = s.controller, s.eventRenewal()/2
 	return s.client.Event(ctx, origin, e)
 }
+
+func (s *Sink) eventRenewal() time.Duration { return cmp.Or(max(s.renewal, 0), kubewrite.Renewal) }
 
 // warningOf sums up an object's errors and warnings. It is zero if there are none.
 func (s *Sink) warningOf(r *sink.Report) kubewrite.Event {

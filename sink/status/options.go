@@ -3,6 +3,7 @@ package status
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,6 +21,7 @@ type settings struct {
 	routes     []source.Resource
 	policies   []source.Resource
 	noEvents   bool
+	renewal    time.Duration
 
 	ingressClasses   []string
 	ingressAddresses []string
@@ -101,4 +103,10 @@ func WithGateways(features ...string) Option {
 // before it counts as programmed. The default is all that are not remote.
 func WithProgrammedBy(sinks ...string) Option {
 	return func(s *settings) { s.programmedBy = append(s.programmedBy, sinks...) }
+}
+
+// WithEventRenewal sets how often the warnings that still hold are recorded again.
+// The default of 20 minutes suits a server that keeps Events for an hour.
+func WithEventRenewal(interval time.Duration) Option {
+	return func(s *settings) { s.renewal = interval }
 }

@@ -42,12 +42,18 @@ func isOwn(p attach.Parent, controller string) bool { return p.Controller == con
 func (k routes) want(r *sink.Report, seen *observation) (update, bool) {
 	parents, _ := attach.ParentsFact.Get(r.Facts)
 	var entries []entry
+	var unserved []source.ParentRef
 	for _, p := range parents {
+		if p.Controller == k.controller && p.Excluded {
+			unserved = append(unserved, *p.Ref)
+		}
 		if isOwn(p, k.controller) && !slices.ContainsFunc(entries, func(e entry) bool { return e.Ref == *p.Ref }) {
 			entries = append(entries, entry{*p.Ref, conditionsAt(p, r, seen.routeless)})
 		}
 	}
-	return k.update(entries), len(entries) > 0
+	u := k.update(entries)
+	u.keep = unserved
+	return u, len(entries) > 0
 }
 
 func conditionsAt(p attach.Parent, r *sink.Report, routeless bool) []metav1.Condition {

@@ -26,6 +26,7 @@ type apisixConfig struct {
 	Namespaces    []string       `json:"namespaces" doc:"only the backends in these namespaces; by default in all"`
 	ExternalNames bool           `json:"externalNames" doc:"make nodes of ExternalName Services and of externalNodes, which can point anywhere"`
 	Resync        *time.Duration `json:"resync" doc:"look for others' changes at this interval; by default 1m, and never with 0s"`
+	TakeOver      bool           `json:"takeOver" doc:"clean up the upstreams that other sources or settings wrote and these leave out; set it for one start"`
 }
 
 func registerAPISIX(r *routefeed.Registry) error {
@@ -49,6 +50,9 @@ func buildAPISIX(env *routefeed.Env, c apisixConfig) (sink.Sink, error) {
 	options := []apisix.Option{apisix.WithNamespaces(c.Namespaces...)}
 	if c.PolicyOnly {
 		options = append(options, apisix.WithPolicyOnly())
+	}
+	if c.TakeOver {
+		options = append(options, apisix.WithTakeOver())
 	}
 	if c.Owner != "" {
 		options = append(options, apisix.WithOwner(c.Owner))

@@ -18,6 +18,7 @@ type prometheusConfig struct {
 	WildcardLabel string   `json:"wildcardLabel" doc:"what to put in place of the * of a host; by default such routes have no target"`
 	DefaultHost   string   `json:"defaultHost" doc:"the host to probe routes for any host at; by default they have no target"`
 	Annotations   []string `json:"annotations" doc:"the annotations of a route's object to hand on as labels; by default none"`
+	TakeOver      bool     `json:"takeOver" doc:"drop the targets that the file has from other sources or settings; set it for one start"`
 }
 
 func registerPrometheus(r *routefeed.Registry) error {
@@ -25,8 +26,13 @@ func registerPrometheus(r *routefeed.Registry) error {
 }
 
 func buildPrometheus(env *routefeed.Env, c prometheusConfig) (sink.Sink, error) {
-	targets, err := promsd.New(promsd.WithFile(env.Path(c.File)), promsd.WithWildcardLabel(c.WildcardLabel),
-		promsd.WithDefaultHost(c.DefaultHost), promsd.WithAnnotations(c.Annotations...))
+	options := []promsd.Option{
+		promsd.WithFile(env.Path(c.File)), promsd.WithWildcardLabel(c.WildcardLabel), promsd.WithDefaultHost(c.DefaultHost), promsd.WithAnnotations(c.Annotations...),
+	}
+	if c.TakeOver {
+		options = append(options, promsd.WithTakeOver())
+	}
+	targets, err := promsd.New(options...)
 	if c.Listen == "" {
 		if c.File == "" {
 			err = multierror.Append(err, errors.New("set listen, file or both"))

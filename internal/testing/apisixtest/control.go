@@ -39,6 +39,14 @@ func (s *Server) IDs() []string {
 // Remove deletes an upstream, as another client would.
 func (s *Server) Remove(id string) { s.locked(func() { delete(s.upstreams, id) }) }
 
+// Wipe empties the server's etcd, which then lacks even the folder of upstreams.
+func (s *Server) Wipe() {
+	s.locked(func() {
+		clear(s.upstreams)
+		s.wiped = true
+	})
+}
+
 // SetInUse says whether a route refers to an upstream.
 func (s *Server) SetInUse(id string, inUse bool) { s.locked(func() { s.inUse[id] = inUse }) }
 
@@ -60,9 +68,9 @@ func (s *Server) Writes() []string {
 	return slices.DeleteFunc(s.Requests(), func(r string) bool { return strings.HasPrefix(r, "GET ") })
 }
 
-// Lists counts the requests for the first page of the list.
+// Lists counts the requests for the list.
 func (s *Server) Lists() int {
-	return len(slices.DeleteFunc(s.Requests(), func(r string) bool { return !strings.HasPrefix(r, "GET page=1&") }))
+	return len(slices.DeleteFunc(s.Requests(), func(r string) bool { return !strings.HasPrefix(r, "GET ") }))
 }
 
 func (s *Server) locked(f func()) {

@@ -45,6 +45,7 @@ type Server struct {
 	upstreams map[string]*entry
 	inUse     map[string]bool
 	revision  int
+	wiped     bool
 	requests  []string
 }
 
@@ -100,6 +101,9 @@ func failure(message string) any { return Object{"error_msg": message} }
 func (s *Server) list(r *http.Request, _ []byte) (int, any) {
 	all := slices.SortedFunc(maps.Values(s.upstreams), func(a, b *entry) int { return a.Created - b.Created })
 	total := len(all)
+	if s.wiped && total == 0 {
+		return http.StatusNotFound, Object{"message": "Key not found"}
+	}
 	page, pageErr := strconv.Atoi(r.URL.Query().Get("page"))
 	size, sizeErr := strconv.Atoi(r.URL.Query().Get("page_size"))
 	if pageErr == nil && sizeErr == nil {

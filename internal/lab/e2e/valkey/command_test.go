@@ -139,7 +139,7 @@ func TestLeaderThatWakesUpCannotWrite(t *testing.T) {
 	reader.await("a.test=old b.test=old")
 	old.Signal(syscall.SIGSTOP)
 	reader.awaitSource("silent")
-	publish(t, newSink(t, server.URL(), valkeysink.WithHeartbeat(time.Hour)), ingress("a", "new", "a.test"))
+	publish(t, newSink(t, server.URL(), valkeysink.WithHeartbeat(time.Hour), valkeysink.WithTakeOver()), ingress("a", "new", "a.test"))
 	reader.await("a.test=new")
 	old.Signal(syscall.SIGCONT)
 	old.Await("another publisher holds it")
