@@ -37,7 +37,7 @@ func New(opts ...Option) resolve.Resolver {
 	}
 	inputs := []resolve.Dependency{byService, bundles, portNames}
 	if !r.noAncestors {
-		inputs = append(inputs, httpUsers, grpcUsers)
+		inputs = append(inputs, httpUsers, grpcUsers, tlsUsers)
 	}
 	return resolve.New(resolve.Description{
 		Name:     "backendtls",

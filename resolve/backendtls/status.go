@@ -80,7 +80,12 @@ type user struct {
 	services []string
 }
 
-var httpUsers, grpcUsers = usersOf(kinds.HTTPRoute), usersOf(kinds.GRPCRoute)
+var httpUsers, grpcUsers, tlsUsers = usersOf(kinds.HTTPRoute), usersOf(kinds.GRPCRoute), usersOf(kinds.TLSRoute)
+
+// passesThrough reports whether the client's own TLS reaches the backend, so that no policy applies.
+func passesThrough(route source.IngressValues) bool {
+	return route.Listener() != nil && route.Listener().Passthrough
+}
 
 func usersOf(kind source.Resource) *resolve.Index[user] {
 	return resolve.NewIndex(resolve.NewResolvedInput(kind, func(d *source.Draft) (u user, _ bool) {
@@ -90,7 +95,7 @@ func usersOf(kind source.Resource) *resolve.Index[user] {
 				u.services = append(u.services, serviceKey(t.Namespace, t.Name))
 			}
 		}
-		u.gateways, u.services = policies.AncestorsOf(d.Routes), distinct(u.services)
+		u.gateways, u.services = policies.AncestorsOf(slices.DeleteFunc(slices.Clone(d.Routes), passesThrough)), distinct(u.services)
 		return u, len(u.gateways) > 0
 	}), func(u user) []string { return u.services })
 }
@@ -98,7 +103,7 @@ func usersOf(kind source.Resource) *resolve.Index[user] {
 func (d *definition) ancestors(o *resolve.Object) (all []policies.Ancestor) {
 	for _, t := range d.targets {
 		key := serviceKey(d.origin.Namespace, t.service)
-		for _, u := range slices.Concat(httpUsers.List(o, key), grpcUsers.List(o, key)) {
+		for _, u := range slices.Concat(httpUsers.List(o, key), grpcUsers.List(o, key), tlsUsers.List(o, key)) {
 			all = append(all, u.gateways...)
 		}
 	}

@@ -21,7 +21,7 @@ var (
 	gatewayClaims = claimsOf(kinds.Gateway)
 
 	ofListeners = party{rank(gatewayClaims), rank(claimsOf(kinds.ListenerSet))}
-	ofGateways  = slices.Concat(ofListeners, party{rank(claimsOf(kinds.HTTPRoute)), rank(claimsOf(kinds.GRPCRoute))})
+	ofGateways  = slices.Concat(ofListeners, party{rank(claimsOf(kinds.HTTPRoute)), rank(claimsOf(kinds.GRPCRoute)), rank(claimsOf(kinds.TLSRoute))})
 	ofIngresses = party{rank(claimsOf(kinds.Ingress))}
 	ofClasses   = party{rank(claimsOf(kinds.IngressClass))}
 )
@@ -112,6 +112,14 @@ func placeOf(address netip.Addr, port int32) place {
 	return place(netip.AddrPortFrom(address, uint16(port)).String())
 }
 
+// placeFor keeps UDP apart, whose ports are not those of TCP.
+func placeFor(address netip.Addr, l *source.Listener) place {
+	if l.Protocol == source.ProtocolUDP {
+		return placeOf(address, l.Port) + "/udp"
+	}
+	return placeOf(address, l.Port)
+}
+
 // speaks is the key of those that use the place for a protocol.
 func (p place) speaks(protocol source.Protocol) string { return string(p) + " " + string(protocol) }
 
@@ -153,8 +161,11 @@ func broader(pattern string) (patterns []string) {
 
 // rivalProtocols lists what cannot share a port with each protocol.
 var rivalProtocols = map[source.Protocol][]source.Protocol{
-	source.HTTP:  {source.HTTPS},
-	source.HTTPS: {source.HTTP},
+	source.HTTP:        {source.HTTPS, source.ProtocolTLS, source.ProtocolTCP},
+	source.HTTPS:       {source.HTTP, source.ProtocolTCP},
+	source.ProtocolTLS: {source.HTTP, source.ProtocolTCP},
+	source.ProtocolTCP: {source.HTTP, source.HTTPS, source.ProtocolTLS, source.ProtocolTCP},
+	source.ProtocolUDP: {source.ProtocolUDP},
 }
 
 // clash says why older objects leave a listener no room on an address, if so.
@@ -162,7 +173,7 @@ var rivalProtocols = map[source.Protocol][]source.Protocol{
 // Within a Gateway the more specific hostname wins. Between Gateways that would
 // let a newcomer take another owner's traffic, so there hostnames must not overlap.
 func (s *Server) clash(o *resolve.Object, c *claim, address netip.Addr, l *source.Listener) string {
-	p := placeOf(address, l.Port)
+	p := placeFor(address, l)
 	for _, protocol := range rivalProtocols[l.Protocol] {
 		elder := c.elder(o, p.speaks(protocol))
 		if ingresses := ingressesOn(o, p.speaks(protocol)); ingresses.before(c) {
@@ -195,7 +206,7 @@ func (s *Server) occupy(o *resolve.Object, c *claim) {
 	}
 	for _, address := range c.addresses {
 		for _, l := range listenersOf(o) {
-			p := placeOf(address, l.Port)
+			p := placeFor(address, l)
 			c.keys = append(append(c.keys, p.speaks(l.Protocol)), p.keysFor(l.Hostname)...)
 			if s.meetsIngresses(o, address, l) {
 				c.holdForGateway(o, "spec.listeners", l.Hostname)

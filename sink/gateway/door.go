@@ -28,10 +28,12 @@ func (k *socket) newDoor(l *listener) *door {
 	if l.secure {
 		d.scope.Scheme = "https"
 	}
-	if !l.secure || !l.usable() {
+	if !l.secure || l.passthrough || !l.usable() {
 		return d
 	}
-	d.tls = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	if d.tls = new(tls.Config); !l.stream {
+		d.tls.NextProtos = []string{"h2", "http/1.1"}
+	}
 	if l.forIngresses() {
 		d.tls.GetCertificate = k.server.ingressCertificate
 	}
@@ -87,7 +89,7 @@ func (k *socket) choose(host string) (_ *door, open bool) {
 // configFor returns nil for an unknown name. The port's own config has no
 // certificate, so the handshake then fails with the alert for that.
 func (k *socket) configFor(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	if d, _ := k.choose(hostOf(hello.ServerName)); d != nil {
+	if d, _ := k.choose(hostOf(hello.ServerName)); d != nil && !d.stream {
 		return d.tls, nil
 	}
 	return nil, nil
@@ -105,7 +107,7 @@ func (k *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		scope := d.scope
 		scope.Ingresses = scope.Ingresses || open
 		k.server.proxy.ServeIn(scope, w, r)
-	case !k.leadsTo(hostOf(r.TLS.ServerName), host, d):
+	case d.stream || !k.leadsTo(hostOf(r.TLS.ServerName), host, d):
 		http.Error(w, "this connection is for another host", http.StatusMisdirectedRequest)
 	case !d.admits(r.TLS):
 		w.Header().Set("Connection", "close")

@@ -1,6 +1,6 @@
 // Package gateway implements Gateways: it gives each an address, opens the ports
-// of its listeners, terminates TLS, and hands requests to a proxy. It serves the
-// Ingresses of the feed's IngressClasses too.
+// of its listeners, terminates TLS, and hands requests, connections and datagrams
+// to a proxy. It serves the Ingresses of the feed's IngressClasses too.
 //
 // A [Server] serves whatever the feed does, and writes nothing to the cluster.
 // Package controller narrows it to a controller name and reports what it has
@@ -17,6 +17,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -66,7 +67,8 @@ type Server struct {
 	hostKeys hostMap[keyPair]
 	// These say whose a host is on the ports of Ingresses.
 	ingressHosts, routeHosts hostMap[heldHost]
-	ownKeys                  sync.Map // a Gateway's source.Ref to its *keyPair
+	ownKeys                  sync.Map     // a Gateway's source.Ref to its *keyPair
+	passedThrough            atomic.Int32 // the TLS routes of ingress classes
 
 	mu      sync.Mutex // requests never take it
 	taken   map[source.Key]source.Item
@@ -123,7 +125,11 @@ func (s *Server) check() error {
 func (s *Server) Proxy() *proxy.Proxy { return s.proxy }
 
 // HasEntries reports whether the feed has given the server a listener or an IngressClass.
-func (s *Server) HasEntries() bool { return len(slices.Collect(s.table.Entries())) > 0 }
+func (s *Server) HasEntries() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.sockets) > 0 || len(slices.Collect(s.table.Entries())) > 0
+}
 
 // IngressAddresses returns where clients reach Ingresses, for their status: the
 // advertised addresses, or else the first of the range.

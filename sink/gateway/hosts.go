@@ -34,7 +34,11 @@ func ingressesOn(o *resolve.Object, key string) *claim {
 
 // meetsIngresses reports whether a listener shares its port with Ingresses.
 func (s *Server) meetsIngresses(o *resolve.Object, address netip.Addr, l *source.Listener) bool {
-	return address == s.pool.first() && ofClasses.oldest(o, placeOf(address, l.Port).speaks(l.Protocol)) != nil
+	protocol := l.Protocol
+	if overTLS(l) {
+		protocol = source.HTTPS
+	}
+	return address == s.pool.first() && ofClasses.oldest(o, placeOf(address, l.Port).speaks(protocol)) != nil
 }
 
 // offerIngressPorts gives equal items for every class, so they share the ports.
@@ -59,7 +63,7 @@ func (s *Server) offerIngressPorts(o *resolve.Object) {
 			}
 		}
 		if free {
-			o.Items = append(o.Items, &listener{socketID: socketID{netip.AddrPortFrom(s.pool.first(), port.number), port.protocol == source.HTTPS}})
+			o.Items = append(o.Items, &listener{socketID: socketID{address: netip.AddrPortFrom(s.pool.first(), port.number), secure: port.protocol == source.HTTPS}})
 		}
 	}
 	c.record(o)

@@ -27,6 +27,8 @@ type listener struct {
 	allowInsecure bool
 	// yields leaves the hosts that nobody claims to Ingresses on the same port.
 	yields bool
+	// stream marks one for TLS, TCP or UDP routes.
+	stream, passthrough bool
 }
 
 func (*listener) ItemType() source.ItemType { return listenerItem }
@@ -35,13 +37,18 @@ func (l *listener) ItemID() string {
 	if l.forIngresses() {
 		return source.JoinID(l.address.String())
 	}
+	if l.raw == source.ProtocolUDP {
+		return source.JoinID(l.address.String(), "", "UDP")
+	}
 	return source.JoinID(l.address.String(), l.hostname)
 }
 
 func (l *listener) forIngresses() bool { return l.gateway == source.Ref{} }
 
 // usable is false for a listener that only keeps others from its hostname.
-func (l *listener) usable() bool { return !l.secure || l.forIngresses() || len(l.pairs) > 0 }
+func (l *listener) usable() bool {
+	return !l.secure || l.passthrough || l.forIngresses() || len(l.pairs) > 0
+}
 
 // A hostKey is the certificate for a host of Ingresses. The oldest one wins.
 type hostKey struct {

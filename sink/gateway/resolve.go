@@ -42,6 +42,10 @@ func (s *Server) Resolve(o *resolve.Object) error {
 	return nil
 }
 
+func overTLS(l *source.Listener) bool {
+	return l.Protocol == source.HTTPS || l.Protocol == source.ProtocolTLS
+}
+
 func isEntry(item source.Item) bool { return item.ItemType() == source.EntryItem }
 
 func (s *Server) resolveListeners(o *resolve.Object, g *attach.Gateway) {
@@ -57,10 +61,7 @@ func (s *Server) resolveListeners(o *resolve.Object, g *attach.Gateway) {
 		return problem
 	})
 	for _, l := range listenersOf(o) {
-		if l.Protocol.IsStream() {
-			attach.RejectListener(o, l.Name, string(gatewayv1.ListenerReasonUnsupportedProtocol), "this controller serves only HTTP and HTTPS")
-		}
-		if l.Protocol == source.HTTPS && len(l.Certificates) == 0 {
+		if overTLS(l) && !l.Passthrough && len(l.Certificates) == 0 {
 			attach.RejectListener(o, l.Name, string(gatewayv1.ListenerReasonUnsupportedValue),
 				"this controller has no default certificate; add tls.certificateRefs")
 		}
@@ -84,7 +85,10 @@ func (s *Server) resolveListeners(o *resolve.Object, g *attach.Gateway) {
 }
 
 func offerListener(o *resolve.Object, from *source.Listener, addresses []netip.Addr, yields bool) {
-	l := listener{gateway: from.Gateway, hostname: from.Hostname, yields: yields}
+	l := listener{gateway: from.Gateway, hostname: from.Hostname, yields: yields, stream: from.Protocol.IsStream(), passthrough: from.Passthrough}
+	if l.secure = overTLS(from); l.stream && !l.secure {
+		l.raw = from.Protocol
+	}
 	for _, ref := range from.Certificates {
 		if ref.Invalid != nil {
 			continue
@@ -106,7 +110,7 @@ func offerListener(o *resolve.Object, from *source.Listener, addresses []netip.A
 		}
 	}
 	for _, address := range addresses {
-		l.socketID = socketID{netip.AddrPortFrom(address, uint16(from.Port)), from.Protocol == source.HTTPS}
+		l.address = netip.AddrPortFrom(address, uint16(from.Port))
 		o.Items = append(o.Items, new(l))
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"slices"
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/proxy"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -19,6 +19,7 @@ var ownItems = []source.ItemType{listenerItem, hostKeyItem, heldHostItem, ownKey
 func (s *Server) Needs() sink.Needs {
 	needs := s.proxy.Needs()
 	needs.Items = append(needs.Items, ownItems...)
+	needs.ForwardsStreams, needs.StreamPolicies = true, proxy.StreamPolicies()
 	return needs
 }
 
@@ -39,9 +40,10 @@ func (s *Server) Apply(ctx context.Context, b *sink.Batch) error {
 	}
 	touched := map[*socket]bool{}
 	listed := map[source.Key]bool{}
-	for _, c := range b.Changes {
-		if slices.Contains(ownItems, c.Key.Type) {
-			s.replace(c.Key, c.New, touched)
+	for i := range b.Changes {
+		c := &b.Changes[i]
+		if item, ok := s.ownItem(c); ok {
+			s.replace(c.Key, item, touched)
 			listed[c.Key] = true
 		}
 	}
@@ -68,11 +70,12 @@ func (s *Server) Apply(ctx context.Context, b *sink.Batch) error {
 			failed[k.socketID] = s.open(ctx, k, b.Logger)
 		}
 	}
-	for c, l := range sink.Items[*listener](b) {
-		if l != nil && l.usable() {
-			b.Fail(c.Key, failed[l.socketID])
+	for key := range listed {
+		if l, ok := s.taken[key].(*listener); ok && l.usable() {
+			b.Fail(key, failed[l.socketID])
 		}
 	}
+	s.recheckStreams(b)
 	return nil
 }
 
@@ -94,6 +97,8 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 		s.hostsOf(item).set(item.host, item)
 	case *ownKey:
 		s.ownKeys.Store(item.gateway, item.pair)
+	case *source.StreamRoute:
+		s.passedThrough.Add(1)
 	}
 	switch old := old.(type) {
 	case *listener:
@@ -113,6 +118,8 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 		if item == nil {
 			s.ownKeys.Delete(old.gateway)
 		}
+	case *source.StreamRoute:
+		s.passedThrough.Add(-1)
 	}
 }
 

@@ -9,16 +9,20 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
 	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/source"
 )
 
 type socketID struct {
 	address netip.AddrPort
 	secure  bool
+	// raw is TCP or UDP for a port whose bytes are only passed on.
+	raw source.Protocol
 }
 
 // A socket is one port of one address, with all its listeners.
@@ -26,8 +30,9 @@ type socket struct {
 	socketID
 	server *Server
 
-	gateways  hostMap[door]
-	ingresses atomic.Pointer[door]
+	gateways        hostMap[door]
+	ingresses       atomic.Pointer[door]
+	streamListeners atomic.Int32
 
 	// The fields below are under the server's lock.
 	listeners, usable int
@@ -35,6 +40,8 @@ type socket struct {
 	latest string
 	// stop is nil while the port is closed.
 	stop func()
+	// streams is nil for plain HTTP.
+	streams *proxy.StreamServer
 }
 
 func (s *Server) socket(id socketID) *socket {
@@ -73,6 +80,9 @@ func (k *socket) count(l *listener, delta int) {
 	if k.listeners += delta; l.usable() {
 		k.usable += delta
 	}
+	if l.stream {
+		k.streamListeners.Add(int32(delta))
+	}
 }
 
 // close returns once the port is free. Its requests drain in the background.
@@ -85,31 +95,61 @@ func (k *socket) close() {
 
 // open serves the socket until it is closed or ctx ends.
 func (s *Server) open(ctx context.Context, k *socket, logger *slog.Logger) error {
-	tcp, err := outside.Listen(k.address.String())
+	logger = cmp.Or(logger, slog.Default())
+	freed := make(chan struct{})
+	serve, err := s.listen(k, logger, sync.OnceFunc(func() { close(freed) }))
 	if err != nil {
 		return advise(err)
 	}
-	logger = cmp.Or(logger, slog.Default())
-	server := &proxy.Server{Handler: k, DrainTimeout: s.drainTimeout, Logger: logger}
-	if k.secure {
-		server.TLSConfig = &tls.Config{GetConfigForClient: k.configFor}
-	}
 	ctx, cancel := context.WithCancel(ctx)
-	freed, free := context.WithCancel(context.Background())
 	k.stop = func() {
 		cancel()
-		<-freed.Done()
-		logger.Info("no longer listening", "address", k.address.String())
+		<-freed
+		logger.Info("no longer listening", "address", k.address.String(), "protocol", k.protocol())
 	}
-	logger.Info("listening", "address", k.address.String(), "tls", k.secure, "for", k.latest)
+	logger.Info("listening", "address", k.address.String(), "protocol", k.protocol(), "for", k.latest)
 	s.serving.Go(func() {
 		defer cancel()
-		if err := server.Serve(ctx, watchedListener{tcp, free}); err != nil {
+		if err := serve(ctx); err != nil {
 			logger.Error("a port has failed; opening it again", "error", err)
 			s.reopen(ctx, k)
 		}
 	})
 	return nil
+}
+
+func (id socketID) protocol() source.Protocol {
+	if id.secure {
+		return source.ProtocolTLS
+	}
+	return cmp.Or(id.raw, source.HTTP)
+}
+
+// listen opens the port, and returns what serves it. That calls free once the port is closed.
+func (s *Server) listen(k *socket, logger *slog.Logger, free func()) (serve func(context.Context) error, err error) {
+	streams := &proxy.StreamServer{Proxy: s.proxy, Choose: k.chooseRaw, DrainTimeout: s.drainTimeout}
+	if k.raw == source.ProtocolUDP {
+		port, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(k.address))
+		return func(ctx context.Context) error {
+			defer free()
+			return streams.ServeUDP(ctx, port)
+		}, err
+	}
+	tcp, err := outside.Listen(k.address.String())
+	if err != nil {
+		return nil, err
+	}
+	l := watchedListener{tcp, free}
+	server := &proxy.Server{Handler: k, DrainTimeout: s.drainTimeout, Logger: logger}
+	switch {
+	case k.raw == source.ProtocolTCP:
+		k.streams = streams
+		return func(ctx context.Context) error { return streams.Serve(ctx, l) }, nil
+	case k.secure:
+		k.streams, server.TLSConfig = streams, &tls.Config{GetConfigForClient: k.configFor}
+		return k.share(l, streams, server), nil
+	}
+	return func(ctx context.Context) error { return server.Serve(ctx, l) }, nil
 }
 
 // reopen has the next complete batch open a socket that has stopped by itself.

@@ -247,7 +247,7 @@ func TestKeysReachNoLogAndNoOtherSink(t *testing.T) {
 			fmt.Fprintf(&seen, "%s %+v %#[2]v %[2]s %[2]x\n", text, change.New)
 			types[change.Key.Type] = true
 		}
-		require.Len(t, types, len(server.Needs().Items), "all types but backends, and reports")
+		require.Len(t, types, len(server.Needs().Items)-3, "all types but those of backends and streams, and reports")
 	})
 	require.Contains(t, log.String(), "default/mangled")
 	number := new(big.Int).SetBytes(scalar)

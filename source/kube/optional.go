@@ -17,7 +17,7 @@ var rightsPauses = pause.Schedule{First: 250 * time.Millisecond, Longest: 30 * t
 
 // withhold lets the source go on without an optional kind that it may not read.
 func (w *watcher) withhold(cause error) {
-	w.withheld = true
+	w.excused = true
 	w.store.send(source.Withheld(w.Kind, w.namespace, cause), source.Unreadable(resourceKind, w.namespace, w.resource(), source.Finding{
 		Code: source.CodeForbidden, Severity: source.Warning,
 		Message: fmt.Sprintf("objects of the kind %s are not read; grant list and watch on %s, which takes effect without a restart", w.Kind.Kind, w),
@@ -25,11 +25,21 @@ func (w *watcher) withhold(cause error) {
 	w.progress.up(w)
 }
 
-// release takes back what withhold has said.
+// noteAbsence says that an optional kind of route has no CRD.
+func (w *watcher) noteAbsence() {
+	if w.release(); w.Optional && w.Routes {
+		w.excused = true
+		w.store.send(source.Unreadable(resourceKind, w.namespace, w.resource(), source.Finding{
+			Code: source.CodeUnsupported, Severity: source.Note,
+			Message: fmt.Sprintf("the cluster has no CRD for the kind %s; install it to use such routes, which takes no restart", w.Kind.Kind),
+		}))
+	}
+}
+
+// release takes back what withhold or noteAbsence has said.
 func (w *watcher) release() {
-	if w.withheld {
-		w.withheld = false
-		w.logger.Info("kind may be read now", "resource", w.String())
+	if w.excused {
+		w.excused = false
 		w.store.send(source.Withheld(w.Kind, w.namespace, nil), source.Delete(resourceKind, w.namespace, w.resource()))
 	}
 }

@@ -40,7 +40,7 @@ type watcher struct {
 
 	upSince  time.Time // zero unless the current attempt has caught up
 	unserved bool      // the server lacks the kind
-	withheld bool      // the feed has been told that the kind is forbidden
+	excused  bool      // the feed has been told why it lacks an optional kind
 }
 
 // String names what is watched as a role does.
@@ -151,7 +151,9 @@ func (w *watcher) confirmAbsent(ctx context.Context) error {
 	w.unserved = true
 	w.store.begin("")
 	w.store.commit()
-	w.up()
+	w.noteAbsence()
+	w.upSince = time.Now()
+	w.progress.up(w)
 	return nil
 }
 

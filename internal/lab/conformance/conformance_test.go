@@ -7,9 +7,11 @@ package conformance
 import (
 	"cmp"
 	"flag"
+	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,8 +45,11 @@ const (
 // passes are the numbers of tests that must pass. They keep a feature from
 // vanishing unnoticed, since the suite runs only what the GatewayClass claims.
 var passes = map[suite.ConformanceProfileName]struct{ core, extended uint32 }{
-	suite.GatewayHTTPConformanceProfileName: {36, 58},
+	suite.GatewayHTTPConformanceProfileName: {37, 59},
 	suite.GatewayGRPCConformanceProfileName: {14, 11},
+	suite.GatewayTLSConformanceProfileName:  {19, 16},
+	suite.GatewayTCPConformanceProfileName:  {18, 11},
+	suite.GatewayUDPConformanceProfileName:  {19, 11},
 }
 
 func TestMain(m *testing.M) {
@@ -62,7 +67,8 @@ func TestConformance(t *testing.T) {
 	netns.AddLocal(t, netip.MustParsePrefix(addresses))
 	cluster := testcluster.Start(t, testcluster.WithCRDs(testcluster.Experimental)) // for retries
 	t.Setenv("KUBECONFIG", testcluster.Kubeconfig(t, cluster.Config()))
-	kubelet.Start(t, cluster, kubelet.Image{Name: "echo-basic", Program: program("echo-basic"), Port: 3000})
+	kubelet.Start(t, cluster, kubelet.Image{Name: "echo-basic", Program: program("echo-basic"), Port: 3000},
+		kubelet.Image{Name: "coredns", Program: program("nameserver"), Port: 53})
 	cluster.Apply(t, `
 apiVersion: gateway.networking.k8s.io/v1
 kind: GatewayClass
@@ -84,7 +90,7 @@ spec: {controllerName: `+controller+`}`)
 func suiteOptions(t *testing.T) suite.ConformanceOptions {
 	options := conformance.DefaultOptions(t)
 	options.GatewayClassName = class
-	options.ConformanceProfiles = []suite.ConformanceProfileName{suite.GatewayHTTPConformanceProfileName, suite.GatewayGRPCConformanceProfileName}
+	options.ConformanceProfiles = slices.Sorted(maps.Keys(passes))
 	options.CleanupBaseResources = false // the whole cluster goes
 	options.DisableParallelTests = true  // they share Gateways, and wait for each other's
 	options.UsableNetworkAddresses = []gatewayv1.GatewaySpecAddress{{Type: new(gatewayv1.IPAddressType), Value: usableAddress}}

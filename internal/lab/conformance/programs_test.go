@@ -25,7 +25,7 @@ const programsVariable = "ROUTEFEED_CONFORMANCE_PROGRAMS"
 func program(name string) string { return filepath.Join(os.Getenv(programsVariable), name) }
 
 // buildPrograms builds the command in its own module, as users do, and the
-// suite's backend in this one.
+// suite's backends in this one.
 func buildPrograms() {
 	if os.Getenv(programsVariable) != "" {
 		return
@@ -41,6 +41,7 @@ func buildPrograms() {
 	for _, p := range []struct{ module, pkg string }{
 		{"../../..", "./examples/routefeed"},
 		{"..", "sigs.k8s.io/gateway-api/conformance/echo-basic"},
+		{"..", "./conformance/nameserver"},
 	} {
 		if out, err := exec.Command("go", "build", "-C", p.module, "-ldflags=-w", "-o", dir, p.pkg).CombinedOutput(); err != nil {
 			removePrograms()

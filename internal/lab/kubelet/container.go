@@ -49,12 +49,29 @@ func (k *kubelet) ensure(ctx context.Context, pod *corev1.Pod, image Image) (net
 		k.containers[name] = c
 		k.mu.Unlock()
 	}
+	if ports := pod.Spec.Containers[0].Ports; len(ports) == 1 && ports[0].Protocol == corev1.ProtocolUDP {
+		return c.address, awaitEcho(netip.AddrPortFrom(c.address, uint16(ports[0].ContainerPort)))
+	}
 	// A Pod that is not up yet does not refuse, it stays silent.
 	conn, err := net.DialTimeout("tcp", netip.AddrPortFrom(c.address, image.Port).String(), 100*time.Millisecond)
 	if err != nil {
 		return netip.Addr{}, err
 	}
 	return c.address, conn.Close()
+}
+
+// awaitEcho fails unless a UDP port answers a datagram.
+func awaitEcho(address netip.AddrPort) error {
+	conn, err := net.Dial("udp", address.String())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err = conn.Write([]byte("ready?")); err == nil {
+		_ = conn.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
+		_, err = conn.Read(make([]byte, 1))
+	}
+	return err
 }
 
 func (k *kubelet) remove(name types.NamespacedName) {

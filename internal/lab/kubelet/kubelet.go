@@ -43,7 +43,8 @@ type Image struct {
 	// Name is the last part of the image's name, without the tag.
 	Name    string
 	Program string
-	// Port makes the Pod ready once it takes connections.
+	// Port makes the Pod ready once it takes connections. A Pod that lists only a
+	// UDP port is ready once that answers.
 	Port uint16
 }
 

@@ -45,7 +45,7 @@ type plan struct {
 	controller, class string
 	gateway           *source.Origin
 	infrastructure    gatewayv1.GatewayInfrastructure
-	ports             []int32
+	ports             []port
 	addresses         []netip.Addr
 }
 
@@ -72,7 +72,27 @@ func (p *plan) meta(name string) metav1.ObjectMeta {
 	return meta
 }
 
-func portName(port int32) string { return fmt.Sprint("port-", port) }
+// A port is a number, with udpPort added for UDP. A TCP port thus keeps its name,
+// and its plan's mark.
+type port int32
+
+const udpPort port = 1 << 16
+
+func (p port) number() int32 { return int32(p &^ udpPort) }
+
+func (p port) protocol() corev1.Protocol {
+	if p&udpPort != 0 {
+		return corev1.ProtocolUDP
+	}
+	return corev1.ProtocolTCP
+}
+
+func (p port) name() string {
+	if p&udpPort != 0 {
+		return fmt.Sprint("udp-", p.number())
+	}
+	return fmt.Sprint("port-", p.number())
+}
 
 func (p *plan) service() source.Object {
 	if p == nil {
@@ -84,7 +104,9 @@ func (p *plan) service() source.Object {
 		Spec:       corev1.ServiceSpec{IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack)},
 	}
 	for _, port := range p.ports {
-		s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{Name: portName(port), Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromInt32(port)})
+		s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{
+			Name: port.name(), Protocol: port.protocol(), Port: port.number(), TargetPort: intstr.FromInt32(port.number()),
+		})
 	}
 	return s
 }
@@ -110,7 +132,7 @@ func (p *plan) slice(family discoveryv1.AddressType) source.Object {
 		return nil
 	}
 	for _, port := range p.ports {
-		s.Ports = append(s.Ports, discoveryv1.EndpointPort{Name: new(portName(port)), Protocol: new(corev1.ProtocolTCP), Port: new(port)})
+		s.Ports = append(s.Ports, discoveryv1.EndpointPort{Name: new(port.name()), Protocol: new(port.protocol()), Port: new(port.number())})
 	}
 	return s
 }

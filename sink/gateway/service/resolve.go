@@ -21,7 +21,7 @@ var (
 	infrastructures = resolve.NewInput(kinds.Gateway, func(g *gatewayv1.Gateway) (gatewayv1.GatewayInfrastructure, bool) {
 		return ptr.Deref(g.Spec.Infrastructure, gatewayv1.GatewayInfrastructure{}), true
 	})
-	setPorts = resolve.NewResolvedInput(kinds.ListenerSet, func(d *source.Draft) ([]int32, bool) { return portsOf(d), true })
+	setPorts = resolve.NewResolvedInput(kinds.ListenerSet, func(d *source.Draft) ([]port, bool) { return portsOf(d), true })
 
 	services       = resolve.NewInput(kinds.Service, func(s *corev1.Service) (*observed, bool) { return observe(s), true })
 	endpointSlices = resolve.NewInput(kinds.EndpointSlice, func(s *discoveryv1.EndpointSlice) (*observed, bool) {
@@ -149,11 +149,15 @@ func (w *Writer) planFor(o *resolve.Object, g *attach.Gateway) *plan {
 	return p
 }
 
-func portsOf(d *source.Draft) []int32 {
-	ports := map[int32]bool{}
+func portsOf(d *source.Draft) []port {
+	ports := map[port]bool{}
 	for _, item := range d.Items {
 		if entry, ok := item.(*source.Entry); ok && entry.Listener != nil {
-			ports[entry.Listener.Port] = true
+			p := port(entry.Listener.Port)
+			if entry.Listener.Protocol == source.ProtocolUDP {
+				p |= udpPort
+			}
+			ports[p] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(ports))
