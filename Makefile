@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path './.*' -not -path '*/testdata/*' | sort))
 ENSURE := sh internal/scripts/ensure-programs
 
-.PHONY: demo build test e2e conformance bench soak vet lint apidiff
+.PHONY: demo build image manifests test e2e conformance bench soak vet lint apidiff
 
 # The main job on the example manifests. It needs no cluster.
 demo:
@@ -16,6 +16,19 @@ build:
 	go build ./...
 	go build -o bin/routefeed ./examples/routefeed
 
+# Writes the container image to an archive. It needs no container engine.
+IMAGE ?= routefeed:dev
+IMAGE_FILE ?= bin/routefeed-image.tar
+image:
+	mkdir -p $(dir $(IMAGE_FILE))
+	go run -C internal/lab ./image -tag $(IMAGE) $(if $(ARCH),-arch $(ARCH)) $(CURDIR) $(abspath $(IMAGE_FILE))
+
+# Writes the chart's roles and CRD, and the kustomize files, from their sources.
+manifests:
+	$(ENSURE) helm
+	go build -o bin/routefeed ./examples/routefeed
+	sh internal/scripts/write-manifests $(CURDIR)/bin/routefeed examples
+
 # Narrow it with, say: make test PACKAGES=./source/kube TESTFLAGS='-run CRD -v'
 PACKAGES ?= ./...
 test:
@@ -25,7 +38,7 @@ test:
 
 # The tests that need a browser, a network namespace or further servers.
 e2e:
-	$(ENSURE) kube-apiserver etcd valkey-server prometheus kustomize
+	$(ENSURE) kube-apiserver etcd valkey-server prometheus kustomize helm traefik
 	go test -C internal/lab -race -count=1 $(TESTFLAGS) ./e2e/...
 
 # The upstream Gateway API suite, against the built command.
