@@ -267,7 +267,7 @@ func TestAConnectionLastsAsLongAsItHasARoute(t *testing.T) {
 	assert.Contains(t, first.hear(), reset, "a guard also holds for open connections")
 	assert.Contains(t, connect(t, "tcp", address, other).hear(), reset)
 
-	r.apply(routePolicy("Gateway", "edge", "bodyLimit: {maxBytes: 1000}"))
+	r.apply(routePolicy("Gateway", "edge", "body: {maxBytes: 1000}"))
 	assert.Contains(t, connect(t, "tcp", address, other).hear(), reset, "a guard for HTTP cannot be applied")
 	findings := r.Report(kinds.TCPRoute, "default", "db").Findings
 	require.Len(t, findings, 1)
