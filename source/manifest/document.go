@@ -117,12 +117,13 @@ type document struct {
 	foreign  []foreign.Object
 	findings []source.Finding // on the file
 	err      error
+	empty    bool
 }
 
 func (r *reader) read(p *piece) document {
 	d := document{file: p.file}
 	node, err := p.Parse()
-	if d.err = err; node != nil {
+	if d.err, d.empty = err, node == nil; node != nil {
 		r.visit(&d, node, p.inherited)
 	}
 	return d
@@ -163,6 +164,7 @@ func (r *reader) visit(d *document, node *yaml.Node, inherited header) {
 		if meant := r.nearMiss(kind, version); meant != nil {
 			d.invalidf(node, "there is no kind %q in %q; did you mean kind: %s with apiVersion: %s?",
 				h.kind, h.apiVersion, meant.Kind.Kind, apiVersion(meant.Kind, meant.Versions[0]))
+			r.closeTargetsOf(d, node, meant)
 		} else {
 			r.noteForeign(d, node, kind)
 		}
@@ -222,6 +224,7 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 		hint = "Helm values are no manifest; give the output of `helm template` instead"
 	case h.kind != "" && r.watchesKind(h.kind):
 		d.invalidf(node, "this %s lacks apiVersion, so it is not read", h.kind)
+		r.closeTargetsOf(d, node, &r.watches[slices.IndexFunc(r.watches, func(w source.Watch) bool { return w.Kind.Kind == h.kind })])
 		return
 	case h.kind == "" && (mayBeKubernetes(h.apiVersion) || yamlfile.Field(node, "spec") != nil && yamlfile.Field(node, "metadata") != nil):
 		d.invalidf(node, "this object lacks kind, so it is not read; check the spelling and letter case of kind and apiVersion")

@@ -25,7 +25,7 @@ func (st *state) updateFindings(found *listing, others *foreign.Set, routes, sel
 	}
 	failed := func(name string, err error) {
 		cause := fileError(name, err)
-		add(fileKind, source.Finding{Code: source.CodeInvalid, Severity: source.Error, File: name, Line: cause.Line,
+		add(fileKind, source.Finding{Code: source.CodeInvalid, Severity: source.Error, Reason: source.ReasonOutdated, File: name, Line: cause.Line,
 			Message: cause.Message + " (until this is mended, what was last read here stays in use)"})
 	}
 	for _, f := range found.findings {
@@ -36,7 +36,7 @@ func (st *state) updateFindings(found *listing, others *foreign.Set, routes, sel
 	}
 	var all []source.Finding
 	for name, file := range st.files {
-		all = append(all, file.findings...)
+		all = append(append(all, file.findings...), keptFindings(name, file)...)
 		if file.isStray() {
 			cause := fileError(name, file.errs[0])
 			all = append(all, source.Finding{Code: CodeSkipped, Severity: source.Warning, Reason: reasonStray, File: name, Line: cause.Line,

@@ -139,8 +139,8 @@ func WithDefaultNamespace(name string) Option { return func(s *Source) { s.defau
 // A ReferenceGrant is never assumed. Do not use it for a feed that serves traffic.
 func WithPartial() Option { return func(s *Source) { s.partial = true } }
 
-// WithWatch keeps following the files after the first load. A file that no longer
-// parses keeps its last good objects, and has a finding until it is mended.
+// WithWatch keeps following the files after the first load. An update with a new
+// fault leaves the last good objects in use, with a finding until it is mended.
 func WithWatch() Option { return func(s *Source) { s.watch = true } }
 
 // WithExclude leaves out the files and folders, below those that were named, for

@@ -24,6 +24,8 @@ type object struct {
 	watch           *source.Watch
 	namespace, name string
 	check           Check
+	// misnamed is true if the header is not that of the kind.
+	misnamed bool
 	// selected is false if the namespace or label filter leaves the object
 	// out, and wanted if the feed does not even want to hear of it.
 	selected, wanted bool
@@ -63,6 +65,11 @@ func (r *reader) identify(d *document, o object) {
 // event decodes the object. It changes o.node.
 func (o *object) event(file string) source.Event {
 	decoded, findings := o.decode()
+	if decoded == nil {
+		if decoded = o.standIn(); decoded != nil {
+			o.label(decoded, o.watch.Versions[0])
+		}
+	}
 	e := source.Unreadable(o.watch.Kind, o.namespace, o.name, findings...)
 	e.Object, e.Unselected, e.File, e.Line = decoded, !o.selected, file, o.node.Line
 	if slices.Contains(o.watch.Versions, o.version) {
@@ -79,6 +86,9 @@ func (o *object) decode() (source.Object, []source.Finding) {
 	version, preferred := o.version, apiVersion(o.watch.Kind, o.watch.Versions[0])
 	old, isRetired := retired[o.header]
 	switch {
+	case o.misnamed:
+		return nil, []source.Finding{{Code: source.CodeInvalid, Severity: source.Error, Line: o.node.Line,
+			Message: "the kind or the apiVersion is wrong, so requests to what this policy aims at fail; correct it"}}
 	case isRetired && old.kind == o.watch.Kind && preferred != o.header.apiVersion:
 		old.convert(o.node)
 		version = o.watch.Versions[0]
@@ -106,13 +116,20 @@ func (o *object) decode() (source.Object, []source.Finding) {
 			f.Severity, usable = source.Error, false
 		case o.watch.Kind == ingressKind && isRetiredIngressField(p.Field):
 			f.Message = "unknown field; it belongs to v1beta1, whereas v1 has defaultBackend, service.name and service.port.number"
+		case restricts(o.watch.Kind, p.Field):
+			f.Severity, usable = source.Error, false
 		}
 		findings = append(findings, f)
 	}
 	if !usable {
 		return nil, findings
 	}
+	o.label(decoded, version)
+	return decoded, append(findings, slips...)
+}
 
+// label gives a decoded object its name and type.
+func (o *object) label(decoded source.Object, version string) {
 	decoded.SetName(o.name)
 	decoded.SetNamespace(o.namespace)
 	var typeMeta schema.GroupVersionKind // which client-go leaves empty in typed objects
@@ -120,7 +137,6 @@ func (o *object) decode() (source.Object, []source.Finding) {
 		typeMeta = schema.GroupVersionKind{Group: o.watch.Kind.Group, Version: version, Kind: o.watch.Kind.Kind}
 	}
 	decoded.GetObjectKind().SetGroupVersionKind(typeMeta)
-	return decoded, append(findings, slips...)
 }
 
 // content returns the object as written. What does not decode is reported with the object.

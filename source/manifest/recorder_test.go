@@ -55,6 +55,7 @@ func (r *recorder) send(events ...source.Event) {
 			delete(r.puts, e.Ref.String())
 		case source.OpAssume:
 			r.assumed[e.Ref.Kind] = e.Assumed
+		case source.OpHealth:
 		case source.OpComplete:
 			r.complete = true
 		default:

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -36,6 +37,14 @@ type content struct {
 	findings    []source.Finding
 	errs        []error
 	signs       signs
+	// documents counts those that are not empty.
+	documents int
+	// unread is true if the file could not be read, which may pass by itself.
+	unread bool
+	// kept are objects from earlier that a fault may hide, and tolerated the
+	// findings that the file had before that; see keep.go.
+	kept      []definition
+	tolerated []source.Finding
 }
 
 // A scan parses files on all cores.
@@ -68,6 +77,8 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 			break
 		}
 		data, err := f.read(ctx)
+		_, tooLarge := errors.AsType[*yamlfile.Error](err)
+		unread := err != nil && !tooLarge && f.once == nil
 		var pieces []piece
 		if err == nil {
 			shown[i] = s.reader.signsIn(f, data)
@@ -75,7 +86,7 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 		}
 		if err != nil {
 			s.fail(shown[i])
-			batches[i] = []*content{{errs: []error{fileError(f.name, err)}}}
+			batches[i] = []*content{{errs: []error{fileError(f.name, err)}, unread: unread}}
 		}
 		s.advance(Progress{Total: int64(len(data)) - f.stamp.size})
 		rest := len(data) // what is not in a piece counts with the last batch
@@ -129,6 +140,9 @@ func (s *scan) parse(pieces []piece, shown signs) content {
 			c.errs = append(c.errs, d.err)
 			continue
 		}
+		if !d.empty {
+			c.documents++
+		}
 		c.findings, c.foreign = append(c.findings, d.findings...), append(c.foreign, d.foreign...)
 		for ordinal, o := range d.objects {
 			c.definitions = append(c.definitions, definition{
@@ -170,6 +184,7 @@ func concat(batches []*content) content {
 	for _, b := range batches {
 		all.definitions, all.errs = append(all.definitions, b.definitions...), append(all.errs, b.errs...)
 		all.foreign = append(all.foreign, b.foreign...)
+		all.documents, all.unread = all.documents+b.documents, all.unread || b.unread
 		for _, f := range b.findings {
 			if !hinted[f.Message] {
 				all.findings = append(all.findings, f)

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -88,11 +89,18 @@ var placeholder = regexp.MustCompile(`\{\{.*\}\}|\$[{(][A-Z_][A-Z0-9_]*[:})]`)
 
 // checkText reports whether it has found a slip.
 func (s *slips) checkText(field []byte, node *yaml.Node) bool {
+	// A header or a query parameter may hold a credential.
+	quoted := func(format string) string {
+		if bytes.HasSuffix(field, []byte(".value")) && !bytes.HasSuffix(field, []byte(".path.value")) {
+			return "the value"
+		}
+		return fmt.Sprintf(format, node.Value)
+	}
 	switch text := node.Value; {
 	case strings.ContainsAny(text, "{$") && placeholder.MatchString(text):
-		s.add(string(field), node, "%q holds a placeholder, which is taken as it stands; render the file first, as with `helm template` or envsubst, or pass --var NAME=VALUE", text)
+		s.add(string(field), node, "%s holds a placeholder, which is taken as it stands; render the file first, as with `helm template` or envsubst, or pass --var NAME=VALUE", quoted("%q"))
 	case strings.ContainsFunc(text, isUnseen):
-		s.add(string(field), node, "%+q holds a line break or a character that cannot be seen, which counts as a part of it; type the value again", text)
+		s.add(string(field), node, "%s holds a line break or a character that cannot be seen, which counts as a part of it; type the value again", quoted("%+q"))
 	default:
 		return false
 	}

@@ -23,7 +23,7 @@ func TestSlipsAreReportedAndChangeNothing(t *testing.T) {
 		"quoted template":    {edit("name: a", "name: '{{ .Release.Name }}'"), `metadata.name: "{{ .Release.Name }}" holds a placeholder`},
 		"variable in a path": {edit("path: /", "path: /${STAGE}/"), "spec.rules[0].http.paths[0].path: \"/${STAGE}/"},
 		"unseen in a path":   {edit("path: /", "path: /\u00a0"), `"/\u00a0" holds a line break or a character that cannot be seen`},
-		"unseen in a header": {header("on\u200b"), `"on\u200b" holds`},
+		"unseen in a header": {header("on\u200b"), "the value holds a line break"},
 		"upper-case name":    {edit("name: a", "name: Web"), "metadata.name: an API server would refuse this"},
 
 		"empty host in quotes": {edit("a.test", `""`), ""},

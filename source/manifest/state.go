@@ -28,6 +28,7 @@ type state struct {
 	winners  map[identity]winner
 	findings map[source.Ref][]source.Finding
 	assumed  map[source.Kind]bool
+	behind   bool
 }
 
 type loaded struct {
@@ -104,13 +105,16 @@ func (st *state) update(found *listing) {
 		}
 	}
 	events := st.events(changed)
+	for i := range events {
+		events[i].Refusable = true
+	}
 	for id, old := range st.winners {
 		if _, ok := winners[id]; !ok && old.wanted {
 			events = append(events, id.delete())
 		}
 	}
 	st.winners = winners
-	if events = append(events, st.summary(found)...); len(events) > 0 {
+	if events = slices.Concat(events, st.summary(found), st.health(found)); len(events) > 0 {
 		st.logger.Debug("manifests changed", "events", len(events))
 		st.stream.Send(events...)
 	}
@@ -129,7 +133,7 @@ func (st *state) elect() map[identity]winner {
 		definitions := st.files[name].definitions
 		for i := range definitions {
 			d := &definitions[i]
-			id := identity{d.watch, d.namespace, d.name}
+			id := d.identity()
 			if earlier, ok := winners[id]; ok {
 				losers[id] = append(losers[id], earlier.definition)
 			}
@@ -140,6 +144,7 @@ func (st *state) elect() map[identity]winner {
 		d := winners[id].definition
 		winners[id] = winner{d, duplicateFinding(d, others)}
 	}
+	st.electKept(winners)
 	return winners
 }
 

@@ -21,9 +21,11 @@ type timing struct {
 	patience time.Duration
 	// poll catches what is not notified, as on a network file system.
 	poll time.Duration
+	// retry is the pause before what could not be read is tried again.
+	retry time.Duration
 }
 
-var standardTiming = timing{settle: 200 * time.Millisecond, patience: 5 * time.Second, poll: 30 * time.Second}
+var standardTiming = timing{settle: 200 * time.Millisecond, patience: 5 * time.Second, poll: 30 * time.Second, retry: time.Second}
 
 // A follower keeps a state current. A notification only makes it list the files
 // again, so renames, swapped links and lost notifications need no cases of
@@ -44,6 +46,7 @@ type follower struct {
 	waiting time.Time
 	// trouble sums up the last listing that was sent, beyond its files.
 	trouble string
+	failing bool
 }
 
 func (st *state) follow(ctx context.Context, found *listing) error {
@@ -67,6 +70,8 @@ func (st *state) follow(ctx context.Context, found *listing) error {
 		case <-timer.C:
 			if soon = !f.check(ctx); soon {
 				timer.Reset(st.timing.settle)
+			} else if f.failing {
+				timer.Reset(st.timing.retry)
 			} else {
 				timer.Reset(st.timing.poll)
 			}
@@ -105,7 +110,7 @@ func (f *follower) check(ctx context.Context) bool {
 	var due []file
 	for _, file := range found.files {
 		switch old := f.files[file.name]; {
-		case restless[file.name], old != nil && old.stamp == file.stamp && !f.stale[file.name]:
+		case restless[file.name], old != nil && old.stamp == file.stamp && !f.stale[file.name] && !old.unread:
 		case old != nil && file.stamp.size == 0 && time.Since(f.changed[file.name]) < f.timing.patience:
 			done = false
 		default:
@@ -116,29 +121,54 @@ func (f *follower) check(ctx context.Context) bool {
 	if ctx.Err() != nil || slices.ContainsFunc(due, file.changed) {
 		return false
 	}
-	for i, file := range due {
-		f.replace(file, contents[i])
-	}
-	before := len(f.files)
-	maps.DeleteFunc(f.files, func(name string, _ *loaded) bool { return !found.names[name] && !restless[name] && !found.hides(name) })
-	if len(due) > 0 || len(f.files) < before || trouble != f.trouble {
+	changed := f.replace(due, contents, func(name string) bool { return !found.names[name] && !restless[name] && !found.hides(name) })
+	if f.failing = f.mayMend(found); changed || trouble != f.trouble {
 		f.trouble = trouble
 		f.update(found)
 	}
 	return done
 }
 
-// replace takes a file's new content, or only its errors if it has any.
-func (f *follower) replace(file file, c content) {
-	delete(f.stale, file.name)
-	if len(c.errs) > 0 {
-		var good content
-		if old := f.files[file.name]; old != nil {
-			good = old.content
+// replace takes the new contents of files, and drops the files that are gone. It
+// reports whether anything is different.
+func (f *follower) replace(due []file, contents []content, isGone func(name string) bool) (changed bool) {
+	var gone []definition
+	for _, name := range slices.Sorted(maps.Keys(f.files)) {
+		if old := f.files[name]; isGone(name) {
+			gone, changed = append(append(gone, old.kept...), old.definitions...), true
+			delete(f.files, name)
 		}
-		c.definitions, c.foreign, c.findings = good.definitions, good.foreign, good.findings
 	}
-	f.files[file.name] = &loaded{c, file.stamp}
+	for i, file := range due {
+		delete(f.stale, file.name)
+		c := contents[i]
+		old, known := f.files[file.name]
+		if !known {
+			old = &loaded{}
+		}
+		changed = changed || !c.unread || !old.unread || c.errs[0].Error() != old.errs[0].Error()
+		if c.succeed(&old.content); !known {
+			c.adopt(gone)
+		}
+		f.files[file.name] = &loaded{c, file.stamp}
+	}
+	return changed
+}
+
+// mayMend reports whether something has failed that can pass without a notification,
+// as when the process is out of file descriptors.
+func (f *follower) mayMend(found *listing) bool {
+	for _, file := range f.files {
+		if file.unread {
+			return true
+		}
+	}
+	for _, err := range found.unknown {
+		if !errors.Is(err, fs.ErrNotExist) {
+			return true
+		}
+	}
+	return false
 }
 
 // compare returns the files that came, went or changed since the last listing.

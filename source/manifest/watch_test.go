@@ -3,6 +3,7 @@ package manifest
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -27,7 +28,7 @@ func watch(t *testing.T, patience time.Duration, opts ...Option) *recorder {
 	t.Helper()
 	t.Parallel()
 	s, r := New(append(opts, WithWatch())...), newRecorder()
-	s.timing = timing{settle: 100 * time.Millisecond, patience: patience, poll: time.Hour}
+	s.timing = timing{settle: 100 * time.Millisecond, patience: patience, poll: time.Hour, retry: 100 * time.Millisecond}
 	done := make(chan error)
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() { done <- s.Run(ctx, r.stream()) }()
@@ -49,7 +50,8 @@ func (r *recorder) await(t *testing.T, check func(*assert.CollectT)) {
 }
 
 // next waits for the next Send, and checks that it holds just these changes:
-// "name=host" for an Ingress, "-name" for a delete, "!name" for findings.
+// "name=host" for an Ingress, "-name" for a delete, "!name" for findings,
+// and "down" or "up" for the health.
 func (r *recorder) next(t *testing.T, want ...string) {
 	t.Helper()
 	r.await(t, func(c *assert.CollectT) { assert.NotEmpty(c, r.later) })
@@ -58,6 +60,8 @@ func (r *recorder) next(t *testing.T, want ...string) {
 	var got []string
 	for _, e := range r.later[0] {
 		switch name := filepath.Base(e.Ref.Name); {
+		case e.Op == source.OpHealth:
+			got = append(got, map[bool]string{true: "up", false: "down"}[e.Err == nil])
 		case e.Op == source.OpDelete:
 			got = append(got, "-"+name)
 		case e.Object == nil:
@@ -81,11 +85,11 @@ func TestWatchFileRewrittenInPlace(t *testing.T) {
 	r.next(t, "b=two")
 
 	write(t, name, ingress("a", "one")+"spec: [")
-	r.next(t, "!a.yaml")
+	r.next(t, "!a.yaml", "down")
 	assert.Contains(t, r.findings(), "a.yaml:17 invalid error")
 	write(t, name, ingress("a", "one")+ingress("b", "six"))
 	require.NoError(t, os.Chtimes(name, time.Time{}, before.ModTime()))
-	r.next(t, "b=six", "-a.yaml")
+	r.next(t, "b=six", "-a.yaml", "up")
 
 	// Neither size nor time gives this one away.
 	write(t, name, ingress("a", "ten")+ingress("b", "six"))
@@ -93,10 +97,10 @@ func TestWatchFileRewrittenInPlace(t *testing.T) {
 	r.next(t, "a=ten")
 
 	require.NoError(t, os.Remove(name))
-	r.next(t, "!a.yaml")
+	r.next(t, "!a.yaml", "down")
 	write(t, name+".tmp", ingress("a", "ten"))
 	require.NoError(t, os.Rename(name+".tmp", name))
-	r.next(t, "-b", "-a.yaml")
+	r.next(t, "-b", "-a.yaml", "up")
 }
 
 func TestWatchWaitsForAnEmptiedFile(t *testing.T) {
@@ -161,11 +165,12 @@ func TestWatchEqualsAFreshLoad(t *testing.T) {
 		for range 1 + random.IntN(3) {
 			name := fmt.Sprintf("%s/%d/%d.yaml", dir, random.IntN(2), random.IntN(2))
 			var text strings.Builder
+			text.WriteString("--- []\n") // a file without a document would keep its objects
 			for range random.IntN(4) {
 				object := fmt.Sprint("n", random.IntN(3))
 				text.WriteString([]string{
 					ingress(object, "one"), ingress(object, "two"), ingress(object, "[bad]"), ingress(object+"\n  namespace: away", "one"),
-					"--- {apiVersion: v1, kind: Service, metadata: {name: web}}\n", "--- stray\n",
+					"--- {apiVersion: v1, kind: Service, metadata: {name: web}}\n", "--- {apiVersion: v1, kind: Other}\n",
 				}[random.IntN(6)])
 			}
 			if write(t, name, text.String()); random.IntN(6) == 0 {
@@ -174,7 +179,12 @@ func TestWatchEqualsAFreshLoad(t *testing.T) {
 		}
 		fresh := run(t, opts...)
 		r.await(t, func(c *assert.CollectT) {
-			assert.Equal(c, fresh.puts, r.puts)
+			puts := maps.Clone(r.puts)
+			for name, e := range puts {
+				e.Refusable = false
+				puts[name] = e
+			}
+			assert.Equal(c, fresh.puts, puts)
 			assert.Equal(c, fresh.assumed["Service"], r.assumed["Service"])
 		})
 	}

@@ -1,0 +1,111 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/routefeed/routefeed/source"
+)
+
+// An object is removed by deleting its document or its file. If it vanishes just
+// as a fault appears in its place, it has been mangled instead, and is kept.
+
+func (d *definition) identity() identity { return identity{d.watch, d.namespace, d.name} }
+
+// succeed gives a file's new content what stays of the old: all of it if the new
+// does not parse, and else the objects that a fault may hide.
+func (c *content) succeed(old *content) {
+	if len(c.errs) > 0 {
+		c.definitions, c.foreign, c.findings, c.kept, c.tolerated = old.definitions, old.foreign, old.findings, old.kept, old.tolerated
+		return
+	}
+	if c.tolerated = old.tolerated; len(old.kept) == 0 {
+		c.tolerated = old.findings
+	}
+	switch {
+	case c.documents == 0, hasOthers(c.findings, old.findings):
+		c.keep(slices.Concat(old.definitions, old.kept))
+	case hasOthers(c.findings, c.tolerated):
+		c.keep(old.kept)
+	}
+}
+
+// adopt gives a new, faulty file the objects of those that went as it came, as in a rename.
+func (c *content) adopt(gone []definition) {
+	isError := func(f source.Finding) bool { return f.Severity == source.Error }
+	if c.signs == ofWatchedKind && len(c.errs) > 0 || slices.ContainsFunc(c.findings, isError) {
+		c.keep(gone)
+	}
+}
+
+func (c *content) keep(earlier []definition) {
+	defined := make(map[identity]bool, len(c.definitions))
+	for i := range c.definitions {
+		defined[c.definitions[i].identity()] = true
+	}
+	for _, d := range slices.Backward(earlier) { // the last one has counted
+		if !defined[d.identity()] {
+			defined[d.identity()], c.kept = true, append(c.kept, d)
+		}
+	}
+}
+
+// hasOthers reports whether findings has more of some message than known.
+func hasOthers(findings, known []source.Finding) bool {
+	left := map[string]int{}
+	for _, f := range known {
+		left[f.Message]++
+	}
+	return slices.ContainsFunc(findings, func(f source.Finding) bool {
+		left[f.Message]--
+		return left[f.Message] < 0
+	})
+}
+
+// electKept adds the kept objects that no file defines, and forgets the others.
+func (st *state) electKept(winners map[identity]winner) {
+	for _, name := range slices.Sorted(maps.Keys(st.files)) {
+		file := st.files[name]
+		// A new slice, since the last winners point into the old one.
+		file.kept = slices.DeleteFunc(slices.Clone(file.kept), func(d definition) bool { return winners[d.identity()].definition != nil })
+		for i := range file.kept {
+			winners[file.kept[i].identity()] = winner{definition: &file.kept[i]}
+		}
+	}
+}
+
+// keptFindings has one for each file that kept objects were read from.
+func keptFindings(name string, file *loaded) (findings []source.Finding) {
+	counts := map[string]int{}
+	for _, d := range file.kept {
+		counts[d.piece.file]++
+	}
+	advice := "mend " + name
+	if file.documents == 0 && len(file.errs) == 0 {
+		advice = "the file holds no document; to remove them, delete it or write [] in it"
+	}
+	for from, n := range counts {
+		findings = append(findings, source.Finding{Code: source.CodeInvalid, Severity: source.Error, Reason: source.ReasonOutdated, File: from,
+			Message: fmt.Sprintf("objects that were last read here (%d) are missing, and stay in use: %s", n, advice)})
+	}
+	return findings
+}
+
+var errOutdated = errors.New("some files cannot be used as they are; see their findings")
+
+// health returns an event if the feed has fallen behind the files, or has caught up.
+func (st *state) health(found *listing) []source.Event {
+	behind := len(found.unknown) > 0
+	for _, file := range st.files {
+		behind = behind || len(file.kept) > 0 || len(file.errs) > 0 && !file.isStray()
+	}
+	if behind == st.behind {
+		return nil
+	}
+	if st.behind = behind; behind {
+		return []source.Event{source.Health(errOutdated)}
+	}
+	return []source.Event{source.Health(nil)}
+}
