@@ -10,8 +10,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/net/idna"
 )
 
 var hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
@@ -52,6 +54,13 @@ func New(method, text string, headers ...string) (*http.Request, error) {
 	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
 		return nil, fmt.Errorf("URL %q: the port must be between 1 and 65535", u.Redacted())
+	}
+	if name := u.Hostname(); strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		ascii, err := idna.Lookup.ToASCII(name) // as a browser sends it
+		if err != nil {
+			return nil, fmt.Errorf("URL %q: %w", u.Redacted(), err)
+		}
+		u.Host = ascii + strings.TrimPrefix(u.Host, name)
 	}
 	u.User, u.Fragment, u.RawFragment = nil, "", ""
 

@@ -74,7 +74,7 @@ func TestSearch(t *testing.T) {
 	assert.Equal(t, all[1:3], get(t, page, "routes?offset=1&limit=2").Routes)
 	assert.Empty(t, get(t, page, "routes?offset=5").Routes)
 	assert.Empty(t, get(t, page, "routes?limit=0").Routes)
-	assert.Equal(t, "http://blog.shop.test/posts/", get(t, page, "routes/"+all[0].ID).URL)
+	assert.Equal(t, "http://blog.shop.test/posts/1", get(t, page, "routes/"+all[0].ID).URL)
 	assert.Equal(t, 1, get(t, page, "findings?severity=warning&q=name=rival").Total)
 }
 
@@ -140,4 +140,33 @@ func TestShowsNoSecret(t *testing.T) {
 		assert.True(t, strings.Contains(all, kept), kept)
 	}
 	assert.Zero(t, get(t, page, "routes?q=hunter2").Total+get(t, page, "findings?q=hunter2").Total, "a search must not confirm a guess")
+}
+
+func TestEachRoutesSampleLeadsToIt(t *testing.T) {
+	page := show(t, []string{"testdata/shop.yaml", "testdata/secrets.yaml", "testdata/samples.yaml"})
+	tried := 0
+	for _, r := range get(t, page, "routes?limit=1000").Routes {
+		detail := get(t, page, "routes/"+r.Anchor)
+		text := body(t, page, "explain?"+url.Values{"url": {detail.URL}, "method": {detail.Method}, "header": detail.Headers, "route": {r.Anchor}}.Encode())
+		assert.NotContains(t, text, "hunter2")
+		assert.Contains(t, text, r.Anchor, "as the winner or as a candidate")
+		if r.Host == "samples.test" {
+			assert.Contains(t, text, `"route":{"id":"`+r.ID)
+			assert.Less(t, strings.Index(text, r.Anchor), strings.Index(text, `"candidates"`), detail.URL)
+			tried++
+		}
+	}
+	assert.Equal(t, 7, tried)
+}
+
+func TestSearchForURLsStatesAndOtherScripts(t *testing.T) {
+	page := show(t, []string{"testdata/shop.yaml", "testdata/samples.yaml"})
+	for q, want := range map[string]int{
+		"https://shop.test/cart/7?a=b": 4, "shop.test/cart/7": 4, "https://none.test/": 0, "failing": 1, "is:lost": 1,
+		"магазин": 1, "path:корзина": 1, "xn--80aairftm": 1, "https://Магазин.test/корзина/7": 1,
+	} {
+		assert.Equal(t, want, get(t, page, "routes?q="+url.QueryEscape(q)).Total, q)
+	}
+	assert.Contains(t, body(t, page, "explain?url=none.test"), "No route has the host none.test.")
+	assert.Contains(t, body(t, page, "explain?url="+url.QueryEscape("магазин.test/a")), "none for this path. Its paths are /корзина.")
 }

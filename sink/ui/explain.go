@@ -2,10 +2,14 @@ package ui
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
@@ -17,6 +21,15 @@ const maxCandidates = 100
 type explanationView struct {
 	Method string `json:"method"`
 	URL    string `json:"url"`
+	// Harmless are the request's headers that do not look like credentials.
+	Harmless []string `json:"harmless,omitempty"`
+	// If the request is a route's sample, Through is that route's entry, and the others
+	// name the headers and query parameters for which its own values stand in.
+	Through         string   `json:"through,omitempty"`
+	SuppliedHeaders []string `json:"suppliedHeaders,omitempty"`
+	SuppliedQuery   []string `json:"suppliedQuery,omitempty"`
+	// Miss says what is at fault if no route matches.
+	Miss string `json:"miss,omitempty"`
 	// Route is nil if none matches.
 	Route        *routeView        `json:"route,omitempty"`
 	Destinations []destinationView `json:"destinations"`
@@ -56,14 +69,29 @@ func (p *Page) answerExplain(r *http.Request, parameters url.Values) (*explanati
 	}
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	e := m.inspector.Explain(memory.Scope{}, asked)
-	v := &explanationView{
-		Method: e.Request.Method, URL: e.Request.URL, More: max(len(e.Candidates)-maxCandidates, 0),
-		Destinations: []destinationView{}, Backends: []backendView{}, Candidates: []candidateView{},
+	v := &explanationView{Destinations: []destinationView{}, Backends: []backendView{}, Candidates: []candidateView{}}
+	for _, header := range parameters["header"] {
+		if name, value, _ := strings.Cut(header, ":"); !isSecret(source.Predicate{Name: name, Value: strings.TrimSpace(value)}) {
+			v.Harmless = append(v.Harmless, header)
+		}
 	}
+	var scope memory.Scope
+	if id := parameters.Get("route"); id != "" {
+		r := m.byID[id]
+		if r == nil {
+			return nil, errNoSuchRoute
+		}
+		if v.SuppliedHeaders, v.SuppliedQuery = supply(asked, r.route); r.state != unattached {
+			scope, v.Through = scopeOf(r.route), r.route.Entry.String()
+		}
+	}
+	e := m.inspector.Explain(scope, asked)
+	v.Method, v.URL, v.More = e.Request.Method, e.Request.URL, max(len(e.Candidates)-maxCandidates, 0)
 	if e.Matched {
 		winner := m.byID[idOf(e.Route)]
 		v.Route, v.Backends = new(m.viewRoute(winner)), m.viewBackends(winner)
+	} else {
+		v.Miss = m.miss(asked, len(e.Candidates))
 	}
 	for _, d := range e.Destinations {
 		v.Destinations = append(v.Destinations, viewDestination(e.Route, d))
@@ -74,7 +102,43 @@ func (p *Page) answerExplain(r *http.Request, parameters url.Values) (*explanati
 		secrets.add(c.LostTo)
 		v.Candidates = append(v.Candidates, candidateView{m.viewRoute(m.byID[idOf(c.Route)]), c.Verdict, c.Rule, secrets.hide(c.Message)})
 	}
+	if len(v.SuppliedQuery) > 0 {
+		v.hideQueries()
+	}
 	return v, nil
+}
+
+func (v *explanationView) hideQueries() {
+	hide := func(url *string) { *url = rawQuery.ReplaceAllLiteralString(*url, "?"+hidden) }
+	hide(&v.URL)
+	for i := range v.Destinations {
+		hide(&v.Destinations[i].Forwarded)
+		hide(&v.Destinations[i].Location)
+	}
+}
+
+// miss says whether the host, the path or something else keeps a request from all routes.
+func (m *model) miss(r *http.Request, candidates int) string {
+	if candidates > 0 {
+		return "The host and the path have routes, but none takes this request. Each is listed below."
+	}
+	host, _ := hostname.Split(strings.ToLower(r.Host))
+	var paths []string
+	m.sorted.Scan(func(r *row) bool {
+		if r.state != unattached && hostname.Matches(r.route.Host, r.route.AnyDepth, host) {
+			paths = append(paths, cmp.Or(readablePath(r.route.Path), r.route.Path))
+		}
+		return true
+	})
+	if len(paths) == 0 {
+		return "No route has the host " + host + "."
+	}
+	const shown = 8
+	slices.Sort(paths)
+	if paths = slices.Compact(paths); len(paths) > shown {
+		paths = append(paths[:shown], fmt.Sprintf("and %d more", len(paths)-shown))
+	}
+	return "The host has routes, but none for this path. Its paths are " + strings.Join(paths, ", ") + "."
 }
 
 func viewDestination(route *source.IngressValues, d inspect.Destination) destinationView {

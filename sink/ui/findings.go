@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +29,8 @@ type findingView struct {
 	Field     string          `json:"field,omitempty"`
 	Origin    originView      `json:"origin"`
 	HasRoutes bool            `json:"hasRoutes"`
+	// Route is the anchor of the route that the finding is about, if there is one.
+	Route string `json:"route,omitempty"`
 
 	text string // a haystack
 }
@@ -47,7 +50,7 @@ func (p *Page) answerFindings(r *http.Request, parameters url.Values) (*findings
 	}
 	views := []findingView{}
 	for i := range all {
-		if s.offer(all[i].text, all[i].Severity, func() bool { return false }) {
+		if s.offer(all[i].text, all[i].Severity, func(*term) bool { return false }) {
 			views = append(views, all[i])
 		}
 	}
@@ -86,28 +89,27 @@ func (m *model) findings(ctx context.Context) (findings []findingView, stale boo
 
 // check returns the findings with the routes that they are about. Changes wait
 // meanwhile: to clean a finding takes the very route that it quotes.
-func (m *model) check(ctx context.Context) ([]source.Finding, []*source.IngressValues, error) {
+func (m *model) check(ctx context.Context) ([]source.Finding, []*row, error) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	routes := make([]*source.IngressValues, 0, len(m.byKey))
-	for _, r := range m.byKey {
-		routes = append(routes, r.route)
-	}
+	routes := m.sorted.Items()
 	found, err := m.inspector.Check(ctx)
 	return found, routes, err
 }
 
 // viewFindings puts the gravest first.
-func viewFindings(found []source.Finding, routes []*source.IngressValues) []findingView {
+func viewFindings(found []source.Finding, rows []*row) []findingView {
 	hasRoutes := map[source.Ref]bool{}
 	for _, f := range found {
 		hasRoutes[f.Origin] = false
 	}
 	var secrets secretValues // a finding may quote the routes of other objects too
-	for _, route := range routes {
-		secrets.add(route)
-		if _, ok := hasRoutes[route.Origin.Ref]; ok {
-			hasRoutes[route.Origin.Ref] = true
+	places := places{}
+	for _, r := range rows {
+		secrets.add(r.route)
+		if _, ok := hasRoutes[r.route.Origin.Ref]; ok {
+			hasRoutes[r.route.Origin.Ref] = true
+			places.add(r)
 		}
 	}
 
@@ -121,8 +123,36 @@ func viewFindings(found []source.Finding, routes []*source.IngressValues) []find
 		text = text[:0]
 		text.addObject(f.Origin)
 		text.add(fieldCode, string(f.Code))
+		text.add(fieldState, string(f.Severity))
 		text.add(fieldOther, message, f.Field, f.File)
-		views[i] = findingView{f.Code, f.Severity, message, f.Field, viewOrigin(f.Origin, f.File, f.Line), hasRoutes[f.Origin], string(text)}
+		views[i] = findingView{f.Code, f.Severity, message, f.Field, viewOrigin(f.Origin, f.File, f.Line), hasRoutes[f.Origin], places.anchorFor(f), string(text)}
 	}
 	return views
+}
+
+// places has a row for each part of an object that gives routes.
+type places map[place]*row
+
+type place struct {
+	object source.Ref
+	field  string
+}
+
+// add files a row under its match and its rule. Of several, one that is not live stays.
+func (p places) add(r *row) {
+	rule, _, _ := strings.Cut(r.route.Field, ".matches[")
+	for _, field := range [...]string{r.route.Field, rule} {
+		if at := (place{r.route.Origin.Ref, field}); p[at] == nil || p[at].state == live && r.state != live {
+			p[at] = r
+		}
+	}
+}
+
+func (p places) anchorFor(f source.Finding) string {
+	for field := f.Field; field != ""; field = field[:max(strings.LastIndexAny(field, ".["), 0)] {
+		if r := p[place{f.Origin, field}]; r != nil {
+			return r.anchor
+		}
+	}
+	return ""
 }

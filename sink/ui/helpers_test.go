@@ -56,7 +56,8 @@ func body(t testing.TB, page http.Handler, path string) string {
 
 // An answer has the parts of all answers that tests look at.
 type answer struct {
-	URL         string
+	URL, Method string
+	Headers     []string
 	Total, More int
 	Counts      map[string]int
 	Stale       bool
@@ -65,7 +66,7 @@ type answer struct {
 	Findings    []struct{ Code string }
 }
 
-type route struct{ ID, State, Host, Path string }
+type route struct{ ID, Anchor, State, Host, Path string }
 
 func get(t testing.TB, page http.Handler, path string) (a answer) {
 	t.Helper()

@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -31,12 +33,15 @@ type model struct {
 	mu     sync.RWMutex
 	sorted *btree.BTreeG[*row]
 	byKey  map[string]*row
-	byID   map[string]*row
+	// byID has each row under its ID and under its anchor.
+	byID map[string]*row
+	// outdated has the objects and files whose latest version is not in use.
+	outdated map[source.Ref]bool
 }
 
 func newModel() *model {
 	return &model{
-		inspector: inspect.New(), byKey: map[string]*row{}, byID: map[string]*row{},
+		inspector: inspect.New(), byKey: map[string]*row{}, byID: map[string]*row{}, outdated: map[source.Ref]bool{},
 		sorted: btree.NewBTreeGOptions(listedBefore, btree.Options{NoLocks: true}),
 	}
 }
@@ -50,6 +55,7 @@ func (m *model) apply(ctx context.Context, b *sink.Batch) error {
 		if old := m.byKey[change.Key.ID]; old != nil {
 			m.sorted.Delete(old)
 			delete(m.byKey, old.key)
+			delete(m.byID, old.anchor)
 			if m.byID[old.id] == old { // else an earlier change has brought its successor
 				delete(m.byID, old.id)
 			}
@@ -58,7 +64,15 @@ func (m *model) apply(ctx context.Context, b *sink.Batch) error {
 			winner, _ := change.Winner.(*source.IngressValues)
 			r := newRow(change.Key.ID, route, winner)
 			m.sorted.Set(r)
-			m.byKey[r.key], m.byID[r.id] = r, r
+			m.byKey[r.key], m.byID[r.id], m.byID[r.anchor] = r, r, r
+		}
+	}
+	for change, report := range sink.Items[*sink.Report](b) {
+		if old, ok := change.Old.(*sink.Report); ok {
+			delete(m.outdated, old.Origin.Ref)
+		}
+		if report != nil && slices.ContainsFunc(report.Findings, func(f source.Finding) bool { return f.Reason == source.ReasonOutdated }) {
+			m.outdated[report.Origin.Ref] = true
 		}
 	}
 	err := m.inspector.Apply(ctx, b)
@@ -100,19 +114,26 @@ const (
 
 // A row is one claim to a route.
 type row struct {
-	key, id       string
-	route, winner *source.IngressValues
-	state         routeState
-	text          string // a haystack
+	key, id, anchor string
+	route, winner   *source.IngressValues
+	state           routeState
+	text            string // a haystack
 }
 
 func newRow(key string, route, winner *source.IngressValues) *row {
-	r := &row{key: key, id: idOf(route), route: route, winner: winner}
+	r := &row{key: key, id: idOf(route), anchor: anchorOf(key, route), route: route, winner: winner}
 	r.state, _ = r.standing()
 	text := make(haystack, 0, 512)
 	text.add(fieldHost, route.Host)
 	text.add(fieldPath, route.Path)
 	text.add(fieldOther, route.Host+route.Path, describe.Conditions(withoutSecrets(route)), route.Origin.File)
+	if host, path := readableHost(route.Host), readablePath(route.Path); host+path != "" {
+		host, path = cmp.Or(host, route.Host), cmp.Or(path, route.Path)
+		text.add(fieldHost, host)
+		text.add(fieldPath, path)
+		text.add(fieldOther, host+path)
+	}
+	text.add(fieldState, string(r.state))
 	text.add(fieldEntry, route.Entry.String())
 	text.addObject(route.Origin.Ref)
 	for i := range route.Targets {
@@ -147,6 +168,19 @@ func (h *haystack) addObject(ref source.Ref) {
 // the values of predicates, which could be guessed from it.
 func idOf(route *source.IngressValues) string {
 	sum := sha256.Sum256([]byte(source.JoinID(route.Origin.ID(), route.Entry.ItemID(), route.Host, route.Path, strconv.Itoa(int(route.Order)))))
+	return hex.EncodeToString(sum[:10])
+}
+
+// anchorKey keeps the values of predicates from being guessed from an anchor.
+var anchorKey = rand.Text()
+
+// anchorOf names a claim by its match, so that it outlasts the rules around it. It
+// is the same in every process, unless the match may hold a credential.
+func anchorOf(key string, route *source.IngressValues) string {
+	if slices.ContainsFunc(route.Headers, isSecret) || slices.ContainsFunc(route.Query, isSecret) {
+		key = anchorKey + key
+	}
+	sum := sha256.Sum256([]byte(key))
 	return hex.EncodeToString(sum[:10])
 }
 

@@ -1,15 +1,14 @@
 package ui
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/match/pattern"
+	"github.com/routefeed/routefeed/internal/request"
+	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -29,9 +28,22 @@ func (p *Page) answerRoutes(r *http.Request, parameters url.Values) (*routesView
 	}
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	views := []routeView{}
+	views, found := []routeView{}, map[string]map[*source.IngressValues]bool{}
+	for _, t := range s.terms {
+		// Without a scheme it is a URL only if it is no part of a row.
+		isText := false
+		if t.url != "" && !request.HasScheme(t.url) {
+			m.sorted.Scan(func(r *row) bool {
+				isText = t.isIn(r.text)
+				return !isText
+			})
+		}
+		if t.url != "" && !isText {
+			found[t.url] = m.routesFor(t.url)
+		}
+	}
 	m.sorted.Scan(func(r *row) bool {
-		if s.offer(r.text, r.state, func() bool { return m.isUnready(r.route) }) {
+		if s.offer(r.text, r.state, func(t *term) bool { return t.unready && m.isUnready(r.route) || found[t.url][r.route] }) {
 			views = append(views, m.viewRoute(r))
 		}
 		return true
@@ -41,8 +53,8 @@ func (p *Page) answerRoutes(r *http.Request, parameters url.Values) (*routesView
 
 type detailView struct {
 	Route routeView `json:"route"`
-	// URL is one to start from when trying the route.
-	URL          string   `json:"url"`
+	// The sample is a request to start from when trying the route.
+	sample
 	Filters      []string `json:"filters,omitempty"`
 	Limits       []string `json:"limits,omitempty"`
 	Certificates []string `json:"certificates,omitempty"`
@@ -72,7 +84,7 @@ func (p *Page) answerRoute(r *http.Request, _ url.Values) (*detailView, error) {
 	route := selected.route
 	neighbours, more := m.neighbours(selected)
 	v := &detailView{
-		Route: m.viewRoute(selected), URL: exampleURL(route), Filters: filtersOf(route), Limits: describe.Limits(route),
+		Route: m.viewRoute(selected), sample: m.sampleOf(route), Filters: filtersOf(route), Limits: describe.Limits(route),
 		Certificates: certificatesOf(route), More: more, Backends: m.viewBackends(neighbours...),
 	}
 	for _, n := range neighbours {
@@ -136,16 +148,16 @@ func certificatesOf(route *source.IngressValues) (names []string) {
 	return names
 }
 
-// exampleURL has the route's scheme, host and port, and as much of its path as
-// is literal.
-func exampleURL(route *source.IngressValues) string {
-	host := strings.Replace(cmp.Or(route.Host, "any.invalid"), "*", "any", 1)
-	door, path := route.Door(route.Host), route.Path
-	if route.PathType == source.PathRegexp {
-		path = ""
-		if re, err := pattern.Compile(route.Path); err == nil {
-			path, _ = re.LiteralPrefix()
-		}
+// routesFor returns the routes that come into question for a URL.
+func (m *model) routesFor(url string) map[*source.IngressValues]bool {
+	r, err := request.New(http.MethodGet, url)
+	if err != nil {
+		return nil
 	}
-	return door.Scheme() + "://" + door.Authority(host) + "/" + strings.TrimPrefix(path, "/")
+	e := m.inspector.Explain(memory.Scope{}, r)
+	routes := map[*source.IngressValues]bool{e.Route: true}
+	for _, c := range e.Candidates {
+		routes[c.Route] = true
+	}
+	return routes
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -31,11 +33,12 @@ const (
 	fieldSource
 	fieldLabel
 	fieldCode
+	fieldState
 )
 
 var fieldNames = map[string]field{
 	"host": fieldHost, "path": fieldPath, "to": fieldTarget, "ns": fieldNamespace, "name": fieldName,
-	"kind": fieldKind, "entry": fieldEntry, "source": fieldSource, "label": fieldLabel, "code": fieldCode,
+	"kind": fieldKind, "entry": fieldEntry, "source": fieldSource, "label": fieldLabel, "code": fieldCode, "is": fieldState,
 }
 
 // A haystack has all that can be searched in a row: each value in lower case,
@@ -60,12 +63,20 @@ type term struct {
 	negated bool
 	// unready stands for "is:unready", which is not a matter of text.
 	unready bool
+	// url is the word as it was typed, if that may be a URL.
+	url string
 }
+
+var looksLikeURL = regexp.MustCompile(`(?i)^(https?|wss?)://|^[^/:=]+\.[^/:=]+(:\d+)?/`)
 
 func parseTerm(word string) (t term) {
 	if len(word) > 1 {
 		word, t.negated = strings.CutPrefix(word, "-")
 	}
+	if looksLikeURL.MatchString(word) {
+		t.url = word
+	}
+	word = fold(word)
 	t.text, t.unready = word, word == "is:unready"
 	at := strings.IndexAny(word, ":=")
 	switch f := fieldNames[word[:max(at, 0)]]; {
@@ -116,7 +127,7 @@ func newSearch[C ~string](parameters url.Values, name string, classes ...C) (*se
 	if s.class != "" && !slices.Contains(classes, s.class) {
 		return nil, badRequest{fmt.Errorf("%s: %q is none of %v", name, s.class, classes)}
 	}
-	for word := range strings.FieldsSeq(fold(parameters.Get("q"))) {
+	for word := range strings.FieldsFuncSeq(parameters.Get("q"), func(r rune) bool { return r < ' ' || unicode.IsSpace(r) }) {
 		if len(s.terms) == maxTerms {
 			return nil, badRequest{fmt.Errorf("q: a search takes at most %d words", maxTerms)}
 		}
@@ -128,10 +139,11 @@ func newSearch[C ~string](parameters url.Values, name string, classes ...C) (*se
 	return s, cmp.Or(errs[:]...)
 }
 
-// offer counts the next row, and reports whether it is on the page.
-func (s *search[C]) offer(text string, class C, unready func() bool) bool {
+// offer counts the next row, and reports whether it is on the page. The function
+// meets answers the terms that its text cannot.
+func (s *search[C]) offer(text string, class C, meets func(*term) bool) bool {
 	for i := range s.terms {
-		if t := &s.terms[i]; t.negated == (t.unready && unready() || !t.unready && t.isIn(text)) {
+		if t := &s.terms[i]; t.negated == (!t.unready && t.isIn(text) || (t.unready || t.url != "") && meets(t)) {
 			return false
 		}
 	}

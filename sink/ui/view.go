@@ -12,7 +12,14 @@ import (
 // never lose one.
 
 type routeView struct {
-	ID       string          `json:"id"`
+	ID string `json:"id"`
+	// Anchor serves wherever ID does, and stays when the rules around the route change.
+	Anchor string `json:"anchor"`
+	// Outdated is true if the object or its file has a later version that is not in use.
+	Outdated bool `json:"outdated,omitempty"`
+	// HostText and PathText are set where Host and Path stand for other letters.
+	HostText string          `json:"hostText,omitempty"`
+	PathText string          `json:"pathText,omitempty"`
 	State    routeState      `json:"state"`
 	Message  string          `json:"message,omitempty"`
 	Host     string          `json:"host"`
@@ -74,7 +81,9 @@ type targetView struct {
 	Port      int32             `json:"port"`
 	Weight    int32             `json:"weight"`
 	Share     string            `json:"share"`
-	Problem   *problemView      `json:"problem,omitempty"`
+	// ServiceShare is that of all the rule's targets with this Service and port, if there are several.
+	ServiceShare string       `json:"serviceShare,omitempty"`
+	Problem      *problemView `json:"problem,omitempty"`
 	// Backend is the ID of a backendView. It and Endpoints are left out where the
 	// feed does not know them.
 	Backend   string             `json:"backend,omitempty"`
@@ -99,6 +108,7 @@ func (m *model) viewRoute(r *row) routeView {
 		Origin: viewOrigin(route.Origin.Ref, route.Origin.File, cmp.Or(int(route.Line), route.Origin.Line)),
 	}
 	v.State, v.Message = r.standing()
+	v.Anchor, v.Outdated, v.HostText, v.PathText = r.anchor, m.isOutdated(route.Origin), readableHost(route.Host), readablePath(route.Path)
 	v.Guarded = route.Guarded()
 	if redirect := redirectOf(route); redirect != nil {
 		v.Redirect = describe.Redirect(redirect)
@@ -113,6 +123,15 @@ func (m *model) viewTarget(route *source.IngressValues, t *source.Target) target
 	v := targetView{
 		Label: describe.Target(t, route.Origin.Namespace), Type: t.Type, Namespace: t.Namespace, Name: t.Name, Port: t.Port,
 		Weight: t.Weight, Share: describe.Share(route, t),
+	}
+	whole := source.Target{}
+	for i := range route.Targets {
+		if other := &route.Targets[i]; route.Backend(other) == route.Backend(t) && (other.Invalid == nil) == (t.Invalid == nil) {
+			whole.Weight += other.Weight
+		}
+	}
+	if whole.Weight != t.Weight {
+		v.ServiceShare = describe.Share(route, &whole)
 	}
 	if t.Invalid != nil {
 		v.Problem = &problemView{t.Invalid.Code, problemText(t.Invalid)}

@@ -7,6 +7,7 @@ import routes from "./routes.js";
 import { showStatus, troubled } from "./status.js";
 import "./theme.js";
 import tryURL from "./try.js";
+import { setStaleSources } from "./words.js";
 
 const views = new Map([["routes", routes], ["try", tryURL], ["findings", findings], ["status", {}]]);
 const byID = (id) => document.getElementById(id);
@@ -51,7 +52,7 @@ function announce(tone, word, text = "") {
   byID("banner").hidden = !text;
 }
 
-function report(status) {
+function report(status, missed) {
   document.body.classList.toggle("disconnected", !status);
   if (!status) {
     revision = undefined;
@@ -61,11 +62,12 @@ function report(status) {
   lastSeen = new Date().toLocaleTimeString();
   const named = (...states) => status.sources.filter((source) => states.includes(source.state)).map((source) => source.name).join(", ");
   if (!status.ready) announce("warn", "Starting", `The feed is waiting for ${named("loading", "down") || "its sinks"}. Routes appear once it is complete.`);
-  else if (named("stale", "down")) announce("warn", "Stale", `Out of reach: ${named("stale", "down")}. Routes from there may be old or missing.`);
+  else if (named("stale", "down")) announce("warn", "Stale", `Not current: ${named("stale", "down")}. Routes from there may be old or missing. Findings or the log say why.`);
   else announce("good", "Live");
   showStatus(status);
+  const relabel = setStaleSources(status.sources.filter((source) => source.state === "stale").map((source) => source.name));
   badge("status", troubled(status).length, "bad");
-  if (status.revision === revision && !checking) return;
+  if (status.revision === revision && !checking && !missed && !relabel) return;
   revision = status.ready && status.revision;
   views.get(current()).refresh?.();
   if (status.ready) countFindings("findings", { limit: 1 });

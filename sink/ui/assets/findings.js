@@ -6,7 +6,7 @@ import { objectOf, objectQuery, placeOf, severities, severity } from "./words.js
 
 function row(finding, i) {
   const { origin } = finding;
-  const object = finding.hasRoutes ? h("a", { href: link("routes", { q: objectQuery(origin) }), "data-key": `finding-${i}` }, objectOf(origin)) : objectOf(origin);
+  const object = finding.hasRoutes ? h("a", { href: link("routes", { q: objectQuery(origin), id: finding.route }), "data-key": `finding-${i}` }, objectOf(origin)) : objectOf(origin);
   return h("tr", null,
     h("td.c-state", null, severity(finding)),
     h("td.c-code", null, h("code", null, finding.code)),

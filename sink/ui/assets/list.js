@@ -1,13 +1,14 @@
 // A list is a searched, filtered and paged table. The server does all three.
-import { loader } from "./api.js";
+import { loader, silence } from "./api.js";
 import { h, notice, number, update } from "./dom.js";
-import { amend, here } from "./place.js";
+import { advance, amend, here } from "./place.js";
+import { staleSources } from "./words.js";
 
 const limit = 100;
 
 // The section's id is its view, its path and the member that holds its rows.
 // filter names the parameter of the choices, which map its values to labels.
-export function list(section, { filter, choices, row, nothing, shown = () => {} }) {
+export function list(section, { filter, choices, row, nothing, shown = () => {}, refused = () => {} }) {
   const [search, table, empty] = ["input", "table", ".empty"].map((selector) => section.querySelector(selector));
   let last = { offset: 0, total: 0 };
 
@@ -20,22 +21,28 @@ export function list(section, { filter, choices, row, nothing, shown = () => {} 
   const load = loader((page) => {
     if (section.hidden) return;
     const { settings } = here();
-    if (page.total > 0 && page.offset >= page.total) return change({ offset: Math.floor((page.total - 1) / limit) * limit });
+    if (page.total > 0 && page.offset >= page.total) return change({ offset: Math.floor((page.total - 1) / limit) * limit }, amend);
     last = page;
     update(section.querySelector(".choices"), [page.counts, settings[filter] ?? ""], drawChoices);
     update(section.querySelector(".pager"), [page.offset, page.total], drawPager);
-    update(table.tBodies[0], page[section.id], (rows) => rows.map(row));
+    update(table.tBodies[0], [page[section.id], staleSources], ([rows]) => rows.map(row));
     explain(page.total === 0 && [Boolean(settings.q || settings[filter])], ([narrowed]) => (narrowed ? noMatch() : nothing()));
     shown(page);
-  }, (refusal) => explain([refusal.message], () => notice(refusal.status === 503 ? "Not ready yet" : "That did not work", refusal.message)));
+  }, (refusal) => {
+    for (const part of [".choices", ".pager"]) update(section.querySelector(part), null, () => []);
+    const title = { [silence.status]: "No answer", 503: "Not ready yet" }[refusal.status] ?? "That did not work";
+    explain([refusal.message], () => notice(title, refusal.message));
+    refused();
+  });
 
   function refresh() {
     const { settings } = here();
     load(section.id, { q: settings.q, [filter]: settings[filter], offset: settings.offset, limit });
   }
 
-  function change(changes) {
-    amend({ offset: 0, id: "", ...changes });
+  function change(changes, record = advance) {
+    typed = false;
+    record({ offset: 0, id: "", ...changes });
     section.querySelector(".list").scrollTop = 0;
     refresh();
   }
@@ -73,16 +80,26 @@ export function list(section, { filter, choices, row, nothing, shown = () => {} 
     ];
   }
 
-  let typing;
+  // The keys of one search make one step in the history.
+  let typing, typed;
+  function find() {
+    if (section.hidden || search.value === (here().settings.q ?? "")) return;
+    change({ q: search.value }, typed ? amend : advance);
+    typed = document.activeElement === search;
+  }
+  search.addEventListener("blur", () => (typed = false));
   search.addEventListener("input", () => {
     clearTimeout(typing);
-    typing = setTimeout(() => section.hidden || change({ q: search.value }), 80);
+    typing = setTimeout(find, 80);
   });
 
   return {
     refresh,
     turn,
-    enter: ({ q }) => (search.value = q ?? ""),
+    enter({ q }) {
+      search.value = q ?? "";
+      typed = false;
+    },
     keys: { "]": () => turn(1), "[": () => turn(-1) },
   };
 }

@@ -21,8 +21,8 @@ function entryBox({ entry, state: routeState }) {
 function pathBox(route, doors, choose) {
   const tone = { lost: "idle", unattached: "idle", failing: "bad" }[route.state];
   const notes = [pathKind(route) ?? (!route.conditions && "prefix"), route.conditions, doors && `on ${doors}`, tone === "idle" && routeStates[route.state].toLowerCase()];
-  const attributes = { "data-tone": tone, "data-key": route.id, onclick: () => choose(route) };
-  return box("button", attributes, route.path, notes.filter(Boolean).join(" · "));
+  const attributes = { "data-tone": tone, "data-key": route.anchor, onclick: () => choose(route) };
+  return box("button", attributes, route.pathText ?? route.path, notes.filter(Boolean).join(" · "));
 }
 
 function targetBox(target) {
@@ -110,18 +110,33 @@ function drawLines(canvas, ways, lit) {
   canvas.replaceChildren(...paths.values());
 }
 
+// together moves the items that pass the test up to the first of them.
+function together(items, test) {
+  const first = Math.max(items.findIndex(test), 0);
+  const rest = items.slice(first);
+  return [...items.slice(0, first), ...rest.filter(test), ...rest.filter((item) => !test(item))];
+}
+
+// level lowers the columns of a tall picture until the selected way runs straight,
+// so that all of it can be in sight at once.
+export function level(figure) {
+  const columns = [...figure.querySelectorAll(".column, .pairs")].filter((column) => column.querySelector(".own"));
+  const tops = columns.map((column) => column.querySelector(".own").getBoundingClientRect().top);
+  columns.forEach((column, i) => column.style.setProperty("--drop", `${Math.max(...tops) - tops[i]}px`));
+}
+
 // picture lights up the ways of the selected route, or those through the box
 // under the pointer or the focus. A click on a path calls choose with its route.
 export function picture({ routes, backends, selected, more = 0 }, choose) {
   const { columns, ways } = trace(routes, backends, choose);
+  const own = ways.filter((way) => way.route.anchor === selected);
   const canvas = svg("svg");
   canvas.setAttribute("aria-hidden", "true");
   const heading = (i) => h("h3", null, titles[i]);
   const figure = h("figure.picture", { "aria-label": "The way from listener to endpoints" }, canvas,
     [0, 1, 2].map((i) => h("div.column", null, heading(i), [...columns[i].values()], i === 2 && more > 0 && h("span.note", null, `and ${count(more, "more route")}`))),
-    h("div.pairs", null, heading(3), heading(4), [...columns[3]].map(([key, service]) => [service, columns[4].get(key) ?? h("span.gap")])));
+    h("div.pairs", null, heading(3), heading(4), together([...columns[3]], ([, service]) => own.some((way) => way.boxes[3] === service)).map(([key, service]) => [service, columns[4].get(key) ?? h("span.gap")])));
 
-  const own = ways.filter((way) => way.route.id === selected);
   let lit;
   function light(through) {
     lit = through ? ways.filter((way) => way.boxes.includes(through)) : own;
@@ -130,7 +145,7 @@ export function picture({ routes, backends, selected, more = 0 }, choose) {
       element.classList.toggle("own", own.some((way) => way.boxes.includes(element)));
     }
     for (const service of columns[3].values()) {
-      const shares = new Set(lit.filter((way) => way.boxes[3] === service).map((way) => way.target?.share));
+      const shares = new Set(lit.filter((way) => way.boxes[3] === service).map((way) => way.target?.serviceShare ?? way.target?.share));
       service.querySelector(".share")?.replaceChildren(shares.size === 1 ? [...shares][0] : "");
     }
     drawLines(canvas, ways, lit);
@@ -138,7 +153,7 @@ export function picture({ routes, backends, selected, more = 0 }, choose) {
   for (const type of ["pointerover", "focusin"]) figure.addEventListener(type, (event) => light(event.target.closest(".box")));
   for (const type of ["pointerleave", "focusout"]) figure.addEventListener(type, () => light());
   const observer = new ResizeObserver(() => (figure.isConnected ? drawLines(canvas, ways, lit) : observer.disconnect()));
-  for (const part of figure.querySelectorAll(".column, .box")) observer.observe(part);
+  for (const part of figure.querySelectorAll(".column, .pairs, .box")) observer.observe(part);
   light();
   return figure;
 }

@@ -2,16 +2,23 @@
 // reload and the back button all restore them.
 import { query } from "./api.js";
 
+// here has the last value of each setting, and all gives every value of one.
 export function here() {
-  const [, view, settings] = location.hash.match(/^#?\/?([^?]*)(.*)$/);
-  return { view, settings: Object.fromEntries(new URLSearchParams(settings)) };
+  const [, view, text] = location.hash.match(/^#?\/?([^?]*)(.*)$/);
+  const settings = new URLSearchParams(text);
+  return { view, settings: Object.fromEntries(settings), all: (name) => settings.getAll(name) };
 }
 
 // The slash keeps the browser from jumping to the element of that name.
 export const link = (view, settings = {}) => `#/${view}${query(settings)}`;
 
-// amend changes settings of the current view, and adds no step to the history.
-export function amend(changes) {
-  const { view, settings } = here();
-  history.replaceState(null, "", link(view || "routes", { ...settings, ...changes }));
+function changed(changes) {
+  const { view, settings, all } = here();
+  return link(view || "routes", { ...Object.fromEntries(Object.keys(settings).map((name) => [name, all(name)])), ...changes });
 }
+
+// amend changes settings of the current view, and adds no step to the history.
+export const amend = (changes) => history.replaceState(history.state, "", changed(changes));
+
+// advance is amend with a step that the back button undoes.
+export const advance = (changes, state = null) => history.pushState(state, "", changed(changes));

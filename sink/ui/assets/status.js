@@ -6,7 +6,7 @@ const section = document.getElementById("status");
 const states = {
   up: ["good", "Up"],
   loading: ["idle", "Loading"],
-  stale: ["bad", "Down", "Its last state is served. The log has the error."],
+  stale: ["bad", "Stale", "Its last good state is served. Findings or the log say why."],
   down: ["bad", "Down", "Nothing of it is served. The log has the error."],
   current: ["good", "Current"],
   behind: ["warn", "Catching up"],

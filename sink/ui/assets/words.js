@@ -4,14 +4,29 @@ import { faint, h, state } from "./dom.js";
 export const routeStates = { live: "Live", failing: "Failing", lost: "Lost", unattached: "Unattached" };
 const routeTones = { live: "good", failing: "bad", lost: "warn", unattached: "idle" };
 
-export const routeState = (route) => state(routeTones[route.state], routeStates[route.state], route.message);
+export let staleSources = [];
+
+// setStaleSources reports whether that is a change.
+export function setStaleSources(names) {
+  const changed = String(names) !== String(staleSources);
+  staleSources = names;
+  return changed;
+}
+
+// Files say for themselves which of them are behind.
+const isStale = (route) => route.outdated || (!route.origin.file && staleSources.includes(route.origin.source));
+
+export function routeState(route) {
+  if (route.state === "live" && isStale(route)) return state("warn", "Stale", "Served as it was last read, since its latest version cannot be.");
+  return state(routeTones[route.state], routeStates[route.state], route.message);
+}
 
 export const severities = { error: "Error", warning: "Warning", note: "Note" };
 const severityTones = { error: "bad", warning: "warn", note: "idle" };
 
 export const severity = (finding, word = severities[finding.severity] ?? finding.severity) => state(severityTones[finding.severity] ?? "idle", word);
 
-export const hostOf = (route) => route.host || "any host";
+export const hostOf = (route) => route.hostText ?? (route.host || "any host");
 
 export const entryOf = (route) => route.entry?.name ?? "";
 
@@ -27,7 +42,7 @@ export const objectQuery = ({ kind, namespace, name }) => [`kind=${kind}`, names
 export const pathKind = (route) => (route.default ? "default" : { Exact: "exact", RegularExpression: "regexp" }[route.pathType]);
 
 export function pathOf(route) {
-  return [route.path, [pathKind(route), route.conditions, route.guarded && "guarded"].filter(Boolean).map((tag) => [" ", h("span.tag", null, tag)])];
+  return [route.pathText ?? route.path, [pathKind(route), route.conditions, route.guarded && "guarded"].filter(Boolean).map((tag) => [" ", h("span.tag", null, tag)])];
 }
 
 // Manifests seldom hold EndpointSlices, so there it is no cause for alarm to have none.
