@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"slices"
 	"testing"
 
@@ -87,4 +88,25 @@ func TestAPatchCostsWhatHasChanged(t *testing.T) {
 		}
 		old = next
 	}
+}
+
+// Never edit the sample.
+func TestFrozenListsAndPatchesAreRead(t *testing.T) {
+	text, err := os.ReadFile("testdata/large-v1.json")
+	require.NoError(t, err)
+	var sample struct{ Head, Record, Patch json.RawMessage }
+	require.NoError(t, json.Unmarshal(text, &sample))
+	head, err := parseHead(sample.Head)
+	require.NoError(t, err)
+	assert.Equal(t, "P/1", head.Before())
+	assert.Equal(t, source.Scope{Input: "east.test"}.With(source.LimitSelector, "team=a"), head.Scopes["east"])
+
+	record, err := Patch(sample.Record, sample.Patch)
+	require.NoError(t, err)
+	o, err := standardTypes(t).Decode(Field(source.Ref{Source: "east", Kind: "Ingress", Name: "a"}), record)
+	require.NoError(t, err)
+	list := []source.TLS{{Hosts: []string{"a.test"}, Secret: "a"}, {Hosts: []string{"b.test"}, Secret: "b"}}
+	assert.Equal(t, []source.Item{
+		&source.IngressValues{Origin: o.Origin, Host: "a.test", Path: "/new", TLS: list}, &source.IngressValues{Origin: o.Origin, Path: "/", TLS: list},
+	}, o.Items)
 }

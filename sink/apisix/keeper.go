@@ -86,7 +86,10 @@ func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstr
 		doc.Nodes = append(doc.Nodes, externalNodes(b, policy)...)
 	}
 	var err error
-	if !reflect.DeepEqual(stored, doc) {
+	_, hasPolicy := reach.Attachment.Get(b.Attachments)
+	if stored != nil && !hasPolicy && k.mayHidePolicy(stored) && !reflect.DeepEqual(stored.settings, doc.settings) {
+		err = sink.Permanent(fmt.Errorf("the upstream %s keeps a policy that was written for another class; correct the class, or set takeOver", id))
+	} else if !reflect.DeepEqual(stored, doc) {
 		err = k.write(ctx, api, id, doc)
 	}
 	if sink.IsPermanent(err) && stored != nil {
@@ -95,7 +98,6 @@ func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstr
 			return err
 		}
 	}
-	_, hasPolicy := reach.Attachment.Get(b.Attachments)
 	if err == nil && hasPolicy && !k.externalNames && len(externalNodes(b, policy)) > 0 {
 		return sink.Permanent(errExternal)
 	}

@@ -3,6 +3,8 @@ package apisix
 import (
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink"
@@ -38,10 +40,18 @@ func (s *Sink) hasOtherInput(doc *upstreamDoc) bool {
 func (s *Sink) sees(doc *upstreamDoc) bool {
 	scope, namespace := s.scopes[sourceOf(doc)], doc.Labels[namespaceLabel]
 	_, limits := s.stamps(sourceOf(doc))
-	fromPolicy := s.policyOnly || doc.Name == namespace+"_"+doc.Labels[nameLabel]
+	_, notAPort := strconv.Atoi(strings.TrimPrefix(doc.Name, namespace+"_"+doc.Labels[nameLabel]+"_"))
+	fromPolicy := s.policyOnly || notAPort != nil // as a subset or external nodes are
 	return s.hasNamespace(namespace) && scope.Admits(source.LimitReferences, namespace) && !s.hasOtherInput(doc) &&
 		(limits == "" || limits == doc.Labels[limitsLabel]) &&
 		scope.Reads(kinds.Service.Kind) && (!fromPolicy || scope.Reads(upstream.Resource.Kind))
+}
+
+// mayHidePolicy reports whether a backend may lack its upstream's policy only
+// because the feed now reads another class of policies.
+func (s *Sink) mayHidePolicy(doc *upstreamDoc) bool {
+	_, limits := s.stamps(sourceOf(doc))
+	return !s.takeOver && s.scopes[sourceOf(doc)].Limits[upstream.LimitClass] != nil && limits != doc.Labels[limitsLabel]
 }
 
 // orphans returns the ids of the sink's upstreams that a complete batch does not

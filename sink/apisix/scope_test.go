@@ -44,6 +44,15 @@ func TestASlipInTheSettingsCleansUpNothing(t *testing.T) {
 	}
 }
 
+func TestASlipInTheClassKeepsThePolicy(t *testing.T) {
+	r := start(t)
+	r.syncIn(east.With(upstream.LimitClass, "apisix"), grpc(backend("cart", 1)))
+	assert.Len(t, r.with().syncIn(east.With(upstream.LimitClass, "apisx"), backend("cart", 2)).Failed, 1)
+	assert.Equal(t, []string{`"grpc"`, nodeAt(2)}, []string{r.Get(cartID, "scheme"), r.Get(cartID, "nodes")})
+	assert.Empty(t, r.syncIn(east.With(upstream.LimitClass, "apisix"), backend("cart", 2)).Failed)
+	assert.Equal(t, `"http"`, r.Get(cartID, "scheme"), "the policy is really gone")
+}
+
 func TestAnotherClusterDoesNotGetAnUpstream(t *testing.T) {
 	r := start(t)
 	r.syncIn(east, backend("cart", 1), backend("only-east", 1))

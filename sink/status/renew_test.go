@@ -41,3 +41,14 @@ func TestASlipInTheClassesRemovesNoEntry(t *testing.T) {
 	r.settle(&gatewayv1.HTTPRoute{}, "shop")
 	assert.Empty(t, r.writes.Requests())
 }
+
+func TestTwoWritersAtOddsSlowDownAndSaySo(t *testing.T) {
+	w := newWorld(t)
+	w.apply(ingressClass("$NS", w.controller), ingress("shop", "$NS", "a.test"))
+	one := w.start(setup{status: []status.Option{status.WithIngressAddresses("192.0.2.1")}})
+	other := w.start(setup{status: []status.Option{status.WithIngressAddresses("192.0.2.2")}})
+	w.eventually(func(c *assert.CollectT) {
+		assert.Contains(c, one.sink().Error+other.sink().Error, "another writer keeps undoing this")
+	})
+	assert.Less(t, one.writes.Count()+other.writes.Count(), 60)
+}

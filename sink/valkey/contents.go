@@ -122,6 +122,7 @@ func (c *contents) changesFrom(stored map[string][]byte, earlier scopes) (map[st
 	}
 	c.leftovers, c.held, c.unread, c.stored = map[string]struct{}{}, map[string][]byte{}, nil, scopes{}
 	maps.Copy(c.stored, c.scopes)
+	c.followMoves(earlier, stored)
 	for field, record := range stored {
 		if _, ours := c.changed[field]; ours {
 			continue

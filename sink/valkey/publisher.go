@@ -122,7 +122,7 @@ func (p *publisher) checkTurn(now valkeystore.Glance, own scopes, takeOver bool)
 	h, earlier := now.Head, scopesOf(p.seen)
 	switch {
 	case p.seen == nil || p.seen.Publisher == p.name:
-	case !takeOver && p.seen.Objects > 0 && !own.meet(earlier):
+	case !takeOver && p.seen.Objects > 0 && !own.meet(earlier, h != nil): // a head has records to compare
 		return errOtherScope(own, earlier)
 	case h == nil || h.Released || h.Expired(now.Now):
 	case h.Held > 0 && own.include(earlier): // one that sees only a part gives way

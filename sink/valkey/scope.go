@@ -54,10 +54,12 @@ func (s scopes) include(earlier scopes) bool {
 	return true
 }
 
-// meet reports whether s have any source of the earlier scopes.
-func (s scopes) meet(earlier scopes) bool {
+// meet reports whether s have any source of the earlier scopes, or with byName
+// one that may be it under another address.
+func (s scopes) meet(earlier scopes, byName bool) bool {
 	for name, scope := range earlier {
-		if _, ok := s.successor(name, scope); ok {
+		_, named := s[name]
+		if _, ok := s.successor(name, scope); ok || byName && named {
 			return true
 		}
 	}
@@ -94,6 +96,22 @@ const scopeAdvice = "correct the settings, give each publisher a feed of its own
 
 func errOtherScope(own, earlier scopes) error {
 	return fmt.Errorf("nothing is published, since it holds the records of %s, and this publisher has %s; %s", earlier, own, scopeAdvice)
+}
+
+// followMoves gives an earlier scope the present address of its cluster, which an
+// object's UID proves to be the same.
+func (c *contents) followMoves(earlier scopes, stored map[string][]byte) {
+	for field, o := range c.objects {
+		name := o.origin.Source
+		before, known := earlier[name]
+		if !known || before.Input == c.scopes[name].Input || o.origin.UID == "" {
+			continue
+		}
+		if old, err := valkeystore.Types(nil).Decode(field, stored[field]); err == nil && old.Origin.UID == o.origin.UID {
+			before.Input = c.scopes[name].Input
+			earlier[name] = before
+		}
+	}
 }
 
 // intrudes reports whether the contents would do more to another scope's records

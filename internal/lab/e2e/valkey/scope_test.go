@@ -101,6 +101,18 @@ func TestWiderSettingsAndANewNamePrune(t *testing.T) {
 	reader.await("a.test=new")
 }
 
+func TestAClusterIsKnownUnderAnotherAddress(t *testing.T) {
+	t.Parallel()
+	server, kept := valkeyserver.Start(t), ingress("a", "web", "a.test")
+	kept.Object.SetUID("1234")
+	first := publishAs(t, server, "east", eastCluster, []source.Event{kept, b})
+	reader := follow(t, server.URL())
+	reader.await(both)
+	first.stop()
+	publishAs(t, server, "east", source.Scope{Input: "moved.test"}, []source.Event{kept})
+	reader.await("a.test=web")
+}
+
 func TestAKindThatIsNotServedIsNotPruned(t *testing.T) {
 	server, reader := published(t, eastCluster)
 	unserved := source.Complete(kinds.Ingress.Kind)
