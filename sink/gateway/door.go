@@ -57,12 +57,12 @@ func (k *socket) newDoor(l *listener) *door {
 func (s *Server) ingressCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	pair := s.hostKeys.find(hostOf(hello.ServerName), false)
 	if pair == nil {
-		pair = s.hostKeys.fallback()
+		pair = cmp.Or(s.hostKeys.at(defaultHost), s.hostKeys.fallback())
 	}
 	if pair == nil {
 		return nil, nil // the client learns that the name is unknown
 	}
-	return pair.certificate, nil
+	return pair.choose(hello), nil
 }
 
 // choose returns the door for a host, or nil. On a port of Ingresses, open is

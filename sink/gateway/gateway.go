@@ -24,6 +24,7 @@ import (
 
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/sink/proxy/edge"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -51,7 +52,7 @@ func WithIngressPorts(http, https uint16) Option {
 
 // WithDrainTimeout bounds how long the requests in flight may take once their
 // port is closed or the feed stops. The default is that of [proxy.Server].
-func WithDrainTimeout(d time.Duration) Option { return func(s *Server) { s.drainTimeout = d } }
+func WithDrainTimeout(d time.Duration) Option { return func(s *Server) { s.front.DrainTimeout = d } }
 
 // A Server is both a resolver and a sink. Add it to one feed, as a sink. That
 // feed has stopped once the requests in flight have ended.
@@ -59,7 +60,9 @@ type Server struct {
 	pool                      pool
 	advertised                []string
 	ingressHTTP, ingressHTTPS uint16
-	drainTimeout              time.Duration
+	front                     proxy.Server // what all ports start from
+	drainDelay                time.Duration
+	defaultSecret             source.Ref
 	proxyOptions              []proxy.Option
 
 	table    *memory.Table
@@ -90,13 +93,14 @@ func New(table *memory.Table, addresses netip.Prefix, opts ...Option) (*Server, 
 		pool: pool{addresses.Masked()}, table: table, ingressHTTP: 80, ingressHTTPS: 443,
 		taken: map[source.Key]source.Item{}, sockets: map[socketID]*socket{}, broken: make(chan struct{}, 1),
 	}
+	s.front.Gate = new(edge.Gate)
 	for _, opt := range opts {
 		opt(s)
 	}
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	s.proxy = proxy.New(table, append(s.proxyOptions, proxy.WithClientCertificate(s.clientCertificate))...)
+	s.proxy = proxy.New(table, append(s.proxyOptions, proxy.WithClientCertificate(s.clientCertificate), proxy.WithOffloading(checksNoClients))...)
 	return s, nil
 }
 

@@ -43,6 +43,7 @@ func (s *Server) meetsIngresses(o *resolve.Object, address netip.Addr, l *source
 
 // offerIngressPorts gives equal items for every class, so they share the ports.
 func (s *Server) offerIngressPorts(o *resolve.Object) {
+	s.offerDefaultCertificate(o)
 	c := newClaim(o)
 	c.keys = []string{anyClaim}
 	for _, port := range []struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"time"
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
@@ -139,6 +140,7 @@ func (s *Server) Run(ctx context.Context, c *sink.Control) error {
 		case <-ctx.Done():
 		}
 	}
+	time.Sleep(s.drainDelay)
 	s.mu.Lock()
 	s.draining = true
 	for _, k := range s.sockets {

@@ -127,7 +127,7 @@ func (id socketID) protocol() source.Protocol {
 
 // listen opens the port, and returns what serves it. That calls free once the port is closed.
 func (s *Server) listen(k *socket, logger *slog.Logger, free func()) (serve func(context.Context) error, err error) {
-	streams := &proxy.StreamServer{Proxy: s.proxy, Choose: k.chooseRaw, DrainTimeout: s.drainTimeout}
+	streams := &proxy.StreamServer{Proxy: s.proxy, Choose: k.chooseRaw, DrainTimeout: s.front.DrainTimeout}
 	if k.raw == source.ProtocolUDP {
 		port, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(k.address))
 		return func(ctx context.Context) error {
@@ -139,8 +139,9 @@ func (s *Server) listen(k *socket, logger *slog.Logger, free func()) (serve func
 	if err != nil {
 		return nil, err
 	}
-	l := watchedListener{tcp, free}
-	server := &proxy.Server{Handler: k, DrainTimeout: s.drainTimeout, Logger: logger}
+	l := watchedListener{s.front.Gate.Listener(tcp), free}
+	server := new(s.front)
+	server.Handler, server.Logger = k, logger
 	switch {
 	case k.raw == source.ProtocolTCP:
 		k.streams = streams

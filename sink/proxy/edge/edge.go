@@ -67,7 +67,7 @@ func (g *Gate) Leave(places int) { g.requests.Add(-int64(places)) }
 
 // Listener returns l behind the gate. Its Accept never waits for a client: a PROXY
 // header is read by the first call of Read, RemoteAddr or LocalAddr, and a
-// connection without a valid one fails. Connections have a CloseWrite method.
+// connection without a valid one fails. Connections have CloseWrite and NetConn.
 func (g *Gate) Listener(l net.Listener) net.Listener { return &listener{l, g} }
 
 type listener struct {
@@ -108,6 +108,9 @@ type conn struct {
 }
 
 func (c *conn) CloseWrite() error { return relay.CloseWrite(c.Conn) }
+
+// NetConn returns the socket, for its options.
+func (c *conn) NetConn() net.Conn { return c.Conn }
 
 func (c *conn) Close() error {
 	if !c.closed.Swap(true) {

@@ -33,6 +33,7 @@ type call struct {
 	opts Options
 
 	length  int64 // of the request's body, or -1
+	offset  int64 // of its head, in all that the connection has sent
 	sent    bool  // the head has been written, or has failed with sendErr
 	sendErr error
 	upload  *upload // nil without a body
@@ -72,7 +73,7 @@ func (x *call) do(body io.ReadCloser) (*http.Response, error) {
 	case failure != nil:
 		err = failure
 	case k.reused && !begun:
-		x.repeatable = isIdempotent(x.req) || errors.Is(err, io.EOF) && k.neverArrived()
+		x.repeatable = isIdempotent(x.req) || errors.Is(err, io.EOF) && k.neverArrived(x.offset)
 	}
 	x.end(false)
 	return nil, err
@@ -101,7 +102,7 @@ func (x *call) onReady(fd uintptr) (done bool) {
 }
 
 func (x *call) start() {
-	x.conn.socket.written.Store(0)
+	x.offset = x.conn.socket.written.Load()
 	w := writers.Get().(*bufio.Writer)
 	w.Reset(x.conn.stream)
 	writeHead(w, x.req, x.length)

@@ -41,14 +41,14 @@ type conn struct {
 	unused bool
 }
 
-// A socket counts the bytes of the current call as they go onto the wire.
+// A socket counts the bytes that go onto the wire.
 type socket struct {
 	net.Conn
 	written atomic.Int64
 }
 
 func (s *socket) Write(b []byte) (int, error) {
-	s.written.Add(int64(len(b))) // beforehand, so that it is never too low
+	s.written.Add(int64(len(b)))
 	return s.Conn.Write(b)
 }
 
@@ -122,12 +122,12 @@ func (k *conn) drained() bool {
 }
 
 // neverArrived reports, after the server's orderly close, whether that came before
-// the first byte of the request. Its FIN has acknowledged all that it had got.
-func (k *conn) neverArrived() (proven bool) {
+// the request, which started at an offset. Its FIN has acknowledged all that it had got.
+func (k *conn) neverArrived(offset int64) (proven bool) {
 	if k.raw != nil {
 		_ = k.raw.Control(func(fd uintptr) {
-			pending := unacknowledged(fd)
-			proven = pending > 0 && pending >= k.socket.written.Load()
+			n := acknowledged(fd)
+			proven = n > 0 && n <= offset+1 // the SYN counts
 		})
 	}
 	return proven

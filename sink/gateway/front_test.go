@@ -1,0 +1,56 @@
+package gateway_test
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/internal/testing/testcert"
+	"github.com/routefeed/routefeed/sink/gateway"
+	"github.com/routefeed/routefeed/sink/memory"
+)
+
+func rsaIdentity(t *testing.T, host string) testcert.Identity {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "rsa"}, DNSNames: []string{host}, NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	require.NoError(t, err)
+	return testcert.Identity{
+		Certificate: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
+		Key:         string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
+	}
+}
+
+func TestTheCertificatesOfIngresses(t *testing.T) {
+	addresses := loopback(32)
+	server, err := gateway.New(memory.New(), addresses, gateway.WithIngressPorts(plain, secure), gateway.WithDefaultCertificate("default", "fallback"))
+	require.NoError(t, err)
+	r := startWith(t, server)
+	r.apply(ingressClass, backend(t, "web"), testcert.New(t, "ec", "a.test").Secret("ec"), rsaIdentity(t, "a.test").Secret("rsa"), `
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a}, spec: {ingressClassName: test, defaultBackend: {service: {name: web, port: {number: 80}}},
+ tls: [{hosts: [a.test], secretName: ec}, {hosts: [a.test], secretName: rsa}, {hosts: [b.test]}]}}`)
+	assert.Contains(t, fmt.Sprint(r.Findings()), "the default certificate: Secret default/fallback does not exist")
+	r.apply(testcert.New(t, "fallback").Secret("fallback"))
+	for _, host := range []string{"b.test", ""} {
+		assert.Equal(t, "fallback", certificateFor(addresses.Addr(), host))
+	}
+	for suite, name := range map[uint16]string{tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256: "ec", tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256: "rsa"} {
+		conn, err := tls.Dial("tcp", netip.AddrPortFrom(addresses.Addr(), secure).String(),
+			&tls.Config{ServerName: "a.test", InsecureSkipVerify: true, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{suite}})
+		require.NoError(t, err)
+		assert.Equal(t, name, conn.ConnectionState().PeerCertificates[0].Subject.CommonName)
+		conn.Close()
+	}
+	assert.Len(t, server.Traffic().Expiries, 3)
+}

@@ -1,0 +1,410 @@
+package proxy_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/http2"
+
+	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/source"
+)
+
+// A wire is a connection that a test speaks on by hand.
+type wire struct {
+	net.Conn
+	*bufio.Reader
+	t testing.TB
+}
+
+func connect(t testing.TB, address, text string) wire {
+	conn, err := net.Dial("tcp", address)
+	require.NoError(t, err)
+	t.Cleanup(func() { conn.Close() })
+	require.NoError(t, conn.SetDeadline(time.Now().Add(feedtest.Patience)))
+	w := wire{conn, bufio.NewReader(conn), t}
+	w.say(text)
+	return w
+}
+
+func (w wire) Read(b []byte) (int, error) { return w.Reader.Read(b) }
+
+func (w wire) say(text string) { _, _ = io.WriteString(w.Conn, text) }
+
+// head reads up to an empty line, or the end.
+func (w wire) head() (text string) {
+	for !strings.HasSuffix(text, "\r\n\r\n") {
+		line, err := w.ReadString('\n')
+		if text += line; err != nil {
+			break
+		}
+	}
+	return text
+}
+
+// rawPod returns the IP address of a pod that runs serve for each connection.
+func (r *rig) rawPod(serve func(wire)) string {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { l.Close() })
+	go func() {
+		for c, err := l.Accept(); err == nil; c, err = l.Accept() {
+			go func() {
+				defer c.Close()
+				serve(wire{c, bufio.NewReader(c), r.t})
+			}()
+		}
+	}()
+	ip := r.deadPod()
+	r.pods.Store(ip+":8080", l.Addr().String())
+	return ip
+}
+
+const getRoot = "GET / HTTP/1.1\r\nHost: example.com\r\n"
+
+func TestThePathGoesOutAsSpelled(t *testing.T) {
+	r := newRig(t)
+	pod := r.pod(echo("web"))
+	r.route(toWeb)
+	for _, protocol := range []string{"", "kubernetes.io/h2c"} {
+		r.serviceOf(protocol, "web", pod)
+		for _, c := range []string{"/a/plus%2bplus.txt", "/%7Euser/%61.txt", "/user/idp|123", "/t/{id}/^a", "/g%2Fp/a|b", "//a/%61?", "/é",
+			"/x/../%61 /a", "/%61/%2e/b /a/b", "/admin#x /admin%23x", `/admin\x /admin%5Cx`} {
+			sent, want, changes := strings.Cut(c, " ")
+			if !changes {
+				want = sent
+			}
+			a, _ := r.raw("GET " + sent + " HTTP/1.1\r\nHost: example.com\r\n\r\n")
+			assert.Equal(t, want, a.seen.URI, protocol)
+		}
+	}
+}
+
+func TestASlowAnswerStreams(t *testing.T) {
+	r := newRig(t)
+	step := make(chan struct{})
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		for _, part := range []string{"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n", "first\n"} {
+			w.say(part)
+			<-step
+		}
+	}))
+	r.route(toWeb)
+	w := connect(t, r.address, getRoot+"\r\n")
+	assert.Equal(t, "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n", w.head())
+	step <- struct{}{}
+	assert.NotContains(t, w.head(), "Link")
+	step <- struct{}{}
+	line, _ := w.ReadString('\n')
+	assert.Equal(t, "first\n", line)
+	close(step)
+}
+
+func TestExpectIsTheBackendsToAnswer(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.pod(func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path == "/closed" {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else {
+			_, _ = io.Copy(io.Discard, req.Body)
+		}
+	}))
+	r.route(toWeb)
+	const rest = " HTTP/1.1\r\nHost: example.com\r\nExpect: 100-continue\r\nContent-Length: 5\r\n\r\n"
+	// After a second the proxy takes the backend for one that ignores Expect, which a slow machine can bring about.
+	assert.Eventually(t, func() bool {
+		return strings.HasPrefix(connect(t, r.address, "PUT /closed"+rest).head(), "HTTP/1.1 401")
+	}, feedtest.Patience, time.Millisecond)
+	w := connect(t, r.address, "PUT /open"+rest)
+	assert.Equal(t, "HTTP/1.1 100 Continue\r\n\r\n", w.head())
+	w.say("hello")
+	assert.Contains(t, w.head(), "HTTP/1.1 200")
+}
+
+func TestAnEarlyRefusalReachesAClientThatSendsAllBeforeItReads(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.0 413 Too Large\r\nContent-Length: 0\r\n\r\n")
+	}))
+	r.route(toWeb)
+	for _, connection := range []string{"close", "keep-alive"} {
+		w := connect(t, r.address, "POST / HTTP/1.1\r\nHost: example.com\r\nConnection: "+connection+"\r\nContent-Length: 20000000\r\n\r\n")
+		_, err := io.CopyN(w.Conn, zeros{}, 20e6)
+		require.NoError(t, err)
+		assert.Contains(t, w.head(), "HTTP/1.1 413")
+	}
+}
+
+func TestUpgrades(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.rawPod(func(w wire) {
+		head := w.head()
+		_, protocol, asked := strings.Cut(head, "\r\nUpgrade: ")
+		if protocol, _, _ = strings.Cut(protocol, "\r"); !asked {
+			w.say("HTTP/1.1 400 Bad Request\r\n\r\n")
+			return
+		}
+		w.say("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + protocol + "\r\nSec-WebSocket-Accept: x\r\n\r\n" + head)
+		rest, _ := io.ReadAll(w)
+		w.say("got " + string(rest))
+	}))
+	r.route(toWeb)
+	ask := func(protocol string) wire {
+		return connect(t, r.address, getRoot+"Connection: keep-alive, Upgrade\r\nUpgrade: "+protocol+"\r\nSec-WebSocket-Key: k\r\n\r\n")
+	}
+	for _, protocol := range []string{"websocket", "SPDY/3.1", "tailscale-control-protocol"} {
+		w := ask(protocol)
+		assert.Contains(t, w.head(), "Sec-WebSocket-Accept: x", protocol)
+		assert.Contains(t, w.head(), "Sec-WebSocket-Key: k")
+		w.say("all")
+		require.NoError(t, w.Conn.(*net.TCPConn).CloseWrite())
+		assert.Equal(t, "got all", w.head(), "the other way outlasts the end of one")
+	}
+	for _, protocol := range []string{"H2C", "websocket, h2c", "websocket\r\nUpgrade: h2c", "h2c-14", "HTTP/2.0", "TLS/1.2", "x h2c"} {
+		assert.Contains(t, ask(protocol).head(), "HTTP/1.1 400", protocol)
+	}
+}
+
+func TestALoginKeepsItsOwnConnection(t *testing.T) {
+	r := newRig(t, proxy.WithTrustedProxies(netip.MustParsePrefix("127.0.0.0/8")))
+	var open atomic.Int32
+	login := func(w wire) {
+		open.Add(1)
+		defer open.Add(-1)
+		user := "nobody"
+		for req, err := http.ReadRequest(w.Reader); err == nil; req, err = http.ReadRequest(w.Reader) {
+			if _, name, ok := strings.Cut(req.Header.Get("Authorization"), " "); ok {
+				user = name
+			}
+			w.say("HTTP/1.1 204 No Content\r\nUser: " + user + "\r\n\r\n")
+		}
+	}
+	r.service("web", r.rawPod(login), r.rawPod(login))
+	r.route(toWeb)
+	ann, bob := connect(t, r.address, getRoot+"Authorization: NTLM ann\r\n\r\n"), connect(t, r.address, getRoot+"Authorization: Negotiate bob\r\n\r\n")
+	for range 3 {
+		assert.Contains(t, ann.head(), "User: ann")
+		assert.Contains(t, bob.head(), "User: bob")
+		assert.Equal(t, "nobody", r.get("/").header.Get("User"))
+		ann.say(getRoot + "X-Forwarded-For: 203.0.113.9\r\n\r\n" + getRoot + "\r\n")
+		assert.Contains(t, ann.head(), "User: nobody", "another client of the same balancer")
+		bob.say(getRoot + "\r\n")
+	}
+	ann.head()
+	bob.head()
+	ann.Close()
+	bob.Close()
+	r.proxy.CloseIdleConnections()
+	assert.Eventually(t, func() bool { return open.Load() == 0 }, feedtest.Patience, time.Millisecond)
+}
+
+func TestManyEndpointsReuseTheirConnections(t *testing.T) {
+	r := newRig(t)
+	var clients sync.Map
+	server, _ := r.pods.Load(r.pod(func(_ http.ResponseWriter, req *http.Request) { clients.Store(req.RemoteAddr, true) }) + ":8080")
+	var pods []string
+	for i := range 300 {
+		pods = append(pods, fmt.Sprintf("10.0.%d.%d", i/200, 1+i%200))
+		r.pods.Store(pods[i]+":8080", server)
+	}
+	r.service("web", pods...)
+	r.route(toWeb)
+	assert.Equal(t, map[string]int{"200": 900}, r.tally(900, "/"))
+	connections := 0
+	for range clients.Range {
+		connections++
+	}
+	assert.Equal(t, 300, connections)
+}
+
+// grpcRig has an h2c client, and a GRPCRoute to a pod.
+func grpcRig(t *testing.T, pod func(*rig) string) *rig {
+	r := newRig(t)
+	r.client = newClient(t, true)
+	r.service("web", pod(r))
+	r.Apply(`{apiVersion: gateway.networking.k8s.io/v1, kind: GRPCRoute, metadata: {name: app}, spec: {parentRefs: [{name: edge}], rules: [{` + toWeb + `}]}}`)
+	return r
+}
+
+// call opens a stream whose client never ends its side, and has its first message echoed.
+func (r *rig) call(path string) *http.Response {
+	body, send := io.Pipe()
+	r.t.Cleanup(func() { send.Close() })
+	go func() { _, _ = io.WriteString(send, "ping") }()
+	res, err := r.client.Do(r.request("POST", path, body, "Content-Type: application/grpc"))
+	if assert.NoError(r.t, err) {
+		r.t.Cleanup(func() { res.Body.Close() })
+		_, err = io.ReadFull(res.Body, make([]byte, 4))
+		assert.NoError(r.t, err)
+	}
+	return res
+}
+
+func TestManyStreamsOnOneConnectionPassABackendsLimit(t *testing.T) {
+	r := grpcRig(t, func(r *rig) string {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(echoStream))
+		server.Config.Protocols, server.Config.HTTP2 = new(http.Protocols), &http.HTTP2Config{MaxConcurrentStreams: 100}
+		server.Config.Protocols.SetUnencryptedHTTP2(true)
+		server.Start()
+		return r.adopt(server)
+	})
+	transport := r.client.Transport.(*http.Transport)
+	conn, err := transport.NewClientConn(t.Context(), "http", r.address)
+	require.NoError(t, err)
+	defer conn.Close()
+	r.client.Transport = conn
+	var calls sync.WaitGroup
+	for range 300 {
+		calls.Go(func() { r.call("/a.B/C") })
+	}
+	calls.Wait()
+}
+
+func TestAGRPCServerThatEndsFirstOrDies(t *testing.T) {
+	die := make(chan struct{})
+	r := grpcRig(t, func(r *rig) string {
+		return r.pod(func(w http.ResponseWriter, req *http.Request) {
+			w.Header().Set("Content-Type", "application/grpc")
+			_, _ = io.CopyN(w, req.Body, 4)
+			_ = http.NewResponseController(w).Flush()
+			if req.URL.Path == "/a.B/Die" {
+				<-die
+				panic(http.ErrAbortHandler)
+			}
+			w.Header().Set(http.TrailerPrefix+"Grpc-Status", "10")
+		})
+	})
+	ended, died := r.call("/a.B/End"), r.call("/a.B/Die")
+	close(die)
+	for status, res := range map[string]*http.Response{"10": ended, "14": died} {
+		read(t, res)
+		assert.Equal(t, status, res.Trailer.Get("Grpc-Status"))
+	}
+}
+
+func TestARequestThatGoAwayTurnsDownIsSentAgain(t *testing.T) {
+	r := newRig(t)
+	good := r.pod(echo("web"))
+	server, _ := r.pods.Load(good + ":8080")
+	var pod atomic.Value
+	pod.Store(r.rawPod(func(w wire) {
+		r.pods.Store(pod.Load().(string)+":8080", server)
+		_, _ = w.Discard(len(http2.ClientPreface))
+		frames := http2.NewFramer(w.Conn, w)
+		_ = frames.WriteSettings()
+		for f, err := frames.ReadFrame(); err == nil; f, err = frames.ReadFrame() {
+			if f.Header().Type == http2.FrameData {
+				_ = frames.WriteGoAway(0, http2.ErrCodeNo, nil)
+			}
+		}
+	}))
+	r.serviceOf("kubernetes.io/h2c", "web", pod.Load().(string))
+	r.route(toWeb)
+	assert.Equal(t, "x=1", r.do("POST", "/", strings.NewReader("x=1")).seen.Body)
+}
+
+func TestWhatComesBackToTheProxyEnds(t *testing.T) {
+	r := newRig(t)
+	self := r.deadPod()
+	r.pods.Store(self+":8080", r.address)
+	r.service("self", self)
+	copies := make(chan int, 8)
+	r.service("relay", r.pod(func(w http.ResponseWriter, req *http.Request) {
+		to := map[string]string{"/mirrored": "/mirrored", "/login": "/app"}[req.URL.Path]
+		a := r.get(to, "Cdn-Loop: "+req.Header.Get("Cdn-Loop"))
+		if w.WriteHeader(a.status); to == "/mirrored" {
+			copies <- a.status
+		}
+	}))
+	r.service("web", r.pod(echo("web")))
+	at := func(path, to string) string {
+		return "matches: [{path: {value: " + path + "}}], backendRefs: [{name: " + to + ", port: 80}]"
+	}
+	r.route(at("/same", "self"), at("/login", "relay"), at("/app", "web"), at("/mirrored", "web")+", filters: ["+mirrorTo("relay", "")+"]",
+		at("/grows", "self")+", filters: [{type: URLRewrite, urlRewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /grows/more}}}]")
+	for path, status := range map[string]int{"/same": 508, "/grows": 508, "/login": 200, "/mirrored": 200} {
+		assert.Equal(t, status, r.get(path).status, path)
+	}
+	assert.Equal(t, 508, <-copies)
+}
+
+func TestBehindABalancerThatEndsTLS(t *testing.T) {
+	r := newRig(t, proxy.WithTrustedProxies(netip.MustParsePrefix("192.0.2.0/24")), proxy.WithOffloading(func(l *source.Listener) bool { return l.Name == "open" }))
+	r.service("web", r.pod(echo("web")))
+	r.Apply(`{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: edge, listeners: [
+ {name: http, port: 8080, protocol: HTTP},
+ {name: open, hostname: open.test, port: 8443, protocol: HTTPS, tls: {certificateRefs: [{name: a}]}},
+ {name: checked, hostname: checked.test, port: 8443, protocol: HTTPS, tls: {certificateRefs: [{name: a}]}}]}}
+---
+{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: plain}, spec: {parentRefs: [{name: edge, sectionName: http}], rules: [
+ {filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]},
+ {matches: [{path: {value: /old}}], filters: [{type: RequestRedirect, requestRedirect: {path: {type: ReplaceFullPath, replaceFullPath: /new}}}]}]}}
+---
+{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: secure}, spec: {parentRefs: [{name: edge, port: 8443}], rules: [{` + toWeb + `}]}}`)
+	for _, c := range [][4]string{
+		{"a.test/old", "", "", "302 http://a.test:8080/new"},
+		{"a.test/old", "https", "", "302 https://a.test/new"},
+		{"a.test:9443/old", "HTTPS, http", "", "302 https://a.test:9443/new"},
+		{"a.test/old", "https", "444", "302 https://a.test:444/new"},
+		{"open.test/", "http", "80", "302 https://open.test/"},
+		{"open.test/", "https", "443", "200 "},
+		{"checked.test/", "https", "", "508 "},
+		{"a.test/", "https", "", "508 "},
+	} {
+		w, req := httptest.NewRecorder(), httptest.NewRequest("GET", "http://"+c[0], nil)
+		req.Header = http.Header{"X-Forwarded-Proto": {c[1]}, "X-Forwarded-Port": {c[2]}}
+		r.proxy.ServeIn(memory.Scope{Scheme: "http", Port: 8080}, w, req)
+		assert.Equal(t, c[3], fmt.Sprint(w.Code, " ", w.Header().Get("Location")), c)
+	}
+}
+
+func TestTheNearestEndpointsAreUsed(t *testing.T) {
+	const near, far = ", zone: a", ", zone: b"
+	hint := func(zone string) string { return ", hints: {forZones: [{name: " + zone + "}]}" }
+	for _, c := range []struct{ service, one, two, want string }{
+		{"", near, far, "one two"},
+		{"trafficDistribution: PreferClose,", near, far, "one"},
+		{"trafficDistribution: PreferSameZone,", near + ", conditions: {ready: false}", far, "two"},
+		{"trafficDistribution: PreferSameZone,", near + hint("b"), far + hint("a"), "two"},
+		{"", hint("a"), "", "one two"},
+		{"", hint("b"), hint("c"), "one two"},
+		{"ipFamilies: [IPv6, IPv4],", "", "", "six"},
+	} {
+		r := newRig(t, proxy.WithZone("a"))
+		six, _ := r.pods.Load(r.pod(echo("six")) + ":8080")
+		r.pods.Store("[2001:db8::1]:8080", six)
+		const slice = "\n---\n{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, ports: [{port: 8080}], metadata: {labels: {kubernetes.io/service-name: web}, name: "
+		r.Apply("{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {" + c.service + " ports: [{port: 80}]}}" +
+			slice + "four}, addressType: IPv4, endpoints: [{addresses: [" + r.pod(echo("one")) + "]" + c.one + "}, {addresses: [" + r.pod(echo("two")) + "]" + c.two + "}]}" +
+			slice + "six}, addressType: IPv6, endpoints: [{addresses: ['2001:db8::1']}]}")
+		r.route(toWeb)
+		assert.ElementsMatch(t, strings.Fields(c.want), slices.Collect(maps.Keys(r.tally(4, "/"))), c)
+	}
+}
+
+func TestAnExternalNameIsReachedAtItsTargetPort(t *testing.T) {
+	r := newRig(t, proxy.WithExternalNames())
+	server, _ := r.pods.Load(r.pod(echo("outside")) + ":8080")
+	r.pods.Store("db.example.com:9001", server)
+	r.Apply("{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: ExternalName, externalName: db.example.com, ports: [{port: 80, targetPort: 9001}]}}")
+	r.route(toWeb)
+	assert.Equal(t, "outside", r.get("/").seen.Pod)
+}
