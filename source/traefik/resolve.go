@@ -35,7 +35,7 @@ var (
 
 // Describe implements [resolve.Resolver].
 func (*Adapter) Describe() resolve.Description {
-	return resolve.Description{Name: "traefik", Stage: resolve.StageShape - 1, Inputs: []resolve.Dependency{middlewares, splits, strictDefaults}}
+	return resolve.Description{Name: "traefik", Stage: resolve.StageShape - 1, Inputs: []resolve.Dependency{middlewares, splits, strictDefaults, securePorts}}
 }
 
 // Resolve implements [resolve.Resolver]. It puts what Middlewares, TraefikServices
@@ -53,6 +53,9 @@ func (a *Adapter) Resolve(o *resolve.Object) error {
 		c := &chain{adapter: a, o: o, route: &route}
 		c.read()
 		route.Targets = flatten(o, route.Targets)
+		for i := range route.Targets {
+			guessScheme(o, &route.Targets[i])
+		}
 		routes = append(routes, c.byMethod()...)
 	}
 	o.Routes = routes

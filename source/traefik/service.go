@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -15,6 +16,7 @@ import (
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/custom"
+	"github.com/routefeed/routefeed/source/kinds"
 	"github.com/routefeed/routefeed/source/policy"
 	"github.com/routefeed/routefeed/source/reach"
 )
@@ -51,7 +53,10 @@ func targetsOf(d *source.Draft, namespace, field string, services []service) (ta
 func (s *service) target(d *source.Draft, namespace, field string) source.Target {
 	t := source.ServiceTarget(cmp.Or(s.Namespace, namespace), s.Name, s.Port.IntVal)
 	t.PortName, t.Weight, t.Field = s.Port.StrVal, max(ptr.Deref(s.Weight, 1), 0), field
+	scheme, known := schemes[s.Scheme]
 	switch {
+	case !known:
+		reject(d, &t, source.CodeInvalid, "the scheme must be http, https or h2c")
 	case s.Kind == serviceKind.Kind.Kind:
 		t.Type, t.Resource = source.TargetResource, &serviceKind.Kind
 	case s.Kind != "" && s.Kind != "Service":
@@ -65,7 +70,7 @@ func (s *service) target(d *source.Draft, namespace, field string) source.Target
 	if s.ServersTransport != "" {
 		t.AddFilters(closed(d, field+".serversTransport", "a ServersTransport, which says how the backend is verified, is not modelled"))
 	}
-	if upstream := (policy.Upstream{Scheme: s.scheme(), ClusterIP: s.NativeLB}); upstream != (policy.Upstream{}) {
+	if upstream := (policy.Upstream{Scheme: scheme, ClusterIP: s.NativeLB}); upstream != (policy.Upstream{}) {
 		t.AddFilters(policy.Forwarding.Filter(source.Extension{}, upstream))
 	}
 	for _, setting := range []struct {
@@ -82,15 +87,40 @@ func (s *service) target(d *source.Draft, namespace, field string) source.Target
 	return t
 }
 
-// scheme is empty for plain HTTP/1.
-func (s *service) scheme() reach.Scheme {
-	switch {
-	case s.Scheme == "h2c":
-		return reach.GRPC
-	case s.Scheme == "https", s.Scheme == "" && (s.Port.IntVal == 443 || strings.HasPrefix(s.Port.StrVal, "https")):
-		return reach.HTTPS
+// schemes has those that a service may name.
+var schemes = map[string]reach.Scheme{"": "", "http": reach.HTTP, "https": reach.HTTPS, "h2c": reach.GRPC}
+
+// securePorts has the numbers and names of the ports that Traefik takes for HTTPS.
+var securePorts = resolve.NewInput(kinds.Service, func(s *corev1.Service) (ports []intstr.IntOrString, _ bool) {
+	for _, p := range s.Spec.Ports {
+		if looksSecure(p.Port, p.Name) {
+			ports = append(ports, intstr.FromInt32(p.Port), intstr.FromString(p.Name))
+		}
 	}
-	return ""
+	return ports, ports != nil
+})
+
+func looksSecure(number int32, name string) bool {
+	return number == 443 || strings.HasPrefix(name, "https")
+}
+
+// guessScheme has a target that names no scheme reached by HTTPS, if its port looks so.
+func guessScheme(o *resolve.Object, t *source.Target) {
+	port := intstr.FromInt32(t.Port)
+	if t.PortName != "" {
+		port = intstr.FromString(t.PortName)
+	}
+	if ports, _ := securePorts.Get(o, t.Namespace, t.Name); !looksSecure(t.Port, t.PortName) && !slices.Contains(ports, port) {
+		return
+	}
+	var upstream policy.Upstream
+	t.Filters = slices.DeleteFunc(slices.Clone(t.Filters), func(f source.Filter) bool {
+		written, ok := policy.Forwarding.Get(f.Policy)
+		upstream = cmp.Or(written, upstream)
+		return ok
+	})
+	upstream.Scheme = cmp.Or(upstream.Scheme, reach.HTTPS)
+	t.AddFilters(policy.Forwarding.Filter(source.Extension{}, upstream))
 }
 
 func reject(d *source.Draft, t *source.Target, code source.Code, format string, args ...any) {

@@ -13,6 +13,8 @@ import (
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/source/kinds"
+	"github.com/routefeed/routefeed/source/policy"
+	"github.com/routefeed/routefeed/source/reach"
 	"github.com/routefeed/routefeed/source/sourcetest"
 	"github.com/routefeed/routefeed/source/traefik"
 )
@@ -115,6 +117,17 @@ func TestAMiddlewareOfAnotherNamespaceTakesPermission(t *testing.T) {
 	assert.Equal(t, "a:80*1 /v1/x", f.Answer("http://a.test/x"))
 	f.Apply(object("Middleware", "m, namespace: shared", "addPrefix: {prefix: /v2}"))
 	assert.Equal(t, "a:80*1 /v2/x", f.Answer("http://a.test/x"))
+}
+
+func TestAPortThatLooksSecureIsReachedByTLS(t *testing.T) {
+	f := start(t, traefik.Config{}, `{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{name: https-api, port: 8443}, {name: tls, port: 443}, {name: web, port: 80}]}}`)
+	for service, want := range map[string]reach.Scheme{"port: 8443": reach.HTTPS, "port: tls": reach.HTTPS, "port: 443, scheme: http": reach.HTTP, "port: 80": ""} {
+		f.Apply(object("IngressRoute", "a", `routes: [{match: 'Path("/")', services: [{name: a, nativeLB: true, `+service+`}]}]`))
+		filters := f.Match("http://a.test/").Targets[0].Filters
+		require.Len(t, filters, 1)
+		got, _ := policy.Forwarding.Get(filters[0].Policy)
+		assert.Equal(t, policy.Upstream{Scheme: want, ClusterIP: true}, got, service)
+	}
 }
 
 func TestAnyLogicOverPathsIsExact(t *testing.T) {
