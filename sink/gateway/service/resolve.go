@@ -94,11 +94,20 @@ func (w *Writer) Resolve(o *resolve.Object) error {
 		return nil
 	}
 	name := Name(o.Origin.Name)
+	seen, exists := services.Get(o, o.Origin.Namespace, name)
 	var p *plan
-	if g.Controller == w.controller && !g.Excluded {
+	switch {
+	case g.Controller != w.controller:
+	case g.Excluded:
+		// A slip in the settings must not cost the Gateway its cluster IP.
+		if w.owns(seen) {
+			o.Findf(source.Warning, source.CodeHeld, "", "this feed does not serve the class %q, so Service %s stays as it is; "+
+				"correct the feed's classes, or delete the Service", g.Class, name)
+		}
+		return nil
+	default:
 		p = w.planFor(o, g)
 	}
-	seen, exists := services.Get(o, o.Origin.Namespace, name)
 	if p != nil && exists && !w.owns(seen) {
 		o.Findf(source.Warning, source.CodeConflict, "", "Service %s/%s belongs to somebody else, so the Gateway has none; rename one of them", o.Origin.Namespace, name)
 		p = nil

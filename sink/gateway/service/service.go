@@ -77,7 +77,11 @@ func (w *Writer) Apply(ctx context.Context, b *sink.Batch) error {
 		case !due:
 			return nil
 		case e.want == nil:
-			return w.client.Delete(ctx, *e.resource, e.namespace, e.name, e.seen.uid)
+			err := w.client.Delete(ctx, *e.resource, e.namespace, e.name, e.seen.uid)
+			if err == nil {
+				b.Logger.Info("deleted what a Gateway no longer needs", "kind", e.resource.Kind.Kind, "object", e.namespace+"/"+e.name)
+			}
+			return err
 		}
 		return w.write(ctx, e)
 	})

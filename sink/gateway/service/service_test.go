@@ -124,6 +124,18 @@ func TestTheServiceFollowsItsGateway(t *testing.T) {
 	r.has()
 }
 
+func TestASlipInTheClassesDeletesNoService(t *testing.T) {
+	r := newRig(t)
+	r.gateway("$NS", "addresses: [{value: 192.0.2.1}]")
+	r.Start()
+	r.has("edge-gateway team= 80", "edge-gateway-ipv4 team= 80 192.0.2.1")
+	r.Stop()
+	r.Writes()
+	r.StartFrom(kube.New(r.cluster.Config(), kube.WithNamespaces(r.ns), kube.WithReferenceNamespaces(r.ns)), routefeed.Resolve(attach.New(attach.WithClasses("egde"))))
+	r.Findings("held: Gateway", "not-attached: Gateway")
+	r.Wrote()
+}
+
 func TestOnlyWhatBearsTheMarkIsChanged(t *testing.T) {
 	r := newRig(t)
 	const existing = "{apiVersion: v1, kind: Service, metadata: {name: edge-gateway, annotations: {%s}}, spec: {ports: [{name: own, port: 99}]}}"
