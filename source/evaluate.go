@@ -59,8 +59,6 @@ type Verdict struct {
 	Target *Target
 
 	route *IngressValues
-	// sent, if set, is what a target gets in place of the path matched.
-	sent, matched string
 }
 
 // Evaluate decides a request that has matched route, which is nil if none has,
@@ -99,9 +97,6 @@ func (v *Verdict) readDecoded(r *Request) bool {
 	case r.Method == http.MethodTrace:
 		v.refuse(http.StatusMethodNotAllowed, "TRACE is not supported")
 	default:
-		if sent := r.safeSent(); sent != r.Path && urlpath.Set(&url.URL{}, sent) {
-			v.sent, v.matched = sent, r.Path
-		}
 		return true
 	}
 	return false
@@ -118,11 +113,17 @@ func (v *Verdict) refuse(status int, cause string) {
 
 func (v *Verdict) goTo(target *Target, r *Request, applies func(*Filter) bool) {
 	switch v.Target = target; {
+	case target == nil && v.route.FailStatus == http.StatusOK:
+		v.Action, v.Status = Answer, http.StatusOK
+	case target == nil && v.route.FailStatus == http.StatusNotFound:
+		v.refuse(http.StatusNotFound, "no route matches the request")
 	case target == nil || !target.Reachable():
 		v.refuse(v.route.Failure(), "the route has no valid target")
 	case v.endsAt(target.Filters, r, applies):
 	case !v.rewritesSafely(r.Path):
 		v.refuse(http.StatusBadRequest, "the path cannot be rewritten safely")
+	case v.route.Decoded && v.rewritesToNothing(r.Path):
+		v.refuse(http.StatusInternalServerError, "the rewritten path is empty")
 	default:
 		v.Action = Forward
 	}
@@ -143,11 +144,14 @@ func (v *Verdict) endsAt(filters []Filter, r *Request, applies func(*Filter) boo
 			return true
 		case f.Redirect != nil:
 			path := r.Path
-			if f.Redirect.Path == nil && v.route.Decoded {
-				path = r.safeSent()
+			if f.Redirect.Path == nil && v.route.Decoded && strings.HasPrefix(r.Sent, "/") {
+				path = r.Sent
 			}
 			if location, ok := f.Redirect.Location(v.route, r.url(), path); ok {
 				v.Action, v.Status, v.Location = Answer, f.Redirect.Status, location
+				if v.route.Decoded && v.Status == http.StatusMultipleChoices {
+					v.Location = "" // to nginx that is no redirect
+				}
 				return true
 			}
 		}
@@ -182,6 +186,15 @@ func (v *Verdict) rewritesSafely(path string) bool {
 	return true
 }
 
+func (v *Verdict) rewritesToNothing(path string) bool {
+	for f := range v.Filters {
+		if p := orZero(f.Rewrite).Path; p != nil && p.Type == RewriteGroups && !strings.HasPrefix(p.Value, "/") && v.route.Expand(p.Value, path) == "" {
+			return true
+		}
+	}
+	return false
+}
+
 // Filters yields those of the route and then of the target, as far as the request
 // has come.
 func (v *Verdict) Filters(yield func(*Filter) bool) {
@@ -213,9 +226,6 @@ type Outgoing struct {
 // when out is as that mirror's copy should be.
 func (v *Verdict) EditRequest(out *Outgoing, mirror func(*Mirror)) {
 	matched := out.Path
-	if v.sent != "" && matched == v.matched {
-		out.Path = v.sent
-	}
 	for f := range v.Filters {
 		switch {
 		case f.RequestHeaders != nil:

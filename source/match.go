@@ -14,7 +14,7 @@ import (
 // against [IngressValues.PatternInput].
 func (v *IngressValues) PathPattern() string {
 	if v.Decoded {
-		return "(?s)" + v.Path // or an escaped line break would slip past the route
+		return "(?sm)" + v.Path // or an escaped line break would slip past the route
 	}
 	return v.Path
 }

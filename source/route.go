@@ -83,7 +83,9 @@ type IngressValues struct {
 	// get it as it was sent, but never with dot segments. TRACE is refused.
 	Decoded bool `json:"decoded,omitempty"`
 	// FailStatus, if set, takes the place of 500 where the route has no valid target
-	// or a guard that cannot be applied.
+	// or a guard that cannot be applied. A route that has neither targets nor guards may
+	// have 200, for a health check. With 503, guards are not asked while the target has
+	// no endpoint: the answer is 503 to all.
 	FailStatus int16 `json:"failStatus,omitempty"`
 }
 

@@ -19,6 +19,7 @@ var needs = []struct {
 	name string
 	has  func(*source.IngressValues) bool
 }{
+	{"pcre", func(route *source.IngressValues) bool { return route.PCRE != "" }},
 	{"rewrite-pattern", func(route *source.IngressValues) bool {
 		for f := range route.AllFilters() {
 			if p := f.PathRewrite(); p != nil && p.Pattern != "" {

@@ -56,9 +56,14 @@ func WithControllers(names ...string) Option {
 	return func(r *resolver) { r.filter.Controllers = append(r.filter.Controllers, names...) }
 }
 
+// WithDefault takes an Ingress without a class to be of this one, unless some
+// IngressClass is marked as the default.
+func WithDefault(name string) Option { return func(r *resolver) { r.fallback = name } }
+
 type resolver struct {
-	options []Option
-	filter  selection.Filter
+	fallback string
+	options  []Option
+	filter   selection.Filter
 	// bare holds the entries of classes without an IngressClass.
 	bare intern.Table[string, *source.Entry]
 }
@@ -105,6 +110,7 @@ func (r *resolver) Resolve(o *resolve.Object) error {
 
 func (r *resolver) bind(o *resolve.Object) {
 	name, field := className(o)
+	name = cmp.Or(name, r.fallback)
 	if name == "" {
 		if !r.filter.Selects("", "") {
 			exclude(o, classField, "it has no ingress class, and this feed serves only some classes")

@@ -31,6 +31,11 @@ type Dialect struct {
 	// Read changes the routes of an Ingress that the feed serves, under the
 	// contract of [resolve.Resolver].
 	Read func(*Ingress) error
+	// Pathless also has Read called for an Ingress whose rules name only hosts. That
+	// comes with one default route, which has no targets and is for Read to replace.
+	Pathless bool
+	// Brings are further resolvers that the dialect needs.
+	Brings []resolve.Resolver
 }
 
 // Classes narrows a dialect to the Ingresses of some classes, by their own name
@@ -48,7 +53,11 @@ var specs = resolve.NewInput(kinds.Ingress, func(ing *networkingv1.Ingress) (*ne
 func (d Dialect) Resolver(classes Classes) resolve.Resolver {
 	filter := selection.Filter{Classes: classes.Names, Controllers: classes.Controllers}
 	description := resolve.Description{Name: d.Name, Stage: d.Stage, Inputs: append(slices.Clip(d.Inputs), specs)}
-	return resolver{&d.Vocabulary, resolve.New(description, func(o *resolve.Object) error {
+	if d.Pathless {
+		d.Brings = append(slices.Clip(d.Brings), standIns(d.Name))
+	}
+	return resolver{&d.Vocabulary, d.Brings, resolve.New(description, func(o *resolve.Object) error {
+		defer dropStandIn(o, d.Name)
 		if !o.Is(kinds.Ingress) || len(o.Routes) == 0 || o.Routes[0].Unattached != "" {
 			return nil
 		}
@@ -69,8 +78,11 @@ func (d Dialect) Resolver(classes Classes) resolve.Resolver {
 
 type resolver struct {
 	vocabulary *Vocabulary
+	brings     []resolve.Resolver
 	resolve.Resolver
 }
+
+func (r resolver) Resolvers() []resolve.Resolver { return r.brings }
 
 // VocabularyOf returns the vocabulary of a resolver that is a dialect.
 func VocabularyOf(r resolve.Resolver) (Vocabulary, bool) {

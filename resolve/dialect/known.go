@@ -11,12 +11,24 @@ var list = strings.Fields
 var Nginx = Vocabulary{
 	Prefix: "nginx.ingress.kubernetes.io/",
 	Guard: list(`auth-url auth-type auth-secret auth-tls-secret auth-tls-match-cn
-		allowlist-source-range whitelist-source-range denylist-source-range
+		allowlist-source-range whitelist-source-range denylist-source-range blacklist-source-range
 		enable-modsecurity enable-owasp-core-rules modsecurity-snippet
 		configuration-snippet server-snippet auth-snippet stream-snippet`),
 	Route: list(`use-regex rewrite-target canary canary-* app-root from-to-www-redirect ssl-redirect force-ssl-redirect
 		permanent-redirect* temporal-redirect* server-alias default-backend custom-http-errors ssl-passthrough
 		upstream-vhost mirror-target`),
+	Tune: list(`affinity affinity-mode affinity-canary-behavior session-cookie-* upstream-hash-by* load-balance service-upstream
+		auth-realm auth-secret-type auth-method auth-signin auth-signin-redirect-param auth-response-headers auth-request-redirect
+		auth-proxy-set-headers auth-cache-key auth-cache-duration auth-always-set-cookie enable-global-auth satisfy
+		auth-tls-verify-client auth-tls-verify-depth auth-tls-error-page auth-tls-pass-certificate-to-upstream
+		limit-rps limit-rpm limit-connections limit-burst-multiplier limit-allowlist limit-whitelist limit-rate limit-rate-after
+		backend-protocol proxy-body-size proxy-connect-timeout proxy-send-timeout proxy-read-timeout proxy-next-upstream* proxy-ssl-*
+		proxy-cookie-domain proxy-cookie-path proxy-redirect-from proxy-redirect-to proxy-http-version connection-proxy-header
+		x-forwarded-prefix enable-cors cors-* custom-headers mirror-host mirror-request-body disable-proxy-intercept-errors
+		preserve-trailing-slash use-port-in-redirects relative-redirects ssl-ciphers ssl-prefer-server-ciphers`),
+	Inert: list(`client-body-buffer-size proxy-buffering proxy-buffer-size proxy-buffers-number proxy-busy-buffers-size
+		proxy-max-temp-file-size proxy-request-buffering auth-keepalive* enable-access-log enable-rewrite-log enable-opentelemetry
+		opentelemetry-* http2-push-preload modsecurity-transaction-id fastcgi-index fastcgi-params-configmap`),
 	Reader: "the nginx dialect (--dialect nginx)",
 }
 
@@ -26,7 +38,7 @@ var known = []Vocabulary{
 	Nginx,
 	{ // ingress-nginx's earlier prefix, which HAProxy Ingress, Voyager and Traefik 1 read too
 		Prefix: "ingress.kubernetes.io/",
-		Guard:  slices.Concat(Nginx.Guard, haproxyIngressGuards, list(`blacklist-source-range basic-auth-secret`)),
+		Guard:  slices.Concat(Nginx.Guard, haproxyIngressGuards, list(`basic-auth-secret`)),
 		Route:  Nginx.Route,
 	},
 	{

@@ -4,10 +4,12 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // canaryRules say which requests go to a canary: the first test that a request
@@ -15,6 +17,8 @@ import (
 type canaryRules struct {
 	tests         []canaryTest
 	weight, total int32
+	// legacyAffinity lets the rules move a client that has a session.
+	legacyAffinity bool
 }
 
 type canaryTest struct {
@@ -23,8 +27,8 @@ type canaryTest struct {
 }
 
 // canary returns nil for an Ingress that is no canary.
-func (a annotations) canary() *canaryRules {
-	rules := &canaryRules{tests: append(a.headerTests(), a.cookieTests()...)}
+func (a keys) canary() *canaryRules {
+	rules := &canaryRules{tests: append(a.headerTests(), a.cookieTests()...), legacyAffinity: a.text("affinity-canary-behavior") == "legacy"}
 	rules.total = a.number("canary-weight-total", 100, math.MaxInt32, 100)
 	if rules.weight = a.number("canary-weight", 0, math.MaxInt32, 0); rules.weight > rules.total {
 		a.ignore("canary-weight", "%d is more than the total of %d, so the canary gets all requests", rules.weight, rules.total)
@@ -43,9 +47,9 @@ func (a annotations) canary() *canaryRules {
 	return rules
 }
 
-func (a annotations) headerTests() []canaryTest {
+func (a keys) headerTests() []canaryTest {
 	const byHeader, byValue, byPattern = "canary-by-header", "canary-by-header-value", "canary-by-header-pattern"
-	name, value, text := a.Annotation(byHeader), a.Annotation(byValue), a.Annotation(byPattern)
+	name, value, text := strings.ReplaceAll(a.text(byHeader), "_", "-"), a.text(byValue), a.text(byPattern)
 	switch {
 	case name == "" && value+text == "":
 	case name == "":
@@ -66,9 +70,9 @@ func (a annotations) headerTests() []canaryTest {
 	return nil
 }
 
-func (a annotations) cookieTests() []canaryTest {
+func (a keys) cookieTests() []canaryTest {
 	const byCookie = "canary-by-cookie"
-	name := a.Annotation(byCookie)
+	name := a.text(byCookie)
 	if name == "" {
 		return nil
 	}
@@ -76,44 +80,96 @@ func (a annotations) cookieTests() []canaryTest {
 		a.ignore(byCookie, "%q is no cookie name, and is ignored", name)
 		return nil
 	}
-	is := func(value string) source.Predicate {
-		return source.Predicate{Name: "Cookie", Value: `(?:.*; *)?(?i:` + regexp.QuoteMeta(name) + `)=` + value + `(?:;.*)?`, Regexp: true}
-	}
-	return []canaryTest{{is("always"), true}, {is("never"), false}}
+	return []canaryTest{{cookieIs(name, "always"), true}, {cookieIs(name, "never"), false}}
 }
 
-// yieldToPrimaries drops a canary's routes, and says what has become of each.
-func (ing *ingress) yieldToPrimaries() {
-	for i := range ing.Routes {
-		route := &ing.Routes[i]
-		at := ing.placeOf(route)
-		switch first := ing.oldest(byPlace.List(ing.Object, ing.self.placeKey(at, true))); {
-		case len(route.Targets) != 1 || !byPlace.Has(ing.Object, ing.self.placeKey(at, false)):
-			ing.Findf(source.Warning, source.CodeNotAttached, route.Field,
-				"the canary gets no requests: it needs one backend, and a primary Ingress with one backend for the same class, host, path and pathType")
-		case route.Targets[0].Invalid != nil:
-			ing.Findf(source.Note, CodeCanary, route.Field, "the primary gets all requests while the canary's backend is invalid")
-		case first != ing.self:
-			ing.Findf(source.Warning, source.CodeConflict, route.Field, "%s is a canary of this path too, and only that one counts; delete one", first.origin.Ref)
+func cookieIs(name, pattern string) source.Predicate {
+	return source.Predicate{Name: "Cookie", Value: `(?:.*[;,] *)?(?i:` + regexp.QuoteMeta(name) + `)=` + pattern + `(?:;.*)?`, Regexp: true}
+}
+
+// A split is what a canary takes from one primary Service, on every route to that.
+type split struct {
+	canaryRules
+	service string
+	target  source.Target
+}
+
+// yieldToPrimaries hangs a canary on the Services of its primaries, and says what
+// has become of each path.
+func (ing *ingress) yieldToPrimaries(locations []location) {
+	if ing.fallback != nil {
+		locations = append(locations, ing.root("", ing.fallback))
+	}
+	ing.self.splits = map[string]split{}
+	for _, l := range locations {
+		s, primary := split{canaryRules: *ing.canary, service: serviceOf(&l.route)}, ing.primaryOf(l.place)
+		if primary == "" || s.service == "" {
+			ing.reportAlone(&l, s.service)
+			continue
+		}
+		ing.acceptPodPort(&l.route.Targets[0])
+		s.target = l.route.Targets[0]
+		s.target.Field = "" // it is in another object
+		user := ing.winner(usesService, s.service)
+		if !user.canary {
+			s.canaryRules = canaryRules{}
+		}
+		if _, taken := ing.self.splits[primary]; !taken {
+			ing.self.splits[primary] = s
+			ing.claim(isSplit, primary)
+		}
+		switch first := ing.winner(isSplit, primary); {
+		case first != ing.self || ing.self.splits[primary].service != s.service:
+			ing.Findf(source.Warning, source.CodeConflict, l.route.Field, "%s has a canary for %s too, and only the first counts; delete one", first.origin.Ref, primary)
+		case !user.canary:
+			ing.Findf(source.Warning, source.CodeConflict, l.route.Field,
+				"the canary gets no requests, since the older %s uses its Service and is no canary; give it a Service of its own", user.origin.Ref)
+		case s.target.Invalid != nil:
+			ing.Findf(source.Note, CodeCanary, l.route.Field, "the primary gets all requests while the canary's backend is invalid")
 		default:
-			ing.Findf(source.Note, CodeCanary, route.Field, "served by the routes of the primary Ingress of this path")
+			ing.Findf(source.Note, CodeCanary, l.route.Field, "served by every route to %s, the Service of its primary", primary)
 		}
 	}
-	ing.Routes = nil
+}
+
+func (ing *ingress) reportAlone(l *location, service string) {
+	reach := "here"
+	if l.host == "" || ing.has(isServed, l.host) {
+		ing.give(isLost, service)
+		reach = "on any path"
+	}
+	ing.Findf(source.Warning, source.CodeNotAttached, l.route.Field,
+		"the canary gets no requests %s: it needs one backend, and a primary Ingress with one backend for the same class, host, path and pathType", reach)
+}
+
+// primaryOf returns the Service that a place leads to, or "".
+func (ing *ingress) primaryOf(p place) string {
+	if m := ing.holder(catchesAll); m != nil && p == (place{path: "/"}) {
+		return m.fallback
+	}
+	if m := ing.holderOf(p); m != nil {
+		return m.services[p]
+	}
+	if m := ing.holder(isServed, p.host); m != nil && p.host != "" && p.path == "/" && !p.exact {
+		return m.fallback
+	}
+	return ""
 }
 
 // withCanary returns the routes of a primary's path: one for each test of its
-// canary, if it has one, and then the path's own. Their order settles the ties.
-func (ing *ingress) withCanary(route source.IngressValues, at place) []source.IngressValues {
-	canary := ing.canaryOf(&route, at)
-	if canary == nil {
+// canary, which may be nil, and then the path's own. Their order settles the ties.
+func (ing *ingress) withCanary(route source.IngressValues, canary *split) (routes []source.IngressValues) {
+	if canary == nil || len(route.Targets) != 1 {
 		return []source.IngressValues{route}
 	}
-	target := canary.paths[slices.IndexFunc(canary.paths, func(p path) bool { return p.place == at })].target
-	target.Field = "" // it is in another object
-	rules := canary.canary
-	var routes []source.IngressValues
-	for _, test := range rules.tests {
+	target, tests := canary.target, canary.tests
+	if ing.session != "" && !canary.legacyAffinity && (canary.weight > 0 || len(tests) > 0) {
+		holds := func(t *source.Target) source.Predicate {
+			return cookieIs(ing.session, `[^;]*\|`+policy.SessionTarget(t))
+		}
+		tests = slices.Concat([]canaryTest{{holds(&target), true}, {holds(&route.Targets[0]), false}}, tests)
+	}
+	for _, test := range tests {
 		tested := route.Clone()
 		tested.Headers = append(slices.Clip(tested.Headers), test.header)
 		if test.toCanary {
@@ -121,21 +177,9 @@ func (ing *ingress) withCanary(route source.IngressValues, at place) []source.In
 		}
 		routes = append(routes, tested)
 	}
-	if rules.weight > 0 {
-		route.Targets[0].Weight, target.Weight = rules.total-rules.weight, rules.weight
+	if canary.weight > 0 {
+		route.Targets[0].Weight, target.Weight = canary.total-canary.weight, canary.weight
 		route.Targets = append(route.Targets, target)
 	}
 	return append(routes, route)
-}
-
-// canaryOf returns the oldest canary of a path, or nil.
-func (ing *ingress) canaryOf(route *source.IngressValues, at place) *member {
-	if len(route.Targets) != 1 || !ing.hostHas(at.host, hasCanary) {
-		return nil
-	}
-	canaries := byPlace.List(ing.Object, ing.self.placeKey(at, true))
-	if len(canaries) == 0 {
-		return nil
-	}
-	return slices.MinFunc(canaries, func(a, b *member) int { return a.origin.Compare(b.origin) })
 }

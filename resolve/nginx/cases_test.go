@@ -38,12 +38,9 @@ func TestPaths(t *testing.T) {
 			objects: objects{ingress("a", "Prefix h/api api", "Exact h/api/v1 v1")},
 			answers: answers{"http://h/api/x": "api", "http://h/apix": "404", "http://h/API": "404", "http://h/api/v1": "v1", "http://h/api/v1/": "api"},
 		},
-		"ImplementationSpecific is a prefix of the text": {
-			objects: objects{ingress("a", "Specific h/ap text", "Specific h/ root", "Specific h/v1.0/ dot"), ingress("b", "Prefix h/api api", "Exact h/app app")},
-			answers: answers{
-				"http://h/apix": "text", "http://h/api": "api", "http://h/api/x": "api", "http://h/app": "app", "http://h/apps": "text",
-				"http://h/AP": "root", "http://h/v1.0/x": "dot", "http://h/v1x0/x": "root",
-			},
+		"ImplementationSpecific is Prefix": {
+			objects: objects{ingress("a", "Specific h/ap text", "Specific h/ root", "Specific h/v1/ v1")},
+			answers: answers{"http://h/ap/x": "text", "http://h/apix": "root", "http://h/v1": "301 http://h/v1/", "http://h//ap%2Fx": "text"},
 		},
 		"a pattern without use-regex is text": {
 			objects:  objects{ingress("a", "Specific h/a/.* a")},
@@ -61,7 +58,7 @@ func TestPaths(t *testing.T) {
 		"patterns spread over the host, and no further": {
 			objects: objects{
 				ingress("a", "use-regex: true", "Specific h/x.+ x"),
-				ingress("b", "namespace other", "Exact h/exact exact", "Prefix h/café cafe", "Exact i/exact exact", "Exact h/ root"),
+				ingress("b", "namespace other", "Exact h/exact exact", "Specific h/café cafe", "Exact i/exact exact", "Prefix h/ root"),
 				ingress("c", "class second", "Exact h/zzzzzz second"),
 			},
 			answers: answers{"http://h/EXACTLY": "exact", "http://i/exactly": "404", "http://h/caf%C3%A9s": "cafe", "http://h/zzzzzzz": "root"},
@@ -75,9 +72,22 @@ func TestPaths(t *testing.T) {
 			answers: answers{"http://h/a/bc": "named", "http://h/a/b": "any"},
 		},
 		"a bad pattern drops its path alone": {
-			objects:  objects{ingress("a", "use-regex: true", "Specific h/(?!admin).* ahead", "Specific h/( open", `Specific h/(a)\1 back`, "Specific h/é+ wide", "Prefix h/ok ok")},
+			objects:  objects{ingress("a", "use-regex: true", "Specific h/( open", "Prefix h/ok ok")},
 			answers:  answers{"http://h/ok": "ok", "http://h/x": "404"},
-			problems: []string{"a error unsupported 0.path", "a error invalid 1.path", "a error unsupported 2.path", "a warning unsupported 3.path"},
+			problems: []string{"a error invalid 0.path"},
+		},
+		"a bad pattern with a guard closes what it may have meant": {
+			objects:  objects{ingress("a", "use-regex: true", "auth-url: http://login", "Specific h/admin/( open"), ingress("b", "Prefix h/ b")},
+			answers:  answers{"http://h/admin/x": "fails", "http://h/x": "b"},
+			problems: []string{"a error invalid 0.path"},
+		},
+		"what RE2 lacks": {
+			objects: objects{ingress("a", "rewrite-target: /$1", "Specific h/x/(?!admin)(.*) ahead", `Specific h/(a)\1 back`, "Specific h/(é+) wide")},
+			answers: answers{"http://h/x/y": "ahead /y", "http://h/x/ADMIN": "404", "http://h/aa": "back /a", "http://h/%C3%A9": "wide /%C3%A9"},
+		},
+		"an escaped line break slips past no pattern": {
+			objects: objects{ingress("a", "use-regex: true", "Specific h/admin$ end", "Specific h/private rest", "Prefix h/ root")},
+			answers: answers{"http://h/admin%0A": "end", "http://h/private/%0Ax": "rest"},
 		},
 		"a bad flag counts as unset": {
 			objects:  objects{ingress("a", "use-regex: yes", "Prefix h/a a")},
@@ -137,11 +147,11 @@ func TestRewrites(t *testing.T) {
 		},
 		"what cannot be modelled fails": {
 			objects: objects{
-				ingress("a", "rewrite-target: /$host", "Prefix h/a a"), ingress("b", "rewrite-target: /x?id=$1", "Specific h/b(.*) b"),
-				ingress("c", "rewrite-target: https://$host/x", "Prefix h/c c"),
+				ingress("a", "rewrite-target: /$uri", "Prefix h/a a"), ingress("b", "rewrite-target: /x?id=$1", "Specific h/b(.*) b"),
+				ingress("c", "rewrite-target: https://$uri/x", "Prefix h/c c"),
 			},
-			answers:  answers{"http://h/a": "fails", "http://h/b": "fails", "http://h/c": "fails"},
-			problems: []string{"a error unsupported rewrite-target", "b error unsupported rewrite-target", "c error unsupported rewrite-target"},
+			answers:  answers{"http://h/a": "fails", "http://h/b": "b", "http://h/c": "fails"},
+			problems: []string{"a error invalid rewrite-target", "b warning invalid rewrite-target", "c error invalid rewrite-target"},
 		},
 	})
 }
@@ -162,12 +172,12 @@ func TestRedirects(t *testing.T) {
 			objects: objects{
 				ingress("a", "tls h", "permanent-redirect: https://new.test:8443/p?from=h", "Prefix h/a a"),
 				ingress("b", "temporal-redirect: http://new.test", "Prefix h/b b"),
-				ingress("c", "permanent-redirect: https://new.test$request_uri", "permanent-redirect-code: 308", "Prefix h/c c"),
+				ingress("c", "permanent-redirect: https://new.test/", "permanent-redirect-code: 308", "Prefix h/c c"),
 				ingress("d", "temporal-redirect: https://t.test", "temporal-redirect-code: 307", "permanent-redirect: https://p.test", "Prefix h/d d"),
 			},
 			answers: answers{
-				"http://h/a/x?q": "301 https://new.test:8443/p?from=h", "https://h/b/x?q": "302 http://new.test/",
-				"http://h/c/x?q": "308 https://new.test/c/x?q", "http://h/d": "307 https://t.test/",
+				"http://h/a/x?q": "301 https://new.test:8443/p?from=h", "https://h/b/x?q": "302 http://new.test",
+				"http://h/c/x?q": "308 https://new.test/", "http://h/d": "307 https://t.test",
 			},
 			problems: []string{"d warning invalid permanent-redirect"},
 		},
@@ -176,12 +186,12 @@ func TestRedirects(t *testing.T) {
 				ingress("a", "permanent-redirect: new.test", "Prefix h/a a"), ingress("b", "permanent-redirect: https://$host/x", "Prefix h/b b"),
 				ingress("c", "permanent-redirect: https://new.test", "permanent-redirect-code: 200", "Prefix h/c c"), ingress("d", "app-root: app", "Prefix h/ d"),
 			},
-			answers: answers{"http://h/a": "a", "http://h/b": "fails", "http://h/c": "301 https://new.test/", "http://h/": "d"},
+			answers: answers{"http://h/a": "fails", "http://h/b": "d", "http://h/c": "301 https://new.test", "http://h/": "d"},
 			problems: []string{
-				"a warning invalid permanent-redirect", "b error unsupported permanent-redirect", "c warning invalid permanent-redirect-code", "d warning invalid app-root",
+				"a error invalid permanent-redirect", "b error invalid permanent-redirect", "c warning invalid permanent-redirect-code", "d warning invalid app-root",
 			},
 		},
-		"app-root is the oldest Ingress's": {
+		"app-root is that of the longest path": {
 			objects: objects{
 				ingress("a", "created 3", "app-root: /late", "Prefix h/a a"), ingress("b", "created 1", "app-root: /app", "tls h", "Prefix h/b b"),
 				ingress("c", "created 2", "app-root: /app", "use-regex: true", "Specific h/.* c"),
@@ -194,7 +204,7 @@ func TestRedirects(t *testing.T) {
 				ingress("a", "from-to-www-redirect: true", "Prefix a.test/ a", "Prefix www.b.test/ b", "Prefix c.test/ c", "Prefix *.d.test/ d"),
 				ingress("b", "from-to-www-redirect: true", "Prefix a.test/b a"), ingress("c", "Prefix www.c.test/own own"),
 			},
-			answers: answers{"https://www.a.test/x?q": "308 https://a.test/x?q", "http://b.test/x": "308 http://www.b.test/x", "http://www.c.test/x": "404"},
+			answers: answers{"https://www.a.test/x?q": "308 https://a.test:443/x?q", "http://b.test/x": "308 http://www.b.test:80/x", "http://www.c.test/x": "404"},
 		},
 	})
 }

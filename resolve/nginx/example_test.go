@@ -43,6 +43,10 @@ spec:
 	}
 
 	match, _ := table.Lookup(httptest.NewRequest("GET", "http://shop.example.com/API/orders", nil))
-	fmt.Println(match.Route.TargetNames(), match.Route.Filters[0].Rewrite.Path.Apply(match.Route, match.Path()))
+	for _, f := range match.Route.Filters {
+		if f.Rewrite != nil {
+			fmt.Println(match.Route.TargetNames(), f.Rewrite.Path.Apply(match.Route, match.Path()))
+		}
+	}
 	// Output: [api] /orders
 }

@@ -100,6 +100,9 @@ func answer(t testing.TB, f *feedtest.Feed, request string) string {
 			}
 		}
 	}
+	if match.Route.FailStatus == http.StatusNotFound {
+		return "404"
+	}
 	return cmp.Or(strings.Join(words, " "), "fails")
 }
 

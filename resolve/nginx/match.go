@@ -5,79 +5,97 @@ import (
 	"math"
 	"regexp"
 	"regexp/syntax"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
 )
 
-// Ranks that come before those of paths, which are minus their length.
-const (
-	rankAppRoot = math.MinInt32 + iota
-	rankExact
-)
+// rankAppRoot comes before the ranks of paths, which are minus their length.
+const rankAppRoot = math.MinInt32
 
 // patternCharacters leaves out the dot, which ordinary paths have too.
 const patternCharacters = `*+?()[]{}|^$\`
 
-// match sets how the route's path is matched, and reports false if it cannot be.
-func (ing *ingress) match(route *source.IngressValues, at place) bool {
-	if ing.hostHas(at.host, hasPatterns) {
-		return ing.matchPattern(route, at)
+// matchPattern reads the path as a pattern, whatever its type. It reports false if
+// the path can get no request.
+func (ing *ingress) matchPattern(l *location, all []location) bool {
+	route, field, text := &l.route, l.route.Field+".path", l.path
+	second := l.afterBelow
+	if l.below {
+		text += "/"
 	}
-	if at.specific && strings.ContainsAny(at.path, patternCharacters) {
-		ing.Findf(source.Warning, source.CodeAmbiguous, route.Field+".path",
-			"%q looks like a pattern, but is matched as plain text; add the annotation %suse-regex if it is one", at.path, prefix)
+	if twin := (place{l.host, l.path, !l.exact}); ing.holderOf(twin) != nil || l.exact && l.path == "/" {
+		second = ing.comesSecond(l, twin, all)
+		if !l.exact && !ing.isPattern(l) && !strings.HasSuffix(text, "/") {
+			text += "/" // beside an exact path, a plain prefix is only what lies below it
+		} else if second && !l.below && !ing.splitsFirst(l, twin) {
+			ing.Findf(source.Warning, source.CodeConflict, field, "%q gets no requests: on a host with patterns, an earlier path of another type is the same pattern", l.path)
+			return false
+		}
 	}
-	// Exact and Prefix paths alone need no rank: their usual order is nginx's.
-	switch {
-	case !ing.hostHas(at.host, hasTextPrefixes):
-	case at.exact:
-		route.Rank = &source.Rank{Order: rankExact}
-	case at.specific && route.Path != "/":
-		route.Rank = &source.Rank{Order: -len(route.Path)}
-		route.Path, route.PathType = regexp.QuoteMeta(route.Path)+".*", source.PathRegexp
-	default:
-		route.Rank = &source.Rank{Order: -len(strings.TrimSuffix(route.Path, "/") + "/")}
-	}
-	return true
-}
-
-// matchPattern reads the path as a pattern, whatever its type.
-func (ing *ingress) matchPattern(route *source.IngressValues, at place) bool {
-	route.Rank = patternRank(at.path)
-	if route.Path == "/" {
+	route.Rank = patternRank(l.path, second)
+	if text == "/" {
 		route.PathType = source.PathPrefix
 		return true
 	}
-	field := route.Field + ".path"
-	if !ing.gives(at.host, hasPatterns) {
+	if !ing.useRegex && ing.rewrite == "" {
 		ing.Findf(source.Note, source.CodeAmbiguous, field,
-			"%q is matched as a pattern, in any letter case and with anything after it, since another Ingress of this host has use-regex or rewrite-target", at.path)
-	}
-	text := route.Path // which is escaped as requests are
-	if strings.ContainsAny(at.path, patternCharacters) {
-		text = at.path
-		if strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			ing.Findf(source.Warning, source.CodeUnsupported, field,
-				"%q has a space or a character beyond ASCII, which never matches here: patterns see the escaped path, not the decoded one", text)
-		}
+			"%q is matched as a pattern, in any letter case and with anything after it, since another Ingress of this host has use-regex or rewrite-target", l.path)
 	}
 	expr, err := fromStart(text)
+	if err != nil && pcreOnly.MatchString(text) {
+		route.PCRE, expr = "(?i)^"+text, "(?i)"+regexp.QuoteMeta(pattern.LiteralStart(text))+".*"
+		_, err = pattern.CompilePCRE(route.PCRE)
+	}
 	if err != nil {
-		ing.Findf(source.Error, patternCode(text), field, "%s; the path is left out until that is corrected", patternProblem(text, err))
-		return false
+		ing.Findf(source.Error, patternCode(text), field, "%v; %s until that is corrected", err, ing.closeOrDrop(route, text))
+		return route.PathType == source.PathRegexp
 	}
 	route.Path, route.PathType = expr, source.PathRegexp
 	return true
 }
 
+// closeOrDrop deals with a pattern that cannot be run. If the Ingress has guards,
+// what it may have meant is closed, or another route would serve that unguarded.
+func (ing *ingress) closeOrDrop(route *source.IngressValues, text string) (outcome string) {
+	if !ing.restricts() {
+		return "the path is left out"
+	}
+	start := pattern.LiteralStart(text)
+	route.Path, route.PathType, route.PCRE, route.Targets = "(?i)"+regexp.QuoteMeta(start)+".*", source.PathRegexp, "", nil
+	return "requests that start with " + strconv.Quote(start) + " fail"
+}
+
+// comesSecond reports whether nginx tries the same path of the other type first. The
+// prefix "/" always leads, even where it is only implied.
+func (ing *ingress) comesSecond(l *location, twin place, all []location) bool {
+	if l.path == "/" {
+		return l.exact
+	}
+	if other := ing.holderOf(twin); other != ing.self {
+		return compareAge(other, ing.self) < 0
+	}
+	index := func(p place) int { return slices.IndexFunc(all, func(l location) bool { return l.place == p }) }
+	return index(twin) < index(l.place)
+}
+
+// splitsFirst reports whether the twin is a plain prefix, which leaves the exact path its share.
+func (ing *ingress) splitsFirst(l *location, twin place) bool {
+	return l.exact && !strings.HasSuffix(l.path, "/") && !ing.holderOf(twin).patterns[twin]
+}
+
 // patternRank puts the longer path first and, of two as long, the one that
 // sorts last. Ranks ascend, so the name is the path with its bits inverted.
-func patternRank(path string) *source.Rank {
+func patternRank(path string, second bool) *source.Rank {
 	inverted := []byte(path)
 	for i := range inverted {
 		inverted[i] = ^inverted[i]
+	}
+	if second {
+		inverted = append(inverted, 0)
 	}
 	return &source.Rank{Order: -len(path), Name: hex.EncodeToString(inverted)}
 }
@@ -122,7 +140,7 @@ func closed(text string) (string, error) {
 
 // pcreOnly finds what PCRE has and RE2 lacks: lookaround, atomic and branch reset
 // groups, recursion, conditions, comments, verbs, extended mode, back references,
-// possessive repeats and some escapes. It only picks the words of a finding.
+// possessive repeats and some escapes.
 var pcreOnly = regexp.MustCompile(`\(\?([=!>|(#R&'0-9]|<[=!]|P[=>]|[a-zA-Z]*x)|\(\*[A-Z]|\\[1-9gkhHKGRXZNe]|[*+?}]\+`)
 
 func patternCode(text string) source.Code {

@@ -1,19 +1,20 @@
-// Package nginx reads Ingresses as ingress-nginx does: paths as patterns where
-// an annotation on the host says so, rewrites, canaries, redirects, and no
-// fall-through from one host to another.
+// Package nginx reads Ingresses as ingress-nginx does: its way to match paths, its
+// rewrites, canaries and redirects, and its logins and limits, which become the
+// policies of package policy. [Annotations] and [ConfigMapKeys] say what is done
+// with each key.
 //
-// An Ingress depends only on those of its class that share a host with it, or
-// with from-to-www-redirect the host's twin.
+// An Ingress depends only on those of its class that share a host or a canary with it.
 package nginx
 
 import (
+	"maps"
 	"slices"
 
-	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/resolve/internal/written"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
 )
 
 // Fact is set on each Ingress that the resolver has read.
@@ -50,97 +51,101 @@ func WithControllers(names ...string) Option {
 
 // WithoutSSLRedirect redirects to HTTPS only where an annotation asks for it, as
 // with ssl-redirect: "false" in the controller's ConfigMap.
-func WithoutSSLRedirect() Option { return func(r *resolver) { r.noSSLRedirect = true } }
+func WithoutSSLRedirect() Option {
+	return func(r *resolver) { r.presets["ssl-redirect"] = "false" }
+}
+
+// WithConfigMap follows the controller's ConfigMap. It may hold address lists and a
+// login for all routes, so they refuse their requests while it cannot be read.
+func WithConfigMap(namespace, name string) Option {
+	return func(r *resolver) {
+		r.configMap = source.Ref{Kind: kinds.ConfigMap.Kind.Kind, Namespace: namespace, Name: name}
+	}
+}
+
+// WithDefaultBackend sends what no rule takes to the first port of a Service, which
+// also gives the pages for custom-http-errors.
+func WithDefaultBackend(namespace, name string) Option {
+	return func(r *resolver) { r.defaultBackend = source.Ref{Namespace: namespace, Name: name} }
+}
+
+// WithDefaultServer adds what the controller answers itself for hosts that no Ingress
+// names: 200 at /healthz, for load balancers, and otherwise 404 after its ConfigMap's
+// blocks. It is for a proxy. The routes are in the name of each class's oldest Ingress.
+func WithDefaultServer() Option { return func(r *resolver) { r.defaultServer = true } }
+
+func (r *resolver) hasOwnRoutes() bool { return r.defaultServer || r.defaultBackend.Name != "" }
 
 type resolver struct {
-	classes       dialect.Classes
-	noSSLRedirect bool
+	defaultServer             bool
+	classes                   dialect.Classes
+	configMap, defaultBackend source.Ref
+	// presets are keys of the ConfigMap that options have set.
+	presets map[string]string
+
+	unconfigured *controller
+	configured   *resolve.Input[*controller]
 }
 
 // New returns the resolver named "nginx". Without options it reads every Ingress
 // that the feed serves.
 func New(opts ...Option) resolve.Resolver {
-	r := &resolver{}
+	r := &resolver{presets: map[string]string{}}
 	for _, opt := range opts {
 		opt(r)
 	}
-	return dialect.Dialect{
+	r.unconfigured = readController(source.Ref{}, maps.Clone(r.presets))
+	d := dialect.Dialect{
 		Name: "nginx", Vocabulary: dialect.Nginx,
 		// By then a canary's targets have been checked, on the canary itself.
-		Stage:  resolve.StageFinish,
-		Inputs: []resolve.Dependency{byTrait, byPlace},
-		Read:   r.read,
-	}.Resolver(r.classes)
+		Stage:    resolve.StageFinish,
+		Inputs:   []resolve.Dependency{byTrait, byAppRoot, byClaim, withEndpoints, headerMaps},
+		Read:     r.read,
+		Pathless: true,
+	}
+	if r.configMap.Name != "" {
+		d.Inputs, d.Brings = append(d.Inputs, r.followConfigMap()), []resolve.Resolver{r.configMapReporter()}
+	}
+	return d.Resolver(r.classes)
 }
 
 // An ingress is the work on one Ingress.
 type ingress struct {
 	*dialect.Ingress
 	settings
-	self  *member
-	entry *source.Entry
-	tls   []source.TLS
+	resolver   *resolver
+	controller *controller
+	self       *member
+	entry      *source.Entry
+	tls        []source.TLS
+	// fallback is the route of spec.defaultBackend, or nil.
+	fallback *source.IngressValues
 }
 
 func (r *resolver) read(in *dialect.Ingress) error {
 	o := in.Object
-	ing := &ingress{Ingress: in, settings: annotations{in}.read(!r.noSSLRedirect), entry: o.Routes[0].Entry, tls: o.Routes[0].TLS}
+	ing := &ingress{Ingress: in, resolver: r, controller: r.controllerOf(o), entry: o.Routes[0].Entry, tls: o.Routes[0].TLS}
 	written.DropPatternNotes(o)
-	ing.narrowDefaultBackend()
-	ing.self = ing.summarize()
+	locations := ing.takeLocations()
+	if ing.readAnnotations() {
+		ing.join(locations)
+		if ing.canary != nil {
+			ing.yieldToPrimaries(locations)
+		} else {
+			ing.serveAll(locations)
+		}
+		slices.Sort(ing.self.traits)
+		slices.Sort(ing.self.claims)
+		ing.self.traits, ing.self.claims = slices.Compact(ing.self.traits), slices.Compact(ing.self.claims)
+	}
 	Fact.Set(&o.Facts, Reading{Modelled: in.Modelled(), member: ing.self})
-	if ing.canary != nil {
-		ing.yieldToPrimaries()
-		return nil
-	}
-	paths := o.Routes
-	o.Routes = make([]source.IngressValues, 0, len(paths))
-	for _, route := range paths {
-		ing.serve(route)
-	}
-	for _, host := range ing.self.hosts {
-		ing.redirectRoot(host)
-		ing.redirectTwin(host)
-	}
-	for i := range o.Routes {
-		o.Routes[i].OwnsHost = o.Routes[i].Host != ""
-	}
 	return nil
 }
 
-// narrowDefaultBackend lets the default backend of an Ingress with rules cover
-// the hosts that they name, and never all hosts.
-func (ing *ingress) narrowDefaultBackend() {
-	i := slices.IndexFunc(ing.Routes, func(route source.IngressValues) bool { return route.Default && route.Host == "" })
-	if i < 0 || len(ing.Spec.Rules) == 0 {
-		return
+// notef is Findf for what several hosts or paths of the Ingress would each report.
+func (ing *ingress) notef(severity source.Severity, code source.Code, field, format string, args ...any) {
+	last := *ing.Findf(severity, code, field, format, args...)
+	if earlier := ing.Findings[:len(ing.Findings)-1]; slices.ContainsFunc(earlier, func(f source.Finding) bool { return f.Field == field && f.Message == last.Message }) {
+		ing.Findings = earlier
 	}
-	catchAll := ing.Routes[i]
-	ing.Routes = slices.Delete(ing.Routes, i, i+1)
-	var hosts []string
-	for _, rule := range ing.Spec.Rules {
-		hosts = append(hosts, rule.Host)
-	}
-	for _, host := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
-		if host != "" && validate.Host(host) == nil {
-			route := catchAll.Clone()
-			route.Host = host
-			ing.Routes = append(ing.Routes, route)
-		}
-	}
-	ing.Findf(source.Warning, source.CodeAmbiguous, catchAll.Field,
-		"ingress-nginx does not use this for the rule without a host; move it to an Ingress without rules to cover all other hosts")
-}
-
-// serve adds the routes for one path or default backend.
-func (ing *ingress) serve(route source.IngressValues) {
-	at := ing.placeOf(&route)
-	if !route.Default && !ing.match(&route, at) {
-		return
-	}
-	// Annotations do not apply to the default backend of all hosts.
-	if !route.Default || route.Host != "" {
-		ing.addFilters(&route, at)
-	}
-	ing.Routes = append(ing.Routes, ing.withCanary(route, at)...)
 }

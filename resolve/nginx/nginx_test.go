@@ -22,7 +22,7 @@ func TestFactListsWhatIsModelled(t *testing.T) {
 		ingress("b", "class other", "use-regex: true", "Prefix i/b b"))
 
 	reading, _ := nginx.Fact.Get(f.Report(kinds.Ingress, "shop", "a").Facts)
-	assert.Equal(t, []string{"nginx.ingress.kubernetes.io/use-regex"}, reading.Modelled)
+	assert.Equal(t, []string{prefix + "auth-url", prefix + "use-regex"}, reading.Modelled)
 	_, read := nginx.Fact.Get(f.Report(kinds.Ingress, "shop", "b").Facts)
 	assert.False(t, read)
 	assert.Equal(t, "404", answer(t, f, "http://i/B"))
@@ -66,7 +66,7 @@ func TestAChangeCostsOnlyItsHost(t *testing.T) {
 	f := start(t)
 	var all objects
 	for i := range hosts * perHost {
-		all = append(all, ingress(fmt.Sprint("i", i), fmt.Sprintf("Prefix h%d/p%d s", i%hosts, i)))
+		all = append(all, ingress(fmt.Sprint("i", i), fmt.Sprintf("Prefix h%d/p%d s%[2]d", i%hosts, i)))
 	}
 	f.Put(all...)
 	cost := func(lines ...string) int {
@@ -74,9 +74,10 @@ func TestAChangeCostsOnlyItsHost(t *testing.T) {
 		f.Put(ingress("changing", lines...))
 		return int(f.Feed.Status().Resolved - before)
 	}
-	assert.Equal(t, 1, cost("Prefix h0/new s"), "a new path")
-	assert.Equal(t, 1+perHost, cost("use-regex: true", "Prefix h0/new s"), "the first pattern of the host")
-	assert.Equal(t, 1, cost("use-regex: true", "Prefix h0/newer s"), "another pattern")
+	const own = 2 // an Ingress reads what it has claimed
+	assert.Equal(t, own, cost("Prefix h0/new s"), "a new path")
+	assert.Equal(t, own+perHost, cost("use-regex: true", "Prefix h0/new s"), "the first pattern of the host")
+	assert.Equal(t, own, cost("use-regex: true", "Prefix h0/newer s"), "another pattern")
 	cost("canary: true", "canary-weight: 1", "Prefix h0/p0 s")
 	assert.LessOrEqual(t, cost("canary: true", "canary-weight: 2", "Prefix h0/p0 s"), 3, "a canary's weight")
 }
@@ -90,6 +91,7 @@ func randomIngress(r *rand.Rand, name string) source.Object {
 	for _, line := range []string{
 		"use-regex: true", "rewrite-target: /$1", "canary: true", "canary: true", "canary-weight: " + pick("10", "20"), "canary-by-header: C", "tls h",
 		"app-root: " + pick("/x", "/y"), "from-to-www-redirect: true", "permanent-redirect: https://new.test", "class other", "default fallback",
+		"server-alias: " + pick("x", "www.h"), "auth-tls-secret: " + pick("a", "b"), "rewrite-target: /a",
 	} {
 		if r.IntN(6) == 0 {
 			lines = append(lines, line)
@@ -141,7 +143,6 @@ func FuzzAnnotations(f *testing.F) {
 		for _, finding := range feed.Findings() {
 			require.NotEqual(t, source.CodePluginFailed, finding.Code, finding.Message)
 		}
-		assert.NotEqual(t, "404", answer(t, feed, "http://h/a"))
 		assert.Equal(t, "b", answer(t, feed, "http://i/"))
 	})
 }

@@ -13,47 +13,50 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// challengePath is never redirected to HTTPS, so that certificates can be issued.
-const challengePath = "/.well-known/acme-challenge"
+// redirectsFirst is where all the dialect's redirects run: nginx answers preflights,
+// then rewrites, and only then checks access.
+const redirectsFirst = source.PhaseAddress
 
-// redirectsFirst is where all the dialect's redirects run: nginx rewrites before it
-// checks access.
-const redirectsFirst = source.PhaseCORS
-
-var toHTTPS = source.Filter{Redirect: &source.Redirect{Status: http.StatusPermanentRedirect, Scheme: "https", FromScheme: "http", Before: redirectsFirst}}
-
-// addFilters adds the redirects and the rewrite of a route whose match is set. A
-// redirect for all requests comes before the one to HTTPS.
-func (ing *ingress) addFilters(route *source.IngressValues, at place) {
-	var filters []source.Filter
+// redirects returns those of a location under one of its host's names, and its
+// rewrite. A redirect for all requests comes before the one to HTTPS.
+func (ing *ingress) redirects(l *location, name string) (filters []source.Filter) {
 	switch {
+	case l.isCatchAll():
 	case ing.redirect != nil:
 		filters = append(filters, *ing.redirect)
-	case ing.rewrites(at):
-		filters = append(filters, ing.rewriteFilter(route))
+	case ing.rewrites(l) && (len(l.route.Targets) > 0 || strings.Contains(ing.rewrite, "://")):
+		filters = append(filters, ing.rewriteFilter(l, name))
 	}
 	switch {
 	case len(filters) > 0 && filters[0].Redirect != nil:
-		ing.dropTargets(route)
-	case strings.HasPrefix(at.path, challengePath):
-	case ing.forceSSLRedirect || ing.sslRedirect && ing.hostHas(at.host, hasTLS):
-		filters = slices.Insert(filters, 0, toHTTPS)
+		// An Ingress must name a backend, so one that no request reaches is often made up.
+		for i := range l.route.Targets {
+			ing.forgetBackend(&l.route.Targets[i])
+		}
+		l.route.Targets = nil
+	case ing.redirectsToHTTPS(l, name):
+		filters = slices.Insert(filters, 0, source.Filter{Redirect: &source.Redirect{
+			Status: ing.controller.redirectStatus, Scheme: "https", FromScheme: "http", Before: redirectsFirst,
+			ShowPort: ing.portInRedirects, TrimSlash: !ing.keepSlash,
+		}})
 	}
-	route.Filters = slices.Concat(route.Filters, filters)
+	return filters
 }
 
-// dropTargets forgets a backend that no request reaches. An Ingress must name
-// one, so it is often made up.
-func (ing *ingress) dropTargets(route *source.IngressValues) {
-	for _, t := range route.Targets {
-		ing.Findings = slices.DeleteFunc(ing.Findings, func(f source.Finding) bool {
-			return f.Field == t.Field && (f.Code == source.CodeMissingBackend || f.Code == source.CodeAssumed)
-		})
-	}
-	route.Targets = nil
+func (ing *ingress) redirectsToHTTPS(l *location, name string) bool {
+	return !l.isCatchAll() && !l.isUnder(ing.controller.plainPaths) && (ing.forceSSLRedirect || ing.sslRedirect && ing.hasCertificate(l.host, name))
 }
 
-func (a annotations) redirect() *source.Filter {
+// isUnder compares the path as it is written, not a request's.
+func (l *location) isUnder(prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(l.path, prefix) })
+}
+
+func (a keys) redirect() *source.Filter {
+	if text := a.text("temporal-redirect"); text != "" && !strings.HasPrefix(text, "http") {
+		a.ignore("temporal-redirect", "%q is ignored, and so are the other redirects: use a URL such as https://example.com/path", text)
+		return nil
+	}
 	temporal := a.redirectTo("temporal-redirect", http.StatusFound, http.StatusTemporaryRedirect)
 	permanent := a.redirectTo("permanent-redirect", http.StatusMovedPermanently, http.StatusPermanentRedirect)
 	if temporal != nil && permanent != nil {
@@ -62,26 +65,21 @@ func (a annotations) redirect() *source.Filter {
 	return cmp.Or(temporal, permanent)
 }
 
-func (a annotations) redirectTo(name string, status, highest int32) *source.Filter {
-	text := a.Annotation(name)
+func (a keys) redirectTo(name string, status, highest int32) *source.Filter {
+	text := a.text(name)
 	status = a.number(name+"-code", http.StatusMultipleChoices, highest, status)
 	if text == "" {
 		return nil
 	}
-	fixed, keepsRequest := strings.CutSuffix(text, "$request_uri")
-	to, err := parseURL(fixed)
-	switch {
-	case strings.Contains(fixed, "$") || keepsRequest && err == nil && to.Path.Value+*to.Query != "":
-		return a.refuse(name, text, "of nginx's variables, only $request_uri right after the host is known")
-	case err != nil:
-		a.ignore(name, "%q is ignored: %v", text, err)
-		return nil
-	case strings.Contains(fixed, "#"):
-		return a.refuse(name, text, "it has a fragment")
-	case keepsRequest:
-		to.Path, to.Query = nil, nil
+	to, err := parseURL(text)
+	if u, pathErr := url.ParseRequestURI(text); text[0] == '/' && pathErr == nil {
+		to, err = toPath(u), nil
+		to.NoPort = true
 	}
-	to.Status = int(status)
+	if err != nil {
+		return a.refuse(name, "%q cannot be redirected to: %v", text, err)
+	}
+	to.Status, to.TrimSlash = int(status), !strings.HasSuffix(text, "/")
 	return &source.Filter{Redirect: to}
 }
 
@@ -96,44 +94,73 @@ func parseURL(text string) (*source.Redirect, error) {
 		return nil, errors.New("the port is out of range")
 	}
 	to := toPath(u)
-	to.Scheme, to.Host, to.Port = u.Scheme, u.Hostname(), int32(port)
+	to.Scheme, to.Host, to.Port, to.ShowPort = u.Scheme, u.Hostname(), int32(port), port != 0
 	return to, nil
 }
 
 func toPath(u *url.URL) *source.Redirect {
-	return &source.Redirect{Path: &source.PathRewrite{Type: source.RewriteFull, Value: u.EscapedPath()}, Query: &u.RawQuery, Before: redirectsFirst}
+	return &source.Redirect{Path: fullPath(u.EscapedPath()), Query: &u.RawQuery, Before: redirectsFirst}
 }
 
-func (a annotations) appRoot() string {
+func fullPath(path string) *source.PathRewrite {
+	return &source.PathRewrite{Type: source.RewriteFull, Value: path}
+}
+
+func (a keys) appRoot() string {
 	const name = "app-root"
-	text := a.Annotation(name)
-	switch _, err := url.ParseRequestURI(text); {
+	switch text := a.matching(name, pathWithGroups); {
 	case text == "":
-	case err != nil || text[0] != '/':
+	case text[0] != '/':
 		a.ignore(name, "%q is ignored: use a path that starts with a slash", text)
-	case strings.ContainsAny(text, "$#"):
-		a.find(source.Warning, source.CodeUnsupported, name, "%q is ignored: nginx variables and fragments cannot be modelled", text)
+	case strings.Contains(text, "$"):
+		a.find(source.Warning, source.CodeUnsupported, name, "%q is ignored: nginx variables cannot be modelled here", text)
 	default:
 		return text
 	}
 	return ""
 }
 
-// redirectRoot adds the route for app-root, unless an older Ingress does.
-func (ing *ingress) redirectRoot(host string) {
-	if ing.appRoot == "" {
+// offerAppRoot enters a location for its host's app-root.
+func (ing *ingress) offerAppRoot(l *location) {
+	if ing.appRoot == "" || l.isCatchAll() {
 		return
 	}
-	field := ing.Field("app-root")
-	switch first := ing.oldest(byTrait.List(ing.Object, ing.self.traitKey(host, hasAppRoot))); {
-	case first == ing.self:
-		u, _ := url.ParseRequestURI(ing.appRoot) // checked as it was read
-		to := toPath(u)
-		to.Status = http.StatusFound
-		ing.addRedirect(source.IngressValues{Host: host, PathType: source.PathExact, Rank: &source.Rank{Order: rankAppRoot}, Field: field}, to)
-	case first.appRoot != ing.appRoot:
+	if ing.self.appRootBy == nil {
+		ing.self.appRootBy = map[string]string{}
+	}
+	if comparePaths(l.path, ing.self.appRootBy[l.host]) < 0 {
+		ing.self.appRootBy[l.host] = l.path
+	}
+	ing.give(hasAppRoot, l.host)
+}
+
+// comparePaths gives the order in which ingress-nginx writes its locations.
+func comparePaths(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), strings.Compare(b, a)) }
+
+// redirectRoot adds the route for app-root, unless another Ingress has an earlier location.
+func (ing *ingress) redirectRoot(host string) {
+	if _, offered := ing.self.appRootBy[host]; !offered {
+		return
+	}
+	field, first := ing.Field("app-root"), ing.self
+	for _, m := range byAppRoot.List(ing.Object, ing.self.key(hasAppRoot, host)) {
+		if m.origin.Ref != ing.Origin.Ref && cmp.Or(comparePaths(m.appRootBy[host], first.appRootBy[host]), compareAge(m, first)) < 0 {
+			first = m
+		}
+	}
+	if first.appRoot != ing.appRoot {
 		ing.Findf(source.Warning, source.CodeConflict, field,
 			"%s sets the app-root of %q to %q, and wins; remove one of the annotations", first.origin.Ref, host, first.appRoot)
+	}
+	if first != ing.self {
+		return
+	}
+	route := source.IngressValues{Path: "/", PathType: source.PathExact, Field: field}
+	if ing.has(hasPatterns, host) {
+		route.Rank = &source.Rank{Order: rankAppRoot}
+	}
+	for _, name := range ing.namesOf(host) {
+		ing.addRedirect(route, &source.Redirect{Status: http.StatusFound, Path: fullPath(ing.appRoot), Query: new("")}, host, name)
 	}
 }
 
@@ -148,15 +175,17 @@ func (ing *ingress) redirectTwin(host string) {
 		twin = "www." + host
 	}
 	field := ing.Field("from-to-www-redirect")
-	switch {
-	case ing.hostHas(twin, isServed):
+	switch ing.claim(hasTwin, host); {
+	case ing.has(isServed, twin):
 		ing.Findf(source.Note, source.CodeConflict, field, "%q is not redirected to %q, since an Ingress serves it", twin, host)
-	case ing.oldest(byTrait.List(ing.Object, ing.self.traitKey(host, hasTwin))) == ing.self:
-		ing.addRedirect(source.IngressValues{Host: twin, Field: field}, &source.Redirect{Status: http.StatusPermanentRedirect, Host: host, Before: redirectsFirst})
+	case ing.winner(hasTwin, host) == ing.self:
+		to := &source.Redirect{Status: ing.controller.redirectStatus, Host: host, NoPort: true, ShowPort: true, TrimSlash: true}
+		ing.addRedirect(source.IngressValues{Path: "/", Field: field}, to, twin, twin)
 	}
 }
 
-func (ing *ingress) addRedirect(route source.IngressValues, to *source.Redirect) {
-	route.Path, route.Entry, route.TLS, route.Filters = "/", ing.entry, ing.tls, []source.Filter{{Redirect: to}}
-	ing.Routes = append(ing.Routes, route)
+func (ing *ingress) addRedirect(route source.IngressValues, to *source.Redirect, host, name string) {
+	to.Before = redirectsFirst
+	route.Entry, route.TLS, route.Filters = ing.entry, ing.tls, append(slices.Clip(ing.controller.everyAnswer), source.Filter{Redirect: to})
+	ing.add(route, host, name)
 }

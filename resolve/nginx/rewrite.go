@@ -1,86 +1,87 @@
 package nginx
 
 import (
+	"net/http"
 	"regexp"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
 )
 
-// A rewrite is a rewrite-target.
-type rewrite struct {
-	text string
-	// path has references to groups in the form ${1}.
-	path string
-	// to is set if the target is a URL, which nginx redirects to.
-	to *source.Redirect
-	// refusal takes the place of a target that cannot be modelled.
-	refusal *source.Filter
-}
-
-var groupReference = regexp.MustCompile(`\$([1-9])|\$\{([1-9])\}`)
-
-func (a annotations) rewrite() *rewrite {
-	const name = "rewrite-target"
-	r := &rewrite{text: a.Annotation(name)}
-	if r.text == "" {
-		return nil
-	}
-	path := r.text
-	if scheme, rest, ok := strings.Cut(r.text, "://"); ok && (scheme == "http" || scheme == "https") {
-		end := strings.IndexAny(rest+"/", "/?#")
-		to, err := parseURL(scheme + "://" + rest[:end])
-		if err != nil || strings.Contains(to.Host, "$") {
-			r.refusal = a.refuse(name, r.text, "its host is not a plain name")
-			return r
-		}
-		to.Status, to.Query = 302, nil
-		r.to, path = to, rest[end:]
-	}
-	switch {
-	case strings.Contains(groupReference.ReplaceAllString(path, ""), "$"):
-		r.refusal = a.refuse(name, r.text, "it uses an nginx variable other than $1 to $9")
-	case strings.ContainsAny(path, "?#"):
-		r.refusal = a.refuse(name, r.text, "it sets more than the path")
-	case strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || r > '~' }):
-		r.refusal = a.refuse(name, r.text, "it has a space or a character beyond ASCII")
-	default:
-		r.path = groupReference.ReplaceAllString(path, "$${${1}${2}}")
-	}
-	return r
-}
+var (
+	groupReference = regexp.MustCompile(`\$[1-9]`)
+	hostVariable   = regexp.MustCompile(`\$(best_http_|http_)?host\b`)
+)
 
 // rewrites reports whether the path is rewritten. One that is its own target is not.
-func (ing *ingress) rewrites(at place) bool { return ing.rewrite != nil && ing.rewrite.text != at.path }
+func (ing *ingress) rewrites(l *location) bool {
+	return ing.rewrite != "" && (ing.rewrite != l.path || l.below)
+}
 
-// rewriteFilter returns the filter for a route whose match is set.
-func (ing *ingress) rewriteFilter(route *source.IngressValues) source.Filter {
-	r := ing.rewrite
-	if r.refusal != nil {
-		return *r.refusal
-	}
-	groups := 0
-	if route.PathType == source.PathRegexp {
-		re, _ := pattern.Compile(route.Path) // checked by match
-		groups = re.NumSubexp()
-	}
-	path := &source.PathRewrite{Type: source.RewriteFull}
-	path.Value = groupReference.ReplaceAllStringFunc(r.path, func(reference string) string {
-		if int(reference[2]-'0') <= groups {
-			path.Type = source.RewriteGroups
-			return reference
+// splitRewrites adds a location for what lies below a plain prefix that is its own
+// target. nginx has one for that with a final slash, which is not the target, and so is rewritten.
+func (ing *ingress) splitRewrites(locations []location) []location {
+	for i, l := range locations {
+		if l.path == ing.rewrite && !l.exact && !ing.useRegex && !strings.HasSuffix(l.path, "/") {
+			if ing.holderOf(place{l.host, l.path, true}) == nil {
+				l.route, l.afterBelow = l.route.Clone(), true
+				locations = append(locations, l)
+			}
+			locations[i].below = true
 		}
-		if !route.Default {
-			ing.Findf(source.Warning, source.CodeInvalid, route.Field+".path",
-				"the path has no group %c for the rewrite-target %q, so that part is always empty", reference[2], r.text)
+	}
+	return locations
+}
+
+// rewriteFilter returns the filter for a location whose match is set. A target that
+// is a URL redirects.
+func (ing *ingress) rewriteFilter(l *location, name string) source.Filter {
+	const key = "rewrite-target"
+	path := ing.rewrite
+	if name != "" && !hostname.IsWildcard(name) {
+		path = hostVariable.ReplaceAllLiteralString(path, name)
+	}
+	var to *source.Redirect
+	if scheme, rest, ok := strings.Cut(path, "://"); ok && (scheme == "http" || scheme == "https") {
+		end := strings.Index(rest+"/", "/")
+		var err error
+		if to, err = parseURL(scheme + "://" + rest[:end]); err != nil || strings.Contains(to.Host, "$") {
+			return *ing.annotations().refuse(key, "the host of %q is not a plain name", ing.rewrite)
+		}
+		to.Status, to.Query, path = http.StatusFound, nil, rest[end:]
+	}
+	if strings.Contains(groupReference.ReplaceAllString(path, ""), "$") {
+		return *ing.annotations().refuse(key, "%q has an nginx variable other than $1 to $9, and $host on a named host", ing.rewrite)
+	}
+	rewrite, groups := fullPath(""), groupsOf(&l.route)
+	rewrite.Value = groupReference.ReplaceAllStringFunc(path, func(reference string) string {
+		if int(reference[1]-'0') <= groups {
+			rewrite.Type = source.RewriteGroups
+			return "${" + reference[1:] + "}"
+		}
+		if !l.route.Default {
+			ing.notef(source.Warning, source.CodeInvalid, l.route.Field+".path",
+				"the path has no group %c for the rewrite-target %q, so that part is always empty", reference[1], ing.rewrite)
 		}
 		return ""
 	})
-	if r.to == nil {
-		return source.Filter{Rewrite: &source.Rewrite{Path: path}}
+	if to == nil {
+		return source.Filter{Rewrite: &source.Rewrite{Path: rewrite}}
 	}
-	to := *r.to
-	to.Path = path
-	return source.Filter{Redirect: &to}
+	to.Path = rewrite
+	return source.Filter{Redirect: to}
+}
+
+func groupsOf(route *source.IngressValues) int {
+	if route.PCRE != "" {
+		re, _ := pattern.CompilePCRE(route.PCRE) // checked by matchPattern
+		return re.Groups()
+	}
+	if route.PathType != source.PathRegexp {
+		return 0
+	}
+	re, _ := pattern.Compile(route.Path)
+	return re.NumSubexp()
 }

@@ -1,8 +1,8 @@
 // Package secrets loads the Secrets that policies refer to, for the handlers of
 // this process. A proxy brings it if one of its handlers needs that.
 //
-// It takes the right to list and watch Secrets. Their data reaches no log, no
-// report and no other process.
+// Without the right to list and watch Secrets, only the guards that need one refuse.
+// Their data reaches no log, no report and no other process.
 package secrets
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 // Helm's releases are large, and tokens are no policy's business.
-var secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (source.SecretData, bool) {
+var secrets = resolve.NewInput(kinds.Optional(kinds.Secret), func(s *corev1.Secret) (source.SecretData, bool) {
 	return source.NewSecretData(s.Data), s.Type != "helm.sh/release.v1" && s.Type != corev1.SecretTypeServiceAccountToken
 })
 
@@ -47,6 +47,9 @@ func load(o *resolve.Object) error {
 		}
 		s.Invalid = &source.Problem{Code: source.CodeMissingSecret,
 			Message: fmt.Sprintf("Secret %s/%s does not exist; create it or correct the name", s.Namespace, s.Name)}
+		if secrets.Withheld(o, s.Namespace) {
+			s.Invalid.Message = fmt.Sprintf("Secret %s/%s may not be read, so the policy that needs it refuses; grant the right to list and watch Secrets", s.Namespace, s.Name)
+		}
 		o.Findf(source.Error, s.Invalid.Code, s.Field, "%s", s.Invalid.Message).Reason = string(gatewayv1.RouteReasonBackendNotFound)
 	}
 	return nil

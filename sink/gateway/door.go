@@ -89,8 +89,9 @@ func (k *socket) choose(host string) (_ *door, open bool) {
 // configFor returns nil for an unknown name. The port's own config has no
 // certificate, so the handshake then fails with the alert for that.
 func (k *socket) configFor(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	if d, _ := k.choose(hostOf(hello.ServerName)); d != nil && !d.stream {
-		return d.tls, nil
+	host := hostOf(hello.ServerName)
+	if d, _ := k.choose(host); d != nil && !d.stream {
+		return k.tlsFor(d, host), nil
 	}
 	return nil, nil
 }

@@ -12,14 +12,18 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// A Call is what the proxy knows of a request. Nothing in it may be changed.
+// A Call is what the proxy knows of a request. Only its Steering may be changed.
 type Call struct {
 	Route *source.IngressValues
 	// Target is nil if the route answers the request itself.
 	Target *source.Target
 	// Request has the scheme and the client as far as the proxy believes them, and
 	// the path as it was matched.
-	Request *source.Request
+	Request  *source.Request
+	Steering Steering
+
+	edits    []func(http.Header, *Call)
+	withheld []source.Header
 }
 
 type callKey struct{}
@@ -40,7 +44,9 @@ func CallOf(r *http.Request) *Call {
 // take for hyphens. Without values it only removes.
 func SetHeader(r *http.Request, name string, values ...string) {
 	plain := func(name string) string { return strings.ReplaceAll(name, "_", "-") }
-	maps.DeleteFunc(r.Header, func(sent string, _ []string) bool { return strings.EqualFold(plain(sent), plain(name)) })
+	maps.DeleteFunc(r.Header, func(sent string, _ []string) bool {
+		return len(sent) == len(name) && strings.EqualFold(plain(sent), plain(name))
+	})
 	for _, value := range values {
 		r.Header.Add(name, value)
 	}

@@ -38,7 +38,7 @@ func follow(route *source.IngressValues, scope memory.Scope, r *http.Request) Ou
 	client, _ := netip.ParseAddrPort(r.RemoteAddr)
 	asked := &source.Request{
 		Method: cmp.Or(r.Method, http.MethodGet), Scheme: cmp.Or(scope.Scheme, arrived.Scheme), Host: arrived.Host,
-		Path: o.Path, Query: r.URL.RawQuery, Header: r.Header, Client: client.Addr().Unmap(), Size: r.ContentLength, TLS: r.TLS,
+		Path: o.Path, Sent: urlpath.Sent(r.URL), Query: r.URL.RawQuery, Header: r.Header, Client: client.Addr().Unmap(), Size: r.ContentLength, TLS: r.TLS,
 	}
 	if l := route.Listener(); l != nil {
 		asked.Port = l.Port
@@ -72,7 +72,7 @@ func destinationOf(route *source.IngressValues, t *source.Target, r *source.Requ
 	d := Destination{Share: 1, Target: v.Target, Status: v.Status, Location: v.Location, Failure: v.Cause, verdict: v}
 	switch {
 	case v.Target != nil && v.Target.Invalid != nil && v.Action != source.Answer:
-		d.Status, d.Failure = cmp.Or(v.Status, http.StatusInternalServerError), v.Target.Invalid.Message
+		d.Status, d.Failure = cmp.Or(v.Status, route.Failure()), v.Target.Invalid.Message
 	case v.Action == source.Forward:
 		d.past = forwarded(&v, r)
 		d.Forwarded = d.past

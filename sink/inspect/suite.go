@@ -28,6 +28,7 @@ type routeTest struct {
 
 // An expectation has one of none, redirect and backends.
 type expectation struct {
+	refused  int
 	none     bool
 	redirect string
 	status   int
@@ -69,6 +70,9 @@ func (in *Inspector) Test(suite *Suite) []TestResult {
 const shareTolerance = 0.01
 
 func (e expectation) metBy(o Outcome) bool {
+	if status := e.refusal(); status != 0 && o.Matched {
+		return !slices.ContainsFunc(o.Destinations, func(d Destination) bool { return d.Status != status })
+	}
 	if e.none || !o.Matched {
 		return e.none && !o.Matched
 	}
@@ -102,6 +106,15 @@ func (e expectation) metBy(o Outcome) bool {
 	return true
 }
 
+// refusal returns the status that a route must answer with, if any. One that stands
+// for the lack of a route, as a dialect's may, counts as none.
+func (e expectation) refusal() int {
+	if e.none {
+		return http.StatusNotFound
+	}
+	return e.refused
+}
+
 // spell returns the ways to name a target, the most precise first.
 func spell(t *source.Target, backend *source.Backend) (names []string) {
 	ports := []string{fmt.Sprint(":", t.Port)}
@@ -126,6 +139,8 @@ func (e expectation) String() string {
 	switch {
 	case e.none:
 		return "no route"
+	case e.refused != 0:
+		return fmt.Sprint("a refusal with ", e.refused)
 	case e.status != 0:
 		return fmt.Sprint("redirect ", e.status, " to ", e.redirect)
 	case e.redirect != "":

@@ -24,6 +24,7 @@ type writtenTest struct {
 	URL          string            `json:"url"`
 	Method       string            `json:"method"`
 	Headers      map[string]string `json:"headers"`
+	Client       string            `json:"client"`
 	Gateway      string            `json:"gateway"`
 	IngressClass string            `json:"ingressClass"`
 
@@ -33,6 +34,7 @@ type writtenTest struct {
 	Path     string    `json:"path"`
 	Redirect string    `json:"redirect"`
 	Status   int       `json:"status"`
+	Refused  int       `json:"refused"`
 	NoRoute  bool      `json:"noRoute"`
 }
 
@@ -107,7 +109,7 @@ func (p *suiteParser) test(node *yaml.Node, field string) {
 		return
 	}
 	t := routeTest{name: w.Name, file: p.file, line: node.Line}
-	t.expectation = expectation{none: w.NoRoute, redirect: w.Redirect, status: w.Status, host: w.Host, path: w.Path, backends: map[string]float64{}}
+	t.expectation = expectation{none: w.NoRoute, refused: w.Refused, redirect: w.Redirect, status: w.Status, host: w.Host, path: w.Path, backends: map[string]float64{}}
 	var names []string
 	if t.weighted = w.Backends.Kind == yaml.MappingNode; t.weighted && !p.decode(&w.Backends, field+".backends", &t.backends) ||
 		!t.weighted && !w.Backends.IsZero() && !p.decode(&w.Backends, field+".backends", &names) {
@@ -138,6 +140,9 @@ func (t *routeTest) setRequest(w *writtenTest) (err error) {
 	if t.request, err = request.New(w.Method, strings.TrimSpace(w.URL), headers...); err != nil {
 		return err
 	}
+	if err := request.From(t.request, w.Client); err != nil {
+		return fmt.Errorf("client: %w", err)
+	}
 	if w.Gateway != "" {
 		if t.scope, err = memory.GatewayScope(w.Gateway); err != nil {
 			return fmt.Errorf("gateway: %w", err)
@@ -151,7 +156,7 @@ var backendName = regexp.MustCompile(`^([^/:,\s]+/)?[^/:,\s]+(:[^/:,\s]+)?$`)
 
 func (e expectation) validate(bothSpellings bool) error {
 	given, total := 0, 0.0
-	for _, is := range []bool{e.none, e.redirect != "", len(e.backends) > 0, bothSpellings} {
+	for _, is := range []bool{e.none, e.refused != 0, e.redirect != "", len(e.backends) > 0, bothSpellings} {
 		if is {
 			given++
 		}
@@ -167,7 +172,9 @@ func (e expectation) validate(bothSpellings bool) error {
 	}
 	switch {
 	case given != 1:
-		return errors.New("say where the request should go, with exactly one of backend, backends, redirect and \"noRoute: true\"")
+		return errors.New("say where the request should go, with exactly one of backend, backends, redirect, refused and \"noRoute: true\"")
+	case e.refused != 0 && (e.refused < 400 || e.refused > 599):
+		return errors.New("refused takes a status from 400 to 599")
 	case len(e.backends) > 0 && total == 0:
 		return errors.New("all weights are 0")
 	case e.host+e.path != "" && len(e.backends) == 0:

@@ -15,7 +15,7 @@ import (
 type extra struct {
 	listener       *source.Listener
 	method         string
-	path           *pattern.Metered
+	path           *pathPattern
 	headers, query []predicate
 	grpc           []predicate // the service, then the method
 	names          []string    // Get's answer, unless the route has a plain target
@@ -51,7 +51,7 @@ func (w *writer) extraOf(route *source.IngressValues) *extra {
 	if route.Method != "" {
 		add("method", source.Predicate{Value: route.Method})
 	}
-	if route.PathType == source.PathRegexp {
+	if route.PathType == source.PathRegexp || route.PCRE != "" {
 		add("path", source.Predicate{Value: route.Path, Regexp: true})
 	}
 	for _, p := range route.Headers {
@@ -92,7 +92,7 @@ func compile(route *source.IngressValues) *extra {
 		}
 		return compiled
 	}
-	e.path = compileOne(route.Path, route.PathType == source.PathRegexp)
+	e.path, e.err = compilePath(route)
 	e.headers, e.query = compileAll(route.Headers...), compileAll(route.Query...)
 	if g := route.GRPC; g != nil && g.Service+g.Method != "" {
 		e.grpc = compileAll(source.Predicate{Value: g.Service, Regexp: g.Regexp}, source.Predicate{Value: g.Method, Regexp: g.Regexp})
@@ -116,7 +116,7 @@ func (s *search) unmet(e *extra) Mismatch {
 		}
 	}
 	s.sawPattern = s.sawPattern || e.path != nil || e.grpc != nil
-	if e.path != nil && !e.path.Match(s.path, &s.meter) {
+	if e.path != nil && !e.path.matches(s.path, &s.meter) {
 		return MismatchPath
 	}
 	if e.method != "" && e.method != s.method {

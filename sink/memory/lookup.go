@@ -51,7 +51,7 @@ func (t *Table) lookup(s *search, u *url.URL) (Match, bool) {
 	settled := false
 	if u.RawPath == "" && urlpath.IsTidy(u.Path) {
 		t.run(s, u.Path)
-		settled = !s.sawPattern && s.view.escaped == 0 || urlpath.IsPlain(u.Path)
+		settled = !s.sawPattern && s.view.escaped == 0 && s.view.decoded == 0 || urlpath.IsPlain(u.Path)
 	}
 	if !settled {
 		buf := scratch.Get().(*buffer)
@@ -78,7 +78,11 @@ func (t *Table) run(s *search, path string) {
 		if s.trace != nil {
 			*s.trace = nil
 		}
-		s.walk()
+		if v.decoded > 0 && urlpath.MayDecode(path) {
+			s.walkBothReadings(path)
+		} else {
+			s.walk()
+		}
 	}
 }
 

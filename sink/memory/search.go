@@ -24,6 +24,9 @@ type search struct {
 	port              int32
 	secure            bool
 
+	// reading, if set, leaves out the routes that read the path otherwise.
+	reading reading
+
 	best *node
 	// meter ends the walk, without a winner, if patterns have cost too much.
 	meter pattern.Meter
@@ -141,6 +144,9 @@ func (s *search) probe(l *level, host uint64, k kind, path string) bool {
 }
 
 func (s *search) visit(n *node, deep bool) (stop bool) {
+	if s.reading != anyReading && n.route.Decoded != (s.reading == decodedPath) {
+		return false
+	}
 	if s.inEntry {
 		if sameEntry(n.route.Entry, s.best.route.Entry) {
 			if order, _ := source.CompareInEntry(n.route, s.best.route); order < 0 && s.mismatch(n, deep) == "" {

@@ -30,6 +30,8 @@ type summary struct {
 	// routes counts all, ranked those with a rank, and escaped those with an
 	// escape in their path key.
 	routes, ranked, escaped int
+	// decoded counts the routes that match the decoded path.
+	decoded int
 	// suffixes has a bit for each length of wildcard.
 	suffixes [4]uint64
 	ports    map[portKey]struct{}
@@ -86,6 +88,9 @@ func (c *census) countNode(k key, route *source.IngressValues, delta int) {
 	c.routes += delta
 	if route.Rank != nil {
 		c.ranked += delta
+	}
+	if route.Decoded {
+		c.decoded += delta
 	}
 	if strings.Contains(k.path, "%") {
 		c.escaped += delta

@@ -24,6 +24,9 @@ func (x *exchange) finishHeader(h http.Header) {
 	}
 	x.finished = true
 	x.verdict.EditResponse(h, &x.asked)
+	if x.chain != nil {
+		x.chain.call.EditAnswer(h)
+	}
 }
 
 // Interim passes on an answer such as 103, which the final one follows.

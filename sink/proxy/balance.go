@@ -21,6 +21,9 @@ func (p *pool) pick(x *exchange, tried []*endpoint) *endpoint {
 		now := time.Since(epoch)
 		candidates = without(candidates, func(e *endpoint) bool { return e.ejectedAt(now) })
 	}
+	if e := x.pinned(candidates); e != nil {
+		return e
+	}
 	if p.policy.Balancer == reach.ConsistentHash {
 		if key, ok := x.hashKey(p.policy.Hash); ok {
 			return highestScore(candidates, hashOf(key))

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/handler"
@@ -19,6 +20,9 @@ type chain struct {
 	call  handler.Call
 	// arrived is the request's path as the first handler got it.
 	arrived string
+	// pool is the backend's as the handlers have steered it, from started on.
+	pool    pool
+	started time.Time
 }
 
 // applies reports whether a filter has a working handler, and adds that to the chain.
@@ -28,7 +32,7 @@ func (x *exchange) applies(f *source.Filter) bool {
 	}
 	if x.chain == nil {
 		found, _ := x.proxy.instances.plans.Load(x.route)
-		x.chain = new(chain)
+		x.chain = &chain{steps: make([]*instance, 0, len(x.route.Filters))}
 		x.chain.plan, _ = found.(*plan)
 	}
 	if x.chain.plan == nil {
@@ -51,7 +55,23 @@ func (x *exchange) applyPolicies() {
 	c.call, c.arrived = handler.Call{Route: x.route, Target: x.verdict.Target, Request: &x.asked}, x.request.URL.EscapedPath()
 	r := x.request.WithContext(handler.WithCall(context.WithValue(x.request.Context(), exchangeKey{}, x), &c.call))
 	dropConnectionHeaders(r.Header)
+	if x.isGuardedInVain() {
+		x.verdict.Action, x.verdict.Status, x.verdict.Cause = source.Refuse, errNoEndpoint.Status, errNoEndpoint.Message
+		if c.steps = slices.DeleteFunc(c.steps, func(in *instance) bool { return in.phase >= source.PhaseAddress }); len(c.steps) == 0 {
+			x.perform()
+			return
+		}
+	}
 	c.steps[0].handler().ServeHTTP(finisher{x.writer, x}, r)
+}
+
+// isGuardedInVain reports whether the route answers 503 whatever its guards would say.
+func (x *exchange) isGuardedInVain() bool {
+	if x.route.FailStatus != http.StatusServiceUnavailable || x.verdict.Action != source.Forward || x.proxy.locator != nil || !x.route.Guarded() {
+		return false
+	}
+	backend, err := x.proxy.backendOf(x.route, x.verdict.Target)
+	return err != nil || len(x.proxy.poolOf(backend).endpoints) == 0
 }
 
 // dropConnectionHeaders removes what the client's Connection header names, and
@@ -85,6 +105,7 @@ func (in *instance) proceed(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	x.writer, x.request = w, r
+	c.call.RemoveWithheld(r.Header)
 	if r.URL.EscapedPath() != c.arrived {
 		if x.asked.Path = urlpath.Of(r.URL); !x.verdict.Allows(x.asked.Path) {
 			x.refuse(errBadHandler)

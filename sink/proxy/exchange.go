@@ -25,6 +25,8 @@ type exchange struct {
 
 	conn          *clientConn // nil under another server than [Server]
 	client        netip.AddrPort
+	realClient    netip.Addr // which is not the peer behind a trusted proxy
+	dropsChain    bool       // X-Forwarded-For names the real client alone
 	trusted       bool
 	claimedScheme string    // by a trusted proxy
 	forwarded     [3]string // the values of the X-Forwarded headers
@@ -48,8 +50,12 @@ type exchange struct {
 }
 
 func (x *exchange) serve() {
+	arrived := x.request
 	x.identifyClient()
-	if x.decide(); x.redirectsToItself() {
+	if x.decide(); x.believeRoute(arrived) {
+		x.decide()
+	}
+	if x.redirectsToItself() {
 		x.followOwnRedirect()
 	}
 	if len(x.verdict.Policies) > 0 {
@@ -97,7 +103,7 @@ func (x *exchange) decide() {
 	r := x.request
 	x.asked = source.Request{
 		Method: r.Method, Scheme: x.scheme(), Host: r.Host, Query: r.URL.RawQuery, Header: r.Header,
-		Client: x.client.Addr().Unmap().WithZone(""), Size: r.ContentLength, TLS: r.TLS,
+		Client: x.realClient, Size: r.ContentLength, TLS: r.TLS,
 	}
 	if r.Host == "" { // HTTP/1.0 needs none
 		if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
@@ -109,7 +115,7 @@ func (x *exchange) decide() {
 		var target *source.Target
 		match, ok := x.lookup()
 		if x.route, x.chain = match.Route, nil; ok {
-			x.asked.Path, x.asked.Sent, target = match.Path(), urlpath.Sent(r.URL), draw(x.route.Targets)
+			x.asked.Path, x.asked.Sent, target = match.Path(), urlpath.Sent(r.URL), x.drawFor(x.route)
 		}
 		x.asked.Port = x.publicPort()
 		if x.verdict = source.Evaluate(x.route, target, &x.asked, x.applies); x.chain == nil || x.chain.plan != nil || x.route == previous {
@@ -152,7 +158,7 @@ func (x *exchange) forward(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	x.pool = x.proxy.poolOf(backend)
+	x.pool = x.steer(x.proxy.poolOf(backend))
 	defer x.pool.inFlight.Add(-1)
 	if x.conn.hogs(x.pool.inFlight.Add(1)) {
 		return errOverloaded

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
 )
 
@@ -19,9 +18,9 @@ func (x *exchange) identifyClient() {
 	r := x.request
 	x.conn, _ = r.Context().Value(connKey{}).(*clientConn)
 	x.client, _ = netip.ParseAddrPort(r.RemoteAddr)
-	address := x.client.Addr().Unmap().WithZone("")
-	x.trusted = slices.ContainsFunc(x.proxy.trusted, func(p netip.Prefix) bool { return p.Contains(address) })
-	if x.trusted {
+	x.realClient = x.client.Addr().Unmap().WithZone("")
+	if x.trusted = x.proxy.trusts(x.realClient); x.trusted {
+		x.realClient = realClient(x.realClient, r.Header[forwardedFor], x.proxy.trusts)
 		x.claimedScheme = schemeIn(r.Header[forwardedProto])
 		return
 	}
@@ -60,6 +59,9 @@ func (x *exchange) setForwarded(h http.Header) {
 				x.forwarded[i+1] = value
 			}
 		}
+	}
+	if x.dropsChain && x.realClient.IsValid() {
+		x.forwarded[0] = x.realClient.String()
 	}
 	h[forwardedFor], h[forwardedHost], h[forwardedProto] = x.forwarded[0:1:1], x.forwarded[1:2:2], x.forwarded[2:3:3]
 }

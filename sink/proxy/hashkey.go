@@ -24,6 +24,8 @@ func hashOf(text string) uint64 {
 func (x *exchange) hashKey(hash reach.Hash) (string, bool) {
 	var key string
 	switch hash.On {
+	case hashSteered:
+		return x.steering().HashKey, true
 	case reach.HashHeader:
 		key = x.request.Header.Get(hash.Key)
 	case reach.HashCookie:

@@ -18,6 +18,7 @@ import (
 // An instance is one version of one policy on one object, with its handler's state.
 type instance struct {
 	id      string
+	phase   source.Phase
 	secrets []source.PolicySecret
 	users   int
 	end     context.CancelFunc
@@ -96,6 +97,9 @@ func (p *Proxy) handles(f *source.Filter) bool {
 func (p *Proxy) acquire(origin *source.Origin, f *source.Filter) *instance {
 	policy := f.Policy
 	id := source.JoinID(origin.ID(), cmp.Or(f.Extension, &source.Extension{}).String(), policy.Meaning())
+	if policy.Default && len(policy.Services) == 0 { // every object has the same, so all share one
+		id, origin = policy.Meaning(), &source.Origin{}
+	}
 	for _, known := range p.instances.byID[id] {
 		if slices.EqualFunc(known.secrets, policy.Secrets, func(a, b source.PolicySecret) bool { return reflect.DeepEqual(a.Data, b.Data) }) {
 			known.users++
@@ -103,7 +107,7 @@ func (p *Proxy) acquire(origin *source.Origin, f *source.Filter) *instance {
 		}
 	}
 	ctx, end := context.WithCancel(context.Background())
-	in := &instance{id: id, secrets: policy.Secrets, users: 1, end: end}
+	in := &instance{id: id, phase: policy.Phase, secrets: policy.Secrets, users: 1, end: end}
 	in.handler = sync.OnceValue(func() http.Handler { return p.build(ctx, in, origin, policy) })
 	p.instances.byID[id] = append(p.instances.byID[id], in)
 	return in

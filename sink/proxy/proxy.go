@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,7 @@ type Proxy struct {
 	instances   instances
 	http1, h2c  transport
 	pools       pools
+	steered     sync.Map      // weak.Pointer[tls.Config] to *secureTransports
 	mirrors     chan struct{} // a place for each copy in flight
 	loops       loopGuard
 	spareBodies atomic.Int64 // see [tape.recordBriefly]
@@ -148,6 +150,9 @@ func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Reque
 func (p *Proxy) CloseIdleConnections() {
 	p.http1.CloseIdleConnections()
 	p.h2c.CloseIdleConnections()
+	for _, s := range p.steered.Range {
+		s.(*secureTransports).closeIdle()
+	}
 	for _, pool := range p.pools.byID.Range {
 		pool.(*poolSlot).current.Load().secure.closeIdle()
 	}

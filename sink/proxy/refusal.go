@@ -37,6 +37,7 @@ var (
 	errNoEndpoint  = &Refusal{Status: http.StatusServiceUnavailable, Message: "the backend has no ready endpoint"}
 	errTimeout     = &Refusal{Status: http.StatusGatewayTimeout, Message: "the backend did not answer in time"}
 	errSlowBody    = &Refusal{Status: http.StatusRequestTimeout, Message: "the request's body did not arrive in time"}
+	errLongBody    = &Refusal{Status: http.StatusRequestEntityTooLarge, Message: "the request's body is too long"}
 	errOverloaded  = &Refusal{Status: http.StatusServiceUnavailable, Message: "too many requests are in flight", RetryAfter: time.Second}
 	errLoop        = &Refusal{Status: http.StatusLoopDetected, Message: "the request has come back to the proxy"}
 	errClientLeft  = &Refusal{Status: http.StatusBadGateway, Message: "the client has left"}
@@ -67,6 +68,8 @@ func (x *exchange) refusalFor(err error) *Refusal {
 	switch {
 	case x.body.broken() && x.body.stalled():
 		return errSlowBody
+	case x.body.broken() && x.body.overLimit():
+		return errLongBody
 	case x.body.broken():
 		return errBadBody
 	case x.request.Context().Err() != nil:
@@ -87,6 +90,14 @@ func (x *exchange) refusalFor(err error) *Refusal {
 		x.proxy.logger.Log(ctx, level, "a request failed", "status", refusal.Status, "object", x.route.Origin.String(), "route", x.route.String(), "error", err)
 	}
 	return refusal
+}
+
+// overLimit reports whether a policy's limit has ended the body.
+func (t *tape) overLimit() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_, limited := errors.AsType[*http.MaxBytesError](t.err)
+	return limited
 }
 
 func isTimeout(err error) bool {

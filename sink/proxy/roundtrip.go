@@ -18,7 +18,7 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if x.route.Retry != nil || x.pool.policy.Retries != nil {
+	if x.route.Retry != nil || x.pool.policy.Retries != nil || x.mayRepeatBody() {
 		x.body.record()
 	}
 	defer x.body.recordBriefly(&x.proxy.spareBodies)()
@@ -51,6 +51,9 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 			body, retry = x.body.rewind()
 		}
 		if !retry {
+			if x.chain != nil && err == nil {
+				x.chain.call.Steering.Reached = e.hash
+			}
 			return res, err
 		}
 		if res != nil {
@@ -69,6 +72,9 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 func (x *exchange) mayRetry(retries int, res *http.Response, err error) bool {
 	if rule := x.route.Retry; rule != nil {
 		return retries < rule.Attempts && (err != nil || slices.Contains(rule.Codes, res.StatusCode))
+	}
+	if rule := x.failover(); rule != nil {
+		return x.mayFailOver(rule, retries, res, err)
 	}
 	if err == nil || retries+1 >= len(x.pool.endpoints) {
 		return false

@@ -52,7 +52,7 @@ func addRule(route *gatewayapi.Route, index int, spec *gatewayv1.GRPCRouteRule) 
 		backends[i] = gatewayv1.HTTPBackendRef{BackendRef: ref.BackendRef, Filters: asHTTP(ref.Filters)}
 	}
 	action := gatewayapi.Action{Filters: r.Filters(r.At, asHTTP(spec.Filters)), Targets: r.Targets(backends)}
-	r.SessionPersistence(spec.SessionPersistence)
+	action.Filters = append(action.Filters, r.SessionPersistence(spec.SessionPersistence)...)
 	r.Finish(action)
 }
 

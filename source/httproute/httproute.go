@@ -71,6 +71,6 @@ func addRule(route *gatewayapi.Route, index int, spec *gatewayv1.HTTPRouteRule) 
 	if i := slices.IndexFunc(action.Filters, func(f source.Filter) bool { return f.Redirect != nil }); i >= 0 && len(spec.BackendRefs) > 0 {
 		r.Incompatible(r.At.Child("filters").Index(i), "a redirect answers the request itself; remove it or the backendRefs")
 	}
-	r.SessionPersistence(spec.SessionPersistence)
+	action.Filters = append(action.Filters, r.SessionPersistence(spec.SessionPersistence)...)
 	r.Finish(action)
 }

@@ -116,7 +116,7 @@ rules:
 	require.Len(t, d.Routes, 1)
 	assert.Equal(t, &source.Retry{Attempts: 1}, d.Routes[0].Retry)
 	assert.Equal(t, []string{
-		"warning unsupported spec.useDefaultGateways", "warning unsupported spec.rules[0].sessionPersistence",
+		"warning unsupported spec.useDefaultGateways",
 		unsupportedValue(".rules[1].retry.backoff"), unsupportedValue(".rules[1].retry.attempts"), unsupportedValue(".rules[1].retry.codes[0]"),
 	}, adaptertest.Findings(d))
 }

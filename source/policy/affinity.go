@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -32,6 +33,29 @@ type Session struct {
 	SameSite string `json:"sameSite,omitempty"`
 	// Secure marks the cookie so also over plain HTTP.
 	Secure bool `json:"secure,omitempty"`
+	// Redraw lets the weights move a session to another of the route's targets.
+	Redraw bool `json:"redraw,omitempty"`
+}
+
+// ValueIn returns the session of a request with these headers, or "".
+func (s Session) ValueIn(h http.Header) string {
+	if s.Header {
+		return h.Get(s.Name)
+	}
+	return valueIn(strings.Join(h["Cookie"], ";"), ";", s.Name)
+}
+
+// TargetIn returns the target that a request's session is with, or nil. One that has
+// lost its weight has lost its sessions too.
+func (s Session) TargetIn(h http.Header, targets []source.Target) *source.Target {
+	if _, id, ok := strings.Cut(s.ValueIn(h), "|"); ok {
+		for i := range targets {
+			if t := &targets[i]; t.Reachable() && t.Invalid == nil && SessionTarget(t) == id {
+				return t
+			}
+		}
+	}
+	return nil
 }
 
 // String implements [fmt.Stringer].

@@ -17,6 +17,11 @@ type Headers struct {
 	Response []Header `json:"response,omitempty"`
 	// DropUnderscores removes the client's headers that have one in their name.
 	DropUnderscores bool `json:"dropUnderscores,omitempty"`
+	// RequestID gives a request that has no X-Request-Id a random one.
+	RequestID bool `json:"requestID,omitempty"`
+	// MaxLine, if set, is the most bytes that one of the client's headers may have.
+	// A backend is spared a request with more, which gets 400.
+	MaxLine int `json:"maxLine,omitempty"`
 }
 
 // String implements [fmt.Stringer].

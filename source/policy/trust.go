@@ -16,6 +16,8 @@ type Trust struct {
 	Header string `json:"header"`
 	// AddressOnly believes neither X-Forwarded-Proto nor X-Forwarded-Host.
 	AddressOnly bool `json:"addressOnly,omitempty"`
+	// KeepChain passes on all of X-Forwarded-For. Otherwise that names just the client.
+	KeepChain bool `json:"keepChain,omitempty"`
 }
 
 // String implements [fmt.Stringer].

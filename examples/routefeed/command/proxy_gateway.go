@@ -9,17 +9,18 @@ import (
 )
 
 // gatewayFlags mean nothing without --controller-name.
-var gatewayFlags = []string{"address", "advertise", "ingress-ports", "services", "lease"}
+var gatewayFlags = []string{"address", "advertise", "publish-service", "ingress-ports", "services", "lease"}
 
 func (c *proxyCommand) addGatewayFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&c.gateway.ControllerName, "controller-name", "", "implement the GatewayClasses and IngressClasses with this controller `NAME`")
 	flags.StringVar(&c.gateway.Address, "address", "", "the address that Gateways share, or the range that each gets its own from (`IP_OR_CIDR`)")
 	flags.StringSliceVar(&c.gateway.Advertise, "advertise", nil, "write these in the status instead of a single --address (`IP_OR_HOSTNAME`,...)")
+	flags.StringVar(&c.gateway.PublishService, "publish-service", "", "write the load balancer addresses of this Service in the status of Ingresses (`NAMESPACE/NAME`)")
 	flags.UintSliceVar(&c.gateway.IngressPorts, "ingress-ports", []uint{80, 443}, "the ports of Ingresses, on the first address; 0 for none (`HTTP,HTTPS`)")
 	flags.BoolVar(&c.gateway.Services, "services", false, "give each Gateway a Service, with the labels and annotations of its spec.infrastructure")
 	flags.StringVar(&c.lease, "lease", "", "with several replicas, elect the one that writes on this Lease (`NAMESPACE/NAME`)")
-	for _, name := range []string{"controller-name", "address", "advertise", "ingress-ports", "lease"} {
+	for _, name := range []string{"controller-name", "address", "advertise", "publish-service", "ingress-ports", "lease"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
 }

@@ -13,8 +13,8 @@ import (
 
 // requestFlags describe a request as curl's do. It is never sent.
 type requestFlags struct {
-	method  string
-	headers []string
+	method, client string
+	headers        []string
 }
 
 func addRequest(cmd *cobra.Command) *requestFlags {
@@ -23,6 +23,8 @@ func addRequest(cmd *cobra.Command) *requestFlags {
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, "a request header, as `'NAME: VALUE'` (repeatable)")
 	complete(cmd, "method", cobra.FixedCompletions(
 		strings.Fields("GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE"), cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().StringVar(&f.client, "client", "", "the client's `IP` address, by which address lists decide")
+	complete(cmd, "client", cobra.NoFileCompletions)
 	complete(cmd, "header", cobra.NoFileCompletions)
 	return f
 }
@@ -30,6 +32,10 @@ func addRequest(cmd *cobra.Command) *requestFlags {
 func (f *requestFlags) request(url string) (*http.Request, error) {
 	r, err := request.New(f.method, url, f.headers...)
 	switch {
+	case err == nil:
+		if err = request.From(r, f.client); err != nil {
+			err = fmt.Errorf("--client: %w", err)
+		}
 	case errors.Is(err, request.ErrNoHost):
 		err = withHint(err, "give a whole URL, such as http://shop.example.com/cart")
 	case errors.Is(err, request.ErrMethod):

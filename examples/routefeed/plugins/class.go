@@ -9,6 +9,7 @@ import (
 type classConfig struct {
 	Classes     []string `json:"classes" doc:"serve only these ingress classes; \"\" stands for Ingresses without one"`
 	Controllers []string `json:"controllers" doc:"serve only, or also, the classes with these controller names"`
+	Default     string   `json:"default" doc:"take an Ingress without a class to be of this one, unless an IngressClass is marked as the default"`
 }
 
 func registerClass(r *routefeed.Registry) error {
@@ -16,7 +17,7 @@ func registerClass(r *routefeed.Registry) error {
 }
 
 func buildClass(_ *routefeed.Env, c classConfig) (resolve.Resolver, error) {
-	var options []class.Option
+	options := []class.Option{class.WithDefault(c.Default)}
 	if len(c.Classes) > 0 {
 		options = append(options, class.WithClasses(c.Classes...))
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -21,6 +22,7 @@ type GatewayConfig struct {
 	ControllerName string   `json:"controllerName" doc:"implement the GatewayClasses and IngressClasses with this controller name (required)"`
 	Address        string   `json:"address" doc:"the IP address that Gateways share, or the range that each gets its own from (required)"`
 	Advertise      []string `json:"advertise" doc:"the addresses or hostnames to write in the status, in place of a single address"`
+	PublishService string   `json:"publishService" doc:"write the load balancer addresses of this Service, NAMESPACE/NAME, in the status of Ingresses"`
 	IngressPorts   []uint   `json:"ingressPorts" doc:"the HTTP and the HTTPS port of Ingresses, with 0 for none; by default 80 and 443"`
 	Services       bool     `json:"services" doc:"give each Gateway a Service, with the labels and annotations of its spec.infrastructure"`
 	Forwarding
@@ -64,6 +66,11 @@ func (c *GatewayConfig) controller(env *routefeed.Env) (whole controller.Config,
 		return whole, errors.New("controllerName: is missing; give the controller name of your GatewayClass or IngressClass")
 	}
 	whole = controller.Config{Name: c.ControllerName, Source: c.Cluster.Cluster, Services: c.Services}
+	if c.PublishService != "" {
+		if whole.Published.Namespace, whole.Published.Name, _ = strings.Cut(c.PublishService, "/"); whole.Published.Name == "" {
+			return whole, fmt.Errorf("publishService: %q is not of the form NAMESPACE/NAME", c.PublishService)
+		}
+	}
 	whole.Cluster, err = c.RESTConfig(env)
 	if errors.Is(err, routefeed.ErrNoSource) && c.Cluster.Cluster == "" && !c.Services {
 		return whole, nil // it reads files

@@ -1,25 +1,50 @@
 package plugins
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/resolve/nginx"
 )
 
-type nginxConfig struct {
+// NginxConfig is the config of the dialect "nginx".
+type NginxConfig struct {
 	dialect.Classes
-	WithoutSSLRedirect bool `json:"withoutSSLRedirect" doc:"redirect to HTTPS only where an annotation asks for it, as with ssl-redirect: \"false\" in the ConfigMap"`
+	WithoutSSLRedirect bool   `json:"withoutSSLRedirect" doc:"redirect to HTTPS only where an annotation asks for it, as with ssl-redirect: \"false\" in the ConfigMap"`
+	ConfigMap          string `json:"configMap" doc:"follow the controller's ConfigMap, NAMESPACE/NAME"`
+	DefaultBackend     string `json:"defaultBackend" doc:"send what no rule takes to this Service, NAMESPACE/NAME"`
+	DefaultServer      bool   `json:"defaultServer" doc:"answer /healthz on hosts that no Ingress names, as the controller does; for a proxy"`
 }
 
 func registerNginx(r *routefeed.Registry) error {
-	return routefeed.RegisterDialect(r, "nginx", "Reads Ingresses and their annotations as ingress-nginx does.", dialect.Nginx, buildNginx)
+	return routefeed.RegisterDialect(r, "nginx", "Reads Ingresses and their annotations as ingress-nginx does.", dialect.Nginx,
+		func(_ *routefeed.Env, c NginxConfig) (resolve.Resolver, error) { return c.Resolver() })
 }
 
-func buildNginx(_ *routefeed.Env, c nginxConfig) (resolve.Resolver, error) {
+// Resolver returns the dialect.
+func (c *NginxConfig) Resolver() (resolve.Resolver, error) {
 	options := []nginx.Option{nginx.WithClasses(c.Names...), nginx.WithControllers(c.Controllers...)}
 	if c.WithoutSSLRedirect {
 		options = append(options, nginx.WithoutSSLRedirect())
+	}
+	if c.DefaultServer {
+		options = append(options, nginx.WithDefaultServer())
+	}
+	for _, ref := range []struct {
+		key, text string
+		option    func(namespace, name string) nginx.Option
+	}{{"configMap", c.ConfigMap, nginx.WithConfigMap}, {"defaultBackend", c.DefaultBackend, nginx.WithDefaultBackend}} {
+		if ref.text == "" {
+			continue
+		}
+		namespace, name, _ := strings.Cut(ref.text, "/")
+		if namespace == "" || name == "" || strings.Contains(name, "/") {
+			return nil, fmt.Errorf("%s: %q is not of the form NAMESPACE/NAME", ref.key, ref.text)
+		}
+		options = append(options, ref.option(namespace, name))
 	}
 	return nginx.New(options...), nil
 }

@@ -30,6 +30,9 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerGroup,
 	registerNginx,
 	registerUpstreamPolicy,
+	registerRoutePolicy,
+
+	registerHandlers,
 
 	registerPrint,
 	registerProxy,

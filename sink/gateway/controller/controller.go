@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/routefeed/routefeed/sink"
@@ -23,6 +24,9 @@ type Config struct {
 	Cluster *rest.Config
 	// Source names the feed's source for that cluster, if the feed has several.
 	Source string
+	// Published, if it has a name, is the Service whose addresses Ingresses get in their
+	// status, in place of the server's own.
+	Published types.NamespacedName
 	// Services gives each Gateway a Service.
 	Services bool
 	// Policies are the kinds of policy object that get status, beside BackendTLSPolicy.
@@ -47,8 +51,12 @@ func New(server *gateway.Server, c Config) (sink.Sink, error) {
 		}
 		whole.writers, features = append(whole.writers, writer), append(features, service.Feature)
 	}
+	addresses := status.WithIngressAddresses(server.IngressAddresses()...)
+	if c.Published.Name != "" {
+		addresses = status.WithIngressService(c.Published.Namespace, c.Published.Name)
+	}
 	reporter, err := status.New(c.Cluster, c.Name, status.WithSource(c.Source), status.WithGateways(features...),
-		status.WithPolicies(c.Policies...), status.WithIngressAddresses(server.IngressAddresses()...))
+		status.WithPolicies(c.Policies...), addresses)
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,10 @@ func (r *Rule) filter(at *field.Path, f *gatewayv1.HTTPRouteFilter, earlier []ga
 	}
 	types := filterTypes(f)
 	i := slices.IndexFunc(types[:], func(t filterType) bool { return t.name == f.Type && (t.grpc || !r.GRPC) })
-	if i < 0 || f.Type == gatewayv1.HTTPRouteFilterExternalAuth {
+	if i >= 0 && f.Type == gatewayv1.HTTPRouteFilterExternalAuth {
+		return r.externalAuth(at, f.ExternalAuth)
+	}
+	if i < 0 {
 		return r.unread(at, gatewayv1.RouteReasonUnsupportedValue, source.Extension{Group: gatewayv1.GroupName, Kind: string(f.Type)})
 	}
 	for _, other := range types {

@@ -89,14 +89,6 @@ func (r *Rule) Finish(a Action) {
 	}
 }
 
-// SessionPersistence reports that the rule's, if it has any, is ignored.
-func (r *Rule) SessionPersistence(s *gatewayv1.SessionPersistence) {
-	if s != nil {
-		r.route.d.Findf(source.Warning, source.CodeUnsupported, r.At.Child("sessionPersistence").String(),
-			"session persistence is not supported; a client's requests may go to any endpoint")
-	}
-}
-
 // Check reports whether err is nil, and otherwise drops the rule for it.
 func (r *Rule) Check(at *field.Path, err error) bool {
 	if err != nil {
