@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -100,7 +99,7 @@ func (m *middleware) apply(c *chain, ref reference) error {
 	case m.ReplacePathRegex != nil:
 		return c.replacePattern(*m.ReplacePathRegex)
 	case m.RedirectScheme != nil:
-		return m.RedirectScheme.apply(c)
+		return m.RedirectScheme.apply(c, ref)
 	case m.Headers != nil:
 		return m.Headers.apply(c)
 	case m.IPAllowList != nil || m.IPWhiteList != nil:
@@ -167,13 +166,22 @@ type redirectScheme struct {
 	Permanent bool   `json:"permanent"`
 }
 
-func (r *redirectScheme) apply(c *chain) error {
+func (r *redirectScheme) apply(c *chain, ref reference) error {
 	port, err := strconv.ParseUint(cmp.Or(r.Port, "0"), 10, 16)
 	if err != nil || r.Scheme != "http" && r.Scheme != "https" {
 		return errors.New("its scheme must be http or https, and its port a number")
 	}
-	if strings.EqualFold(c.route.Door("").Scheme(), r.Scheme) {
+	switch door := c.route.Door(""); {
+	case door.Scheme() != r.Scheme:
+	case port == 0 || int32(port) == door.Port:
 		return nil
+	case c.path != nil:
+		c.o.Findf(source.Warning, source.CodeUnsupported, c.route.Field, "after a rewrite, Middleware %s does not redirect from another port of the same scheme", ref.Name)
+		return nil
+	default: // only the request tells whether it has come by that port
+		return guard(c, ref, policy.RedirectURL, policy.URLRedirect{
+			Pattern: `^(\w+://[^/]+?)(?::\d+)?/`, Replacement: fmt.Sprintf("${1}:%d/", port), Permanent: r.Permanent,
+		})
 	}
 	c.redirect = &source.Redirect{Status: http.StatusTemporaryRedirect, Scheme: r.Scheme, Port: int32(port), Path: c.path}
 	if r.Permanent {

@@ -21,6 +21,7 @@ import (
 	"github.com/routefeed/routefeed/sink/proxy/headers"
 	"github.com/routefeed/routefeed/sink/proxy/mirror"
 	"github.com/routefeed/routefeed/sink/proxy/ratelimit"
+	"github.com/routefeed/routefeed/sink/proxy/urlredirect"
 )
 
 func registerRoutePolicy(r *routefeed.Registry) error {
@@ -70,6 +71,7 @@ func registerHandlers(r *routefeed.Registry) error {
 		plain(forwarding.NewTrustedProxies(), "Lets a route name the peers whose forwarded headers count."),
 		plain(headers.New(), "Sets headers whose values depend on the request."),
 		plain(headers.NewHSTS(), "Sets Strict-Transport-Security."),
+		plain(urlredirect.New(), "Redirects the requests whose URL a pattern changes."),
 		plain(errorpages.New(), "Replaces some answers by the pages of another Service."),
 		routefeed.RegisterHandler(r, "mirror", "Sends a copy of each request to a URL.",
 			func(_ *routefeed.Env, c insideConfig) (handler.Handler, error) {

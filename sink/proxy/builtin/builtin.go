@@ -16,6 +16,7 @@ import (
 	"github.com/routefeed/routefeed/sink/proxy/headers"
 	"github.com/routefeed/routefeed/sink/proxy/mirror"
 	"github.com/routefeed/routefeed/sink/proxy/ratelimit"
+	"github.com/routefeed/routefeed/sink/proxy/urlredirect"
 )
 
 // Handlers returns them all. Login servers and mirrors are reached as c says, for
@@ -25,6 +26,6 @@ func Handlers(c externallogin.Client) []handler.Handler {
 		addresslist.New(), basiclogin.New(), externallogin.New(c), anyof.New(c), clientcert.New(),
 		ratelimit.New(), ratelimit.NewConnections(), bodylimit.New(), affinity.New(),
 		forwarding.New(), forwarding.NewBackendTLS(), forwarding.NewTrustedProxies(),
-		headers.New(), headers.NewHSTS(), errorpages.New(), mirror.New(c.Dial),
+		headers.New(), headers.NewHSTS(), errorpages.New(), mirror.New(c.Dial), urlredirect.New(),
 	}
 }
