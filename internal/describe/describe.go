@@ -270,3 +270,31 @@ func Rule(route *source.IngressValues) string {
 	}
 	return text
 }
+
+// Handling says what the targets of a stream route get.
+func Handling(route *source.IngressValues) string {
+	text := string(route.Stream.Protocol)
+	switch l := route.Listener(); {
+	case route.Stream.Protocol != source.ProtocolTLS, l != nil && l.Assumed:
+	case l != nil && l.Protocol == source.ProtocolTLS && !l.Passthrough:
+		text += " terminated"
+	default:
+		text += " passed through"
+	}
+	if route.Stream.SendProxy {
+		text += ", after a PROXY header"
+	}
+	return text
+}
+
+// Stream stands in place of a stream route's path, as in "TCP on port 5432".
+func Stream(route *source.IngressValues) string {
+	port := route.Stream.Port
+	if l := route.Listener(); l != nil {
+		port = cmp.Or(l.Port, port)
+	}
+	if port == 0 {
+		return Handling(route)
+	}
+	return fmt.Sprint(Handling(route), " on port ", port)
+}

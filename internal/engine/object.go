@@ -181,7 +181,7 @@ func (o *object) takeRoutesFromItems(d *source.Draft) {
 				d.Findf(source.Error, source.CodeInvalid, route.Field, "%v; the route is dropped until that is corrected", err)
 				continue
 			}
-			item = &route
+			item = source.Published(&route)
 		}
 		kept = append(kept, item)
 	}

@@ -39,11 +39,11 @@ func New(method, text string, headers ...string) (*http.Request, error) {
 		return nil, err
 	}
 	switch u.Scheme {
-	case "http", "https":
+	case "http", "https", "tls", "tcp", "udp":
 	case "ws", "wss":
 		u.Scheme = "http" + strings.TrimPrefix(u.Scheme, "ws")
 	default:
-		return nil, fmt.Errorf("URL %q: the scheme must be http or https", u.Redacted())
+		return nil, fmt.Errorf("URL %q: the scheme must be http, https, tls, tcp or udp", u.Redacted())
 	}
 	if u.Hostname() == "" {
 		return nil, fmt.Errorf("URL %q %w", u.Redacted(), ErrNoHost)
@@ -79,6 +79,9 @@ func New(method, text string, headers ...string) (*http.Request, error) {
 		} else {
 			r.Header.Add(name, value)
 		}
+	}
+	if StreamOf(r) != "" {
+		return asStream(r)
 	}
 	return r, nil
 }

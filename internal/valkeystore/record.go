@@ -38,7 +38,8 @@ type Types map[source.ItemType]reflect.Type
 // NewTypes returns the standard types and those of the given items.
 func NewTypes(more ...source.Item) (Types, error) {
 	types := Types{}
-	for _, item := range append([]source.Item{&source.IngressValues{}, &source.Entry{}, &source.Backend{}, &addresses.Item{}}, more...) {
+	for _, item := range append([]source.Item{&source.IngressValues{}, &source.Entry{}, &source.Backend{}, &addresses.Item{},
+		&source.StreamRoute{}, &source.StreamEntry{}, &source.UDPBackend{}}, more...) {
 		t := reflect.TypeOf(item)
 		if t == nil || t.Kind() != reflect.Pointer || item.ItemType() == sink.ReportItem {
 			return nil, fmt.Errorf("items: %T cannot travel; give a pointer to a plugin's item", item)
@@ -60,6 +61,12 @@ func EncodeOrigin(origin *source.Origin) (json.RawMessage, error) {
 func EncodeItem(item source.Item) (json.RawMessage, error) {
 	if route, ok := item.(*source.IngressValues); ok {
 		return encode(storedRoute{IngressValues: markNeeds(route)})
+	}
+	if route, ok := item.(*source.StreamRoute); ok {
+		return encode(struct {
+			*source.StreamRoute
+			Origin *struct{} `json:"origin,omitempty"`
+		}{StreamRoute: route})
 	}
 	return encode(item)
 }
@@ -186,8 +193,15 @@ func (types Types) Decode(field string, data []byte) (Object, error) {
 			if err != nil {
 				return Object{}, fmt.Errorf("items.%s[%d]: %w", itemType, i, err)
 			}
-			if route, ok := item.(*source.IngressValues); ok {
-				stored.restore(route)
+			switch item := item.(type) {
+			case *source.IngressValues:
+				stored.restore(item)
+			case *source.StreamRoute:
+				item.Origin = o.Origin
+			case *source.StreamEntry:
+				if item.Listener == nil {
+					return Object{}, fmt.Errorf("items.%s[%d]: it has no listener", itemType, i)
+				}
 			}
 			o.Items = append(o.Items, item)
 		}

@@ -132,6 +132,7 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 		scope.Scheme, scope.Port = "", 0
 		d.scopes[s] = scope
 		d.snapshots[s].routes = slices.DeleteFunc(d.snapshots[s].routes, func(route *source.IngressValues) bool { return !scope.Includes(route) })
+		d.snapshots[s].streams = slices.DeleteFunc(d.snapshots[s].streams, func(route *source.StreamRoute) bool { return !scope.Includes(route.Values()) })
 		d.unread[s], d.addresses[s] = newUnreadIndex(d.snapshots[s]), d.snapshots[s].addresses(scope)
 	}
 	all := &pass{differ: d}
@@ -140,6 +141,7 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	}
 	all.run(ctx)
 	d.compareContested(ctx)
+	d.compareStreams()
 	d.compareForeign()
 	d.doubtInputs()
 	if len(d.differences) == 0 {

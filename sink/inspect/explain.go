@@ -10,6 +10,7 @@ import (
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/internal/match/urlpath"
+	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -55,6 +56,10 @@ func (in *Inspector) Explain(scope memory.Scope, r *http.Request) Explanation {
 	in.mu.RLock()
 	defer in.mu.RUnlock()
 	e := Explanation{Request: requestOf(r), Outcome: Follow(in.table, scope, r), Candidates: []Candidate{}, Findings: []source.Finding{}}
+	if c, ok := connectionOf(scope, r); ok && (request.StreamOf(r) != "" || e.Matched && e.Route.Stream != nil) {
+		e.Candidates = append(e.Candidates, in.streamCandidates(scope, c, e.Route)...)
+		return in.withFindings(e)
+	}
 	for _, v := range in.table.Explain(scope, r) {
 		switch {
 		case v.LostTo != nil:
@@ -65,7 +70,10 @@ func (in *Inspector) Explain(scope memory.Scope, r *http.Request) Explanation {
 		}
 	}
 	e.Candidates = append(e.Candidates, in.idleCandidates(scope, r)...)
+	return in.withFindings(e)
+}
 
+func (in *Inspector) withFindings(e Explanation) Explanation {
 	involved := map[source.Ref]bool{}
 	if e.Matched {
 		involved[e.Route.Origin.Ref] = true
@@ -87,7 +95,7 @@ func (in *Inspector) idleCandidates(scope memory.Scope, r *http.Request) (candid
 	host, path := strings.ToLower(host), urlpath.Of(r.URL)
 	for _, idle := range in.idle {
 		switch route := idle.route; {
-		case !hostname.Matches(route.Host, route.AnyDepth, host) || !coversPath(route, path):
+		case route.Stream != nil || !hostname.Matches(route.Host, route.AnyDepth, host) || !coversPath(route, path):
 		case idle.winner == nil:
 			candidates = append(candidates, Candidate{Route: route, Verdict: NotAttached, Message: route.Unattached})
 		case scope.Includes(route):

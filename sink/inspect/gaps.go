@@ -18,7 +18,7 @@ func (d *differ) doubtGaps() {
 		d.doubts[f] = true
 	}
 	for s, snapshot := range d.snapshots {
-		if len(snapshot.routes) == 0 {
+		if len(snapshot.routes)+len(snapshot.streams) == 0 {
 			gap(source.Finding{}, "the %s side serves no route", side(s))
 		}
 		for _, f := range snapshot.omissions(d.scopes[s], d.coversHost) {
@@ -31,7 +31,10 @@ func (d *differ) doubtGaps() {
 			_, meet := hostname.Intersect(host, route.Host)
 			return meet && route.Host != ""
 		}
-		if !slices.ContainsFunc(d.snapshots[before].routes, names) && !slices.ContainsFunc(d.snapshots[after].routes, names) {
+		has := func(s *snapshot) bool {
+			return slices.ContainsFunc(s.routes, names) || slices.ContainsFunc(s.streams, func(r *source.StreamRoute) bool { return names(r.Values()) })
+		}
+		if !has(d.snapshots[before]) && !has(d.snapshots[after]) {
 			gap(source.Finding{}, "no route on either side names the host %s", host)
 		}
 	}

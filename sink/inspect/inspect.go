@@ -48,7 +48,7 @@ func (in *Inspector) reset() {
 
 // Needs asks for all claims to routes, entries and backends, and for reports.
 func (*Inspector) Needs() sink.Needs {
-	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, foreign.Item, sink.ReportItem}, AllClaims: true}
+	return sink.Needs{Items: append(memory.New().Needs().Items, foreign.Item, sink.ReportItem), AllClaims: true}
 }
 
 // Apply implements [sink.Sink].
@@ -102,11 +102,9 @@ func (in *Inspector) setReport(c *sink.Change) {
 func (in *Inspector) setClaim(c *sink.Change) bool {
 	delete(in.served, c.Key)
 	delete(in.idle, c.Key)
-	route, _ := c.New.(*source.IngressValues)
-	switch {
+	switch route := source.RouteOf(c.New); {
 	case route != nil && (c.Winner != nil || route.Unattached != ""):
-		winner, _ := c.Winner.(*source.IngressValues)
-		in.idle[c.Key] = idleRoute{route, winner}
+		in.idle[c.Key] = idleRoute{route, source.RouteOf(c.Winner)}
 	case c.New != nil && c.Winner == nil:
 		in.served[c.Key] = c.New
 		return true
@@ -119,8 +117,11 @@ type snapshot struct {
 	routes    []*source.IngressValues
 	listeners []*source.Listener
 	backends  []*source.Backend
-	reports   []*sink.Report
-	foreign   []*foreign.Object
+	// streams and streamListeners are those for TLS, TCP and UDP.
+	streams         []*source.StreamRoute
+	streamListeners []*source.Listener
+	reports         []*sink.Report
+	foreign         []*foreign.Object
 	// claims has all routes, also those that are not in effect.
 	claims []*source.IngressValues
 	// table is built on first use.
@@ -147,6 +148,12 @@ func (in *Inspector) snapshot() *snapshot {
 			for i := range item.Objects {
 				s.foreign = append(s.foreign, &item.Objects[i])
 			}
+		case *source.StreamRoute:
+			s.streams, idle = append(s.streams, item), append(idle, item.Values())
+		case *source.StreamEntry:
+			s.streamListeners = append(s.streamListeners, item.Listener)
+		case *source.UDPBackend:
+			s.backends = append(s.backends, &item.Backend)
 		case *source.Backend:
 			s.backends = append(s.backends, item)
 		case *source.Entry:

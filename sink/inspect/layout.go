@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,8 +72,11 @@ func freshWord(snapshots ...*snapshot) string {
 		}
 	}
 	for _, s := range snapshots {
-		for _, l := range s.listeners {
+		for _, l := range slices.Concat(s.listeners, s.streamListeners) {
 			note(l.Hostname)
+		}
+		for _, route := range s.streams {
+			note(route.Host)
 		}
 		for _, route := range s.routes {
 			note(route.Host, route.Path)

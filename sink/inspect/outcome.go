@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/source"
 )
 
-// A Request is an HTTP request, as far as routes look at it.
+// A Request is an HTTP request, as far as routes look at it. That of a stream has only a URL.
 type Request struct {
 	Method  string          `json:"method"`
 	URL     string          `json:"url"`
@@ -21,12 +22,15 @@ type Request struct {
 }
 
 func requestOf(r *http.Request) Request {
+	if request.StreamOf(r) != "" {
+		return Request{URL: r.URL.String()}
+	}
 	return Request{Method: cmp.Or(r.Method, http.MethodGet), URL: absoluteURL(r).String(), Headers: listHeaders(r.Header)}
 }
 
 // String returns "GET URL", with any headers in brackets.
 func (r Request) String() string {
-	text := r.Method + " " + r.URL
+	text := strings.TrimSpace(r.Method + " " + r.URL)
 	for _, h := range r.Headers {
 		text += " [" + h.Name + ": " + h.Value + "]"
 	}
@@ -130,6 +134,8 @@ func (d Destination) end() string {
 		return "answer 204 to the CORS preflight"
 	case d.Target != nil && d.Target.Invalid != nil:
 		return describe.Target(d.Target, "") + " [" + string(d.Target.Invalid.Code) + "]"
+	case d.Forwarded == nil && d.Status == 0:
+		return "refused: " + d.Failure
 	case d.Forwarded == nil:
 		return fmt.Sprint("fails with ", d.Status, ": ", d.Failure)
 	case d.Forwarded.Rewritten:

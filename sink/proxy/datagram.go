@@ -179,7 +179,7 @@ func (t *sessions) drop(c *session, cause error) {
 func (t *sessions) open(ctx context.Context, key sessionKey) *session {
 	client := netip.AddrPortFrom(key.client.Addr().Unmap(), key.client.Port())
 	c := &session{sessionKey: key, route: t.Choose("").Route}
-	c.trip = t.Proxy.beginStream(c.route, client, "")
+	c.trip = t.Proxy.beginStream(source.ProtocolUDP, c.route, client, "")
 	var err error
 	if c.backend, err = t.Proxy.admit(c.route, client.Addr(), c.trip); err == nil {
 		err = t.Proxy.pickForDatagrams(c.backend, c.trip)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
@@ -36,7 +37,11 @@ type Starter interface {
 }
 
 func (p *Proxy) series(yield func(access.Series) bool) {
-	for route := range p.table.Routes() {
+	routes := slices.Collect(p.table.Routes())
+	for stream := range p.table.Streams() {
+		routes = append(routes, stream.Values())
+	}
+	for _, route := range routes {
 		if !yield(seriesOf(route, nil)) {
 			return
 		}

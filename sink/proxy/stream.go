@@ -123,7 +123,11 @@ func (s *StreamServer) serve(ctx, accepting context.Context, conn net.Conn) {
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	c := &stream{client: addressOf(conn.RemoteAddr()), serverName: serverName, terminated: choice.TLS != nil, cut: cut}
-	trip := s.Proxy.beginStream(choice.Route, c.client, serverName)
+	protocol := source.ProtocolTCP
+	if s.ReadsHello {
+		protocol = source.ProtocolTLS
+	}
+	trip := s.Proxy.beginStream(protocol, choice.Route, c.client, serverName)
 	trip.end(s.forward(ctx, c, conn, choice, deadline, trip))
 }
 

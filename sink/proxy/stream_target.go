@@ -56,6 +56,7 @@ func (p *Proxy) streamBackend(route *source.StreamRoute, t *source.Target) (*sou
 
 // aim notes an endpoint, whose address lacks the port if it is an external name.
 func (t *trip) aim(b *source.Backend, address string) {
+	t.tries++
 	if t.endpoint = address; b.ExternalName != "" {
 		t.endpoint = net.JoinHostPort(address, strconv.Itoa(int(t.target.Port)))
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
+	"github.com/routefeed/routefeed/sink/proxy/access"
+	"github.com/routefeed/routefeed/sink/proxy/edge"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -94,6 +96,36 @@ func TestAStreamNamesItsClientAndPassesOnAReset(t *testing.T) {
 	require.NoError(t, served.Close())
 	_, err = io.ReadAll(client)
 	assert.ErrorContains(t, err, "reset")
+}
+
+type streamEntries chan access.Entry
+
+func (c streamEntries) Observe(_ context.Context, e *access.Entry) { c <- *e }
+
+func TestStreamsPassTheGateAndAreObserved(t *testing.T) {
+	backend, port, entries := loopbackTCP(t), loopbackTCP(t), make(streamEntries, 1)
+	s := streamsTo(t, source.StreamMatch{Protocol: source.ProtocolTCP}, backend.Addr(), proxy.WithObservers(entries))
+	gate := &edge.Gate{MaxConnections: 1, ProxyProtocol: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
+	inBackground(t, func(ctx context.Context) error { return s.Serve(ctx, gate.Listener(port)) })
+	client := connectTo(t, port.Addr())
+	_, err := io.WriteString(client, "PROXY TCP4 192.0.2.7 192.0.2.1 5000 7\r\nping")
+	require.NoError(t, err)
+	require.NoError(t, client.(*net.TCPConn).CloseWrite())
+	served, err := backend.Accept()
+	require.NoError(t, err)
+	heard, err := io.ReadAll(served)
+	require.NoError(t, err)
+	assert.Equal(t, "ping", string(heard))
+
+	_, err = connectTo(t, port.Addr()).Read(make([]byte, 1))
+	assert.Regexp(t, "EOF|reset", err, "one connection is the limit")
+
+	_, err = io.WriteString(served, "answer")
+	require.NoError(t, err)
+	require.NoError(t, served.Close())
+	e := <-entries
+	assert.Equal(t, []any{"TCP", "192.0.2.7", "shop/db:7", backend.Addr().String(), int64(4), int64(6), ""},
+		[]any{e.Protocol, e.Client.String(), e.Backend.String(), e.Endpoint, e.Received, e.Sent, e.Failure})
 }
 
 func TestAClientHelloThatNeverEndsIsCutOff(t *testing.T) {

@@ -3,7 +3,7 @@
 // The kit needs to know nothing of what a sink stores. It leads the sink through
 // histories of batches, and compares the outcome with that of a new sink which
 // got the final state at once. The batches hold what a real feed makes of a few
-// Ingresses, HTTPRoutes, Gateways and Services in two sources. Their hosts end
+// Ingresses, HTTPRoutes, TLSRoutes, Gateways and Services in two sources. Their hosts end
 // in ".test", and their addresses are on loopback.
 package sinktest
 

@@ -61,7 +61,7 @@ func platform(name string, address int) string {
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: %[1]s}
-spec: {gatewayClassName: %[1]s, listeners: [{name: http, port: 18080, protocol: HTTP}]}
+spec: {gatewayClassName: %[1]s, listeners: [{name: http, port: 18080, protocol: HTTP}, {name: tls, port: 18443, protocol: TLS, tls: {mode: Passthrough}}]}
 status: {addresses: [{value: 127.0.1.%[2]d}]}
 ---
 `, name, address)
@@ -90,7 +90,15 @@ spec:
   hostnames: [%[2]s.gateway.test]
   rules: [{backendRefs: [{name: %[2]s-v%[3]d, port: 80}]}]
 ---
-{apiVersion: v1, kind: Service, metadata: {name: %[2]s-v%[3]d}, spec: {ports: [{name: http, port: 80}]}}
+apiVersion: gateway.networking.k8s.io/v1
+kind: TLSRoute
+metadata: {name: %[2]s}
+spec:
+  parentRefs: [{name: %[1]s}]
+  hostnames: [%[2]s.tls.test]
+  rules: [{backendRefs: [{name: %[2]s-v%[3]d, port: 80}]}]
+---
+{apiVersion: v1, kind: Service, metadata: {name: %[2]s-v%[3]d}, spec: {ports: [{name: http, port: 80}, {name: dns, port: 80, protocol: UDP}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: %[2]s}, spec: {ports: [{name: http, port: 80}]}}
 ---

@@ -63,6 +63,9 @@ func (in *input) completeURL(cmd *cobra.Command, args []string, typed string) ([
 			if route.Host == "" || hostname.IsWildcard(route.Host) || route.PathType == source.PathRegexp {
 				return ""
 			}
+			if route.Stream != nil {
+				return route.String()
+			}
 			if e := route.Entry; e != nil && e.Listener != nil && e.Listener.Protocol == source.HTTPS {
 				return "https://" + route.Host + route.Path
 			}

@@ -13,6 +13,8 @@ import (
 
 func describePath(route *source.IngressValues) term.Text {
 	switch {
+	case route.Stream != nil:
+		return term.Cyan.Of(describe.Stream(route))
 	case route.Default:
 		return term.Faint.Of("(default)")
 	case route.PathType == source.PathExact:

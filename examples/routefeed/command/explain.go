@@ -73,6 +73,9 @@ func (c *explainCommand) explain(ctx context.Context, url string) error {
 
 // forwardedLines shows the request that the targets get, once if it is the same.
 func forwardedLines(o inspect.Outcome) (lines []term.Text) {
+	if o.Route.Stream != nil {
+		return nil
+	}
 	var targets, requests []string
 	for _, d := range o.Destinations {
 		if f := d.Forwarded; f != nil {

@@ -25,10 +25,14 @@ func newMatchCommand(a *app) *cobra.Command {
 		Use:   "match URL",
 		Short: "Show where a URL goes",
 		Long: `Show the route that wins a request, and the targets that it leads to. No request
-is sent. The exit code is 0 on a match, 1 on none and 2 on an error.`,
+is sent. The exit code is 0 on a match, 1 on none and 2 on an error.
+
+A URL that starts with tls://, tcp:// or udp:// asks where a connection or a
+datagram goes.`,
 		Example: `  routefeed match https://shop.example.com/cart/42
   routefeed match -f deploy/ --method POST -H 'X-Canary: always' shop.example.com/cart
-  routefeed match --gateway infra/edge/https -o json https://shop.example.com/`,
+  routefeed match --gateway infra/edge/https -o json https://shop.example.com/
+  routefeed match tcp://db.example.com:5432`,
 		Args: arguments("URL"),
 	}
 	c := &matchCommand{}
@@ -96,7 +100,11 @@ func lookUp(table *memory.Table, scope memory.Scope, r *http.Request) answer {
 	route.Targets = append([]source.Target{}, route.Targets...) // in JSON, [] rather than null
 	a := answer{Matched: true, Route: &route, Path: o.Path, Destinations: o.Destinations}
 	for i := range route.Targets {
-		if backend, ok := table.Backend(route.Backend(&route.Targets[i])); ok && route.Targets[i].Invalid == nil && !slices.Contains(a.Backends, backend) {
+		backend, ok := table.Backend(route.Backend(&route.Targets[i]))
+		if stream, is := source.Published(&route).(*source.StreamRoute); is {
+			backend, ok = table.StreamBackend(stream, &route.Targets[i])
+		}
+		if ok && route.Targets[i].Invalid == nil && !slices.Contains(a.Backends, backend) {
 			a.Backends = append(a.Backends, backend)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -21,6 +22,9 @@ func (c *matchCommand) whyNot(all *inventory, scope memory.Scope, r *http.Reques
 	if unknown := c.scope.unknown(all); len(unknown) > 0 {
 		return unknown
 	}
+	if protocol := request.StreamOf(r); protocol != "" {
+		return all.streamHints(scope, protocol, hostOf(r))
+	}
 	var hints, paths []string
 	add := func(hint string) {
 		if len(hints) < shown && !slices.Contains(hints, hint) {
@@ -31,7 +35,11 @@ func (c *matchCommand) whyNot(all *inventory, scope memory.Scope, r *http.Reques
 		add(fmt.Sprintf("%s has %s, but %s", verdict.Route.Origin, verdict.Route, describe.Mismatch(verdict)))
 	}
 	for _, claim := range all.claimsOn(r) {
-		if route := claim.route; route.Unattached != "" {
+		if route := claim.route; route.Stream != nil {
+			if route.Host != "" {
+				add(fmt.Sprintf("%s has only %s", route.Origin, route))
+			}
+		} else if route.Unattached != "" {
 			add(fmt.Sprintf("%s is not attached: %s", route.Origin, route.Unattached))
 		} else if scope.Includes(route) {
 			paths = append(paths, describePath(route).String())
@@ -44,6 +52,24 @@ func (c *matchCommand) whyNot(all *inventory, scope memory.Scope, r *http.Reques
 		return []string{"the paths of " + hostOf(r) + " are " + some(sortedSet(paths))}
 	}
 	return []string{"no route has the host " + hostOf(r) + "; the hosts are " + some(all.hostsLike(hostOf(r)))}
+}
+
+// streamHints names the routes of a protocol, with the reason if one for the host is not attached.
+func (all *inventory) streamHints(scope memory.Scope, protocol source.Protocol, host string) (hints []string) {
+	var served []string
+	for _, c := range all.claims {
+		switch route := c.route; {
+		case route.Stream == nil || route.Stream.Protocol != protocol:
+		case c.effective() && scope.Includes(route):
+			served = append(served, route.String())
+		case route.Unattached != "" && hostname.Matches(route.Host, route.AnyDepth, host) && len(hints) == 0:
+			hints = append(hints, fmt.Sprintf("%s is not attached: %s", route.Origin, route.Unattached))
+		}
+	}
+	if len(served) == 0 {
+		return append(hints, fmt.Sprintf("no %s route is in effect", protocol))
+	}
+	return append(hints, fmt.Sprintf("the %s routes are %s", protocol, some(sortedSet(served))))
 }
 
 func hostOf(r *http.Request) string {

@@ -14,8 +14,11 @@ import (
 )
 
 func (a *app) printMiss(r *http.Request) {
-	a.stdout.Line(term.Red.Of("No route matches"), " ", r.Method, " ", r.URL)
+	a.stdout.Line(term.Red.Of("No route matches"), " ", requestLine(r))
 }
+
+// requestLine has no method for a stream.
+func requestLine(r *http.Request) string { return strings.TrimSpace(r.Method + " " + r.URL.String()) }
 
 // A section is a titled part of an answer.
 type section struct {
@@ -26,7 +29,7 @@ type section struct {
 // printAnswer prints a match for people: the outcome first, then how it came about.
 func (a *app) printAnswer(r *http.Request, result answer, more ...section) error {
 	route := result.Route
-	a.stdout.Line(term.Bold.Of(r.Method, " ", r.URL), " -> ", headline(result))
+	a.stdout.Line(term.Bold.Of(requestLine(r)), " -> ", headline(result))
 	a.stdout.Line()
 
 	table := a.stdout.Table()
@@ -40,7 +43,7 @@ func (a *app) printAnswer(r *http.Request, result answer, more ...section) error
 	add("File", term.Plain.Of(describe.Place(route)))
 	add("Entry", entryDetails(route.Entry))
 	add("Match", term.Join(", ", term.Plain.Of("host ", describe.Host(route)), pathDetails(route), term.Yellow.Of(describe.Conditions(route))))
-	if result.Path != cmp.Or(r.URL.EscapedPath(), "/") {
+	if route.Stream == nil && result.Path != cmp.Or(r.URL.EscapedPath(), "/") {
 		add("Path", term.Plain.Of(result.Path, term.Faint.Of(" (the request's, normalised)")))
 	}
 	add("Filters", filterLines("", route.Filters, result)...)
@@ -96,7 +99,11 @@ func behind(guards []string) term.Text {
 func refusalLines(result answer) []term.Text {
 	for _, d := range result.Destinations {
 		if d.Forwarded != nil && d.Failure != "" {
-			return []term.Text{term.Yellow.Of("with ", d.Status, " by routefeed's proxy, since no plugin reads the guard; its own controller may let the request in")}
+			how := fmt.Sprint("with ", d.Status, " ")
+			if result.Route.Stream != nil {
+				how = ""
+			}
+			return []term.Text{term.Yellow.Of(how, "by routefeed's proxy, since no plugin reads the guard; its own controller may let the request in")}
 		}
 	}
 	return nil
@@ -119,6 +126,8 @@ func entryDetails(e *source.Entry) term.Text {
 
 func pathDetails(route *source.IngressValues) term.Text {
 	switch {
+	case route.Stream != nil:
+		return describePath(route)
 	case route.Default:
 		return term.Plain.Of("default backend")
 	case route.PathType == source.PathPrefix:

@@ -69,9 +69,7 @@ func (c *routesCommand) list(ctx context.Context, scope memory.Scope) error {
 	}
 	switch {
 	case c.output.structured():
-		return c.printData(c.output, struct {
-			Routes []*source.IngressValues `json:"routes"`
-		}{routes})
+		return c.printData(c.output, listingOf(routes))
 	case len(routes) == 0:
 		return nil
 	}
@@ -83,6 +81,24 @@ func (c *routesCommand) list(ctx context.Context, scope memory.Scope) error {
 		table.Row(columns.cells(route)...)
 	}
 	return table.Flush()
+}
+
+// A listing keeps the streams apart, which a script would take for routes without a path.
+type listing struct {
+	Routes  []source.Item `json:"routes"`
+	Streams []source.Item `json:"streams,omitempty"`
+}
+
+func listingOf(routes []*source.IngressValues) listing {
+	l := listing{Routes: []source.Item{}}
+	for _, route := range routes {
+		if route.Stream == nil {
+			l.Routes = append(l.Routes, route)
+		} else {
+			l.Streams = append(l.Streams, source.Published(route))
+		}
+	}
+	return l
 }
 
 type routeColumn struct {

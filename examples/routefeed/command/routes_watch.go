@@ -29,7 +29,7 @@ func (c *routesCommand) follow(ctx context.Context, scope memory.Scope) error {
 	sorted := sink.Func(func(ctx context.Context, b *sink.Batch) error {
 		if b.Complete {
 			slices.SortFunc(b.Changes, func(x, y sink.Change) int {
-				return describe.CompareRoutes(x.New.(*source.IngressValues), y.New.(*source.IngressValues))
+				return describe.CompareRoutes(source.RouteOf(x.New), source.RouteOf(y.New))
 			})
 		}
 		err := printer.Apply(ctx, b)
@@ -38,12 +38,19 @@ func (c *routesCommand) follow(ctx context.Context, scope memory.Scope) error {
 		}
 		return err
 	})
-	feed, err := c.input.start(ctx, follow, routefeed.To(sorted, routefeed.Named("output"),
-		routefeed.Filter(func(item source.Item) bool { return scope.Includes(item.(*source.IngressValues)) })))
+	feed, err := c.input.start(ctx, follow, routefeed.To(withStreams{sorted}, routefeed.Named("output"),
+		routefeed.Filter(func(item source.Item) bool { return scope.Includes(source.RouteOf(item)) })))
 	if err == nil {
 		err = feed.Wait()
 	}
 	return untilStopped(ctx, err)
+}
+
+// withStreams asks for routes of both types.
+type withStreams struct{ sink.Sink }
+
+func (withStreams) Needs() sink.Needs {
+	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.StreamItem}}
 }
 
 func (c *routesCommand) printDocuments(_ context.Context, b *sink.Batch) error {
@@ -76,7 +83,7 @@ func (t *changeTable) Apply(_ context.Context, b *sink.Batch) error {
 		t.table = t.out.Table(append([]string{"EVENT   "}, t.columns.titles()...)...)
 	}
 	for _, line := range jsonlines.Lines(b) {
-		if route, ok := line.Item.(*source.IngressValues); ok {
+		if route := source.RouteOf(line.Item); route != nil {
 			t.table.Row(append([]any{eventStyles[line.Event].Of(line.Event)}, t.columns.cells(route)...)...)
 		}
 	}

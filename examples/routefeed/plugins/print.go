@@ -14,10 +14,11 @@ import (
 )
 
 // printable is a fixed list, since other plugins' items may hold secrets.
-var printable = []source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, sink.ReportItem, addresses.ItemType}
+var printable = []source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, sink.ReportItem, addresses.ItemType,
+	source.StreamItem, source.StreamEntryItem, source.UDPBackendItem}
 
 type printConfig struct {
-	Items []source.ItemType `json:"items" doc:"what to print, of route, entry, backend, report and addresses; by default route"`
+	Items []source.ItemType `json:"items" doc:"what to print, of route, entry, backend, report, addresses, stream, stream-entry and udp-backend; by default route"`
 }
 
 func registerPrint(r *routefeed.Registry) error {
