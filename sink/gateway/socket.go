@@ -142,6 +142,8 @@ func (s *Server) listen(k *socket, logger *slog.Logger, free func()) (serve func
 	l := watchedListener{s.front.Gate.Listener(tcp), free}
 	server := new(s.front)
 	server.Handler, server.Logger = k, logger
+	// A port that was closed for a moment, as while a Secret is replaced, has lost nothing.
+	server.Spare = func() bool { return s.isOpen(k.socketID) }
 	switch {
 	case k.raw == source.ProtocolTCP:
 		k.streams = streams
@@ -151,6 +153,12 @@ func (s *Server) listen(k *socket, logger *slog.Logger, free func()) (serve func
 		return k.share(l, streams, server), nil
 	}
 	return func(ctx context.Context) error { return server.Serve(ctx, l) }, nil
+}
+
+func (s *Server) isOpen(id socketID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sockets[id] != nil && s.sockets[id].stop != nil
 }
 
 // reopen has the next complete batch open a socket that has stopped by itself.

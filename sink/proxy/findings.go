@@ -14,7 +14,8 @@ import (
 
 // Resolver returns a resolver named "proxy", which reports as findings what this
 // proxy will not do: the parts of an upstream policy that it lacks, on the
-// Service, and targets that it does not follow, on the route. It changes nothing.
+// Service, and targets that it does not follow, on the route. It changes nothing
+// but a Gateway's target with an unknown appProtocol, which it makes invalid.
 //
 // It brings the resolvers without which the proxy would not be safe: "backendtls"
 // and "upstream-policy", and "secrets" if a handler needs any.
@@ -22,6 +23,7 @@ func (p *Proxy) Resolver() resolve.Resolver {
 	return checks{p, resolve.New(resolve.Description{
 		Name:     "proxy",
 		Stage:    resolve.StageFinish + 10, // once all policies are attached
+		Inputs:   []resolve.Dependency{anyUnknownProtocol},
 		Subjects: []source.Resource{kinds.Service},
 	}, func(o *resolve.Object) error {
 		for _, item := range o.Items {
@@ -29,6 +31,7 @@ func (p *Proxy) Resolver() resolve.Resolver {
 				reportPolicy(o, b)
 			}
 		}
+		checkProtocols(o)
 		for t := range o.Targets() {
 			if t.Type == source.TargetExternalName && t.Invalid == nil && !p.externalNames {
 				o.Findf(source.Error, source.CodeUnsupported, t.Field,

@@ -101,12 +101,8 @@ func (p *Proxy) newPool(b *source.Backend, old *pool) *pool {
 	encrypted := scheme == reach.HTTPS || scheme == reach.GRPCS
 	n.http2 = scheme == reach.GRPC || scheme == reach.GRPCS
 	if scheme == "" {
-		switch b.AppProtocol {
-		case "kubernetes.io/h2c", "h2c", "grpc":
-			n.http2 = true
-		case "kubernetes.io/wss", "https", "HTTPS":
-			encrypted = true
-		}
+		spoken, _ := appProtocolOf(b)
+		n.http2, encrypted = spoken.http2, spoken.encrypted
 	}
 	var policy *reach.Trust
 	if attached, ok := reach.TrustAttachment.Get(b.Attachments); ok {

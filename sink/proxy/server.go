@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/sink/proxy/edge"
 )
 
@@ -40,6 +41,8 @@ type Server struct {
 	// DrainTimeout bounds the draining. The default is 25 seconds, which fits
 	// into a pod's default grace period.
 	DrainTimeout time.Duration
+	// Spare, if set, is asked each time that is over. With true it starts anew.
+	Spare func() bool
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
@@ -119,10 +122,14 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	case <-ctx.Done():
 	}
 
-	defer time.AfterFunc(p.DrainTimeout, func() {
-		p.Logger.Warn("cutting off the requests that outlast the draining", "address", l.Addr().String(), "limit", p.DrainTimeout)
-		cutOff()
-	}).Stop()
+	watching.Go(func() {
+		for pause.Sleep(requests, p.DrainTimeout) {
+			if p.Spare == nil || !p.Spare() {
+				p.Logger.Warn("cutting off the requests that outlast the draining", "address", l.Addr().String(), "limit", p.DrainTimeout)
+				cutOff()
+			}
+		}
+	})
 	if server.Shutdown(requests) != nil {
 		_ = server.Close()
 	}
