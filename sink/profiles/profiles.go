@@ -3,9 +3,12 @@
 package profiles
 
 import (
+	"cmp"
 	"context"
 	"net/http"
-	"net/http/pprof"
+	"runtime/pprof"
+	"strconv"
+	"time"
 
 	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink"
@@ -29,9 +32,30 @@ func (s server) Run(ctx context.Context, c *sink.Control) error {
 		return sink.Permanent(err)
 	}
 	c.Logger.Info("serving profiles", "url", "http://"+listener.Addr().String()+"/debug/pprof/")
-	return admin.New(c.Status, admin.WithLogger(c.Logger),
-		admin.WithHandler("/debug/pprof/", http.HandlerFunc(pprof.Index)),
-		admin.WithHandler("/debug/pprof/profile", http.HandlerFunc(pprof.Profile)),
-		admin.WithHandler("/debug/pprof/trace", http.HandlerFunc(pprof.Trace)),
-	).Serve(ctx, listener)
+	return admin.New(c.Status, admin.WithLogger(c.Logger), admin.WithHandler("/debug/pprof/{name...}", http.HandlerFunc(serve))).Serve(ctx, listener)
+}
+
+// serve does without net/http/pprof, whose import would put the profiles on the
+// default mux of every program that links this package.
+func serve(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("name")
+	if profile := pprof.Lookup(name); profile != nil {
+		debug, _ := strconv.Atoi(r.FormValue("debug"))
+		_ = profile.WriteTo(w, debug)
+		return
+	}
+	if name != "profile" {
+		http.Error(w, "ask for /debug/pprof/ and one of profile, heap, allocs and goroutine", http.StatusNotFound)
+		return
+	}
+	if err := pprof.StartCPUProfile(w); err != nil {
+		http.Error(w, err.Error(), http.StatusConflict)
+		return
+	}
+	defer pprof.StopCPUProfile()
+	seconds, _ := strconv.ParseUint(r.FormValue("seconds"), 10, 12)
+	select {
+	case <-time.After(time.Duration(cmp.Or(seconds, 30)) * time.Second):
+	case <-r.Context().Done():
+	}
 }

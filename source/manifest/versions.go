@@ -25,6 +25,7 @@ var retired = map[header]conversion{
 	{"networking.k8s.io/v1beta1", "Ingress"}:      {ingressKind, convertIngress},
 	{"networking.k8s.io/v1beta1", "IngressClass"}: {kinds.IngressClass.Kind, sameFields},
 	{"discovery.k8s.io/v1beta1", "EndpointSlice"}: {kinds.EndpointSlice.Kind, convertEndpointSlice},
+	{"v1", "Endpoints"}:                           {kinds.EndpointSlice.Kind, convertEndpoints},
 
 	{"gateway.networking.k8s.io/v1beta1", "GatewayClass"}:      {kinds.GatewayClass.Kind, sameFields},
 	{"gateway.networking.k8s.io/v1beta1", "Gateway"}:           {kinds.Gateway.Kind, sameFields},
@@ -93,6 +94,38 @@ func convertEndpointSlice(object *yaml.Node) {
 		}
 		rename(endpoint, "topology", "deprecatedTopology")
 	}
+}
+
+// convertEndpoints mirrors an Endpoints object, as a cluster would. A slice has one
+// set of ports, so further subsets stay behind, and are reported as not read.
+func convertEndpoints(object *yaml.Node) {
+	metadata, subsets := ensure(object, "metadata"), elements(object, "subsets")
+	set(ensure(metadata, "labels"), "kubernetes.io/service-name", stringNode(text(metadata, "name")))
+	family, endpoints := "IPv4", &yaml.Node{Kind: yaml.SequenceNode}
+	if len(subsets) > 0 {
+		for _, list := range []string{"addresses", "notReadyAddresses"} {
+			for _, address := range elements(subsets[0], list) {
+				if strings.Contains(text(address, "ip"), ":") && len(endpoints.Content) == 0 {
+					family = "IPv6"
+				}
+				if ip := take(address, "ip"); ip != nil {
+					set(address, "addresses", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{ip}})
+				}
+				set(ensure(address, "conditions"), "ready", &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: strconv.FormatBool(list == "addresses")})
+				endpoints.Content = append(endpoints.Content, address)
+			}
+		}
+		if ports := yamlfile.Field(subsets[0], "ports"); ports != nil {
+			set(object, "ports", ports)
+		}
+	}
+	if len(subsets) <= 1 {
+		take(object, "subsets")
+	} else {
+		rename(object, "subsets", "subsets[1:]")
+	}
+	set(object, "addressType", stringNode(family))
+	set(object, "endpoints", endpoints)
 }
 
 func convertBackendTLSPolicy(object *yaml.Node) {

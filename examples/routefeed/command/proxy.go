@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +25,8 @@ type proxyCommand struct {
 	in    *input
 	admin *adminAddress
 
-	listen           string
+	listen, pprof    string
+	scope            scopeFlags
 	forwarding       plugins.Forwarding
 	gateway          plugins.GatewayConfig
 	lease, rbacFor   string
@@ -53,7 +53,8 @@ with their Secrets and, unless it reads files, writes their status.
 In both modes --config adds a file's adapters, resolvers and handlers. A route
 with a guard that the proxy cannot apply is answered with 500.
 
-SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
+SIGINT and SIGTERM fail /readyz, close the ports after --drain-delay, and let the
+requests in flight finish.`,
 		Example: `  routefeed proxy --listen :8080 --admin :9090
   routefeed proxy --listen localhost:8080 -f manifests/
   routefeed proxy --controller-name example.com/routefeed --address 10.80.0.0/24`,
@@ -71,14 +72,16 @@ SIGINT and SIGTERM close the ports and let the requests in flight finish.`,
 	c.addGatewayFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.listen, "listen", "", "serve every route on `ADDR`, such as :8080")
-	flags.StringSliceVar(&c.forwarding.TrustedProxies, "trusted-proxies", nil, "believe the forwarded headers of these clients (`IP_OR_CIDR`,...; default none)")
-	flags.BoolVar(&c.forwarding.ExternalNames, "external-names", false, "follow Services of type ExternalName, wherever they point")
-	flags.DurationVar(&c.forwarding.DrainTimeout, "drain-timeout", 25*time.Second, "cut off the requests that are still in flight this long after a signal")
+	flags.StringVar(&c.scope.class, "ingress-class", "", "with --listen, serve only the Ingresses of this `CLASS`")
+	flags.StringVar(&c.scope.gateway, "gateway", "", "with --listen, serve only the routes of this Gateway, as `NAMESPACE/NAME[/LISTENER]`")
+	flags.StringVar(&c.gateway.DefaultCertificate, "default-certificate", "", "with --controller-name, the Secret for Ingress hosts without one (`NAMESPACE/NAME`)")
+	addForwardingFlags(cmd, &c.forwarding)
+	flags.StringVar(&c.pprof, "pprof", "", "serve /debug/pprof/ on `ADDR`, such as localhost:6060")
 	flags.StringSliceVar(&c.without, "without", nil, "leave out these plugins; without backendtls, backends that ask for TLS are reached in the clear (`NAME`,...)")
 	flags.BoolVar(&c.behindController, "behind-controller", false, "apply no guard, since all requests come through the controller that enforces them")
 	flags.StringVar(&c.rbacFor, "print-rbac", "", "only print the roles that the other flags take, bound to this service account (`NAMESPACE/NAME`)")
 	c.admin = a.addAdmin(cmd)
-	for _, name := range []string{"listen", "trusted-proxies", "drain-timeout", "without", "print-rbac"} {
+	for _, name := range []string{"listen", "ingress-class", "gateway", "default-certificate", "pprof", "without", "print-rbac"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
 	flags.Lookup("strict").Hidden, flags.Lookup("ingress-only").Hidden = true, true
@@ -90,6 +93,12 @@ func (c *proxyCommand) check() error {
 	switch {
 	case c.in.ingressOnly:
 		return errors.New("--ingress-only reads no endpoints to forward to: use --kinds ingress")
+	case c.listen == "" && c.scope.class+c.scope.gateway != "":
+		return errors.New("--ingress-class and --gateway narrow --listen; a controller serves the classes with its name")
+	case c.gateway.ControllerName == "" && c.gateway.DefaultCertificate != "":
+		return errors.New("--default-certificate needs --controller-name, since --listen serves plain HTTP")
+	case min(c.forwarding.MaxConnections, c.forwarding.MaxRequests, c.forwarding.MaxHeaders) == 0, min(c.forwarding.HeaderTimeout, c.forwarding.PauseTimeout) == 0:
+		return errors.New("a limit cannot be turned off: use a large value in place of 0")
 	case c.forwarding.DrainTimeout <= 0:
 		return errors.New("--drain-timeout: use a duration above zero")
 	}
@@ -150,12 +159,19 @@ func (c *proxyCommand) addSink(assembly *routefeed.Assembly) error {
 			return fmt.Errorf("without: %w", err)
 		}
 	}
+	if c.pprof != "" {
+		if err := assembly.To("pprof", plugins.PprofConfig{Listen: c.pprof}); err != nil {
+			return errors.New("pprof" + strings.TrimPrefix(err.Error(), "listen"))
+		}
+	}
+	// Only the admin address shows them.
+	c.forwarding.WithoutRouteMetrics = c.forwarding.WithoutRouteMetrics || c.admin.address == ""
 	var options []routefeed.SinkOption
 	if c.behindController {
 		options = append(options, routefeed.BehindController())
 	}
 	if c.gateway.ControllerName == "" {
-		return assembly.To("proxy", plugins.ProxyConfig{Listen: c.listen, Forwarding: c.forwarding}, options...)
+		return assembly.To("proxy", plugins.ProxyConfig{Listen: c.listen, IngressClass: c.scope.class, Gateway: c.scope.gateway, Forwarding: c.forwarding}, options...)
 	}
 	if namespace, name, ok := strings.Cut(c.lease, "/"); ok {
 		if err := assembly.Elect("lease", plugins.LeaseConfig{Namespace: namespace, Lease: name}); err != nil {

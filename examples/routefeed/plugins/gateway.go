@@ -19,12 +19,13 @@ import (
 // GatewayConfig is the config of the sink "gateway".
 type GatewayConfig struct {
 	Cluster
-	ControllerName string   `json:"controllerName" doc:"implement the GatewayClasses and IngressClasses with this controller name (required)"`
-	Address        string   `json:"address" doc:"the IP address that Gateways share, or the range that each gets its own from (required)"`
-	Advertise      []string `json:"advertise" doc:"the addresses or hostnames to write in the status, in place of a single address"`
-	PublishService string   `json:"publishService" doc:"write the load balancer addresses of this Service, NAMESPACE/NAME, in the status of Ingresses"`
-	IngressPorts   []uint   `json:"ingressPorts" doc:"the HTTP and the HTTPS port of Ingresses, with 0 for none; by default 80 and 443"`
-	Services       bool     `json:"services" doc:"give each Gateway a Service, with the labels and annotations of its spec.infrastructure"`
+	ControllerName     string   `json:"controllerName" doc:"implement the GatewayClasses and IngressClasses with this controller name (required)"`
+	Address            string   `json:"address" doc:"the IP address that Gateways share, or the range that each gets its own from (required)"`
+	Advertise          []string `json:"advertise" doc:"the addresses or hostnames to write in the status, in place of a single address"`
+	PublishService     string   `json:"publishService" doc:"write the load balancer addresses of this Service, NAMESPACE/NAME, in the status of Ingresses"`
+	IngressPorts       []uint   `json:"ingressPorts" doc:"the HTTP and the HTTPS port of Ingresses, with 0 for none; by default 80 and 443"`
+	Services           bool     `json:"services" doc:"give each Gateway a Service, with the labels and annotations of its spec.infrastructure"`
+	DefaultCertificate string   `json:"defaultCertificate" doc:"the Secret, as NAMESPACE/NAME, for the hosts of Ingresses that have no certificate; by default their handshakes fail"`
 	Forwarding
 }
 
@@ -42,8 +43,13 @@ func buildGateway(env *routefeed.Env, c GatewayConfig) (sink.Sink, error) {
 }
 
 func (c *GatewayConfig) server(env *routefeed.Env) (*gateway.Server, error) {
-	forwarding, errs := c.options(env)
-	options := []gateway.Option{gateway.WithProxy(forwarding...), gateway.WithAdvertised(c.Advertise...), gateway.WithDrainTimeout(c.DrainTimeout)}
+	forwarding, limits, errs := c.front(env)
+	options := []gateway.Option{gateway.WithProxy(forwarding...), gateway.WithAdvertised(c.Advertise...), gateway.WithLimits(limits), gateway.WithDrainDelay(c.DrainDelay)}
+	if namespace, name, _ := strings.Cut(c.DefaultCertificate, "/"); namespace != "" && name != "" {
+		options = append(options, gateway.WithDefaultCertificate(namespace, name))
+	} else if c.DefaultCertificate != "" {
+		errs = multierror.Append(errs, fmt.Errorf("defaultCertificate: %q is not of the form NAMESPACE/NAME", c.DefaultCertificate))
+	}
 	switch ports := c.IngressPorts; {
 	case ports == nil:
 	case len(ports) != 2 || max(ports[0], ports[1]) > math.MaxUint16:

@@ -46,6 +46,7 @@ var builtIn = []func(*routefeed.Registry) error{
 	registerLabeler,
 	registerValkeySink,
 	registerPrometheus,
+	registerPprof,
 
 	registerLease,
 }

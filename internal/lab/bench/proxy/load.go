@@ -24,25 +24,30 @@ type tally struct {
 func (t tally) perSecond() float64 { return float64(t.requests) / t.took.Seconds() }
 
 // load sends requests for the routes' hosts on 32 connections while during runs.
-func (b *bed) load(routes []int, during func()) (outcome tally) {
-	path := filepath.Join(b.t.TempDir(), "load.lua")
-	require.NoError(b.t, os.WriteFile(path, script, 0o600))
-	args := []string{"-t1", "-c32", "-d1h", "--timeout=10s", "-s", path, "http://" + proxyAddress, "--"}
+func (b *bed) load(routes []int, during func()) tally {
+	var hosts []string
 	for _, route := range routes {
-		args = append(args, host(route))
+		hosts = append(hosts, host(route))
 	}
+	return runWrk(b.t, "http://"+proxyAddress+"/", 32, hosts, during)
+}
+
+func runWrk(t *scope, url string, connections int, hosts []string, during func()) (outcome tally) {
+	path := filepath.Join(t.TempDir(), "load.lua")
+	require.NoError(t, os.WriteFile(path, script, 0o600))
+	args := append([]string{"-t1", fmt.Sprint("-c", connections), "-d1h", "--timeout=10s", "-s", path, url, "--"}, hosts...)
 	var output strings.Builder
-	wrk := exec.CommandContext(b.t.ctx, "wrk", args...)
+	wrk := exec.CommandContext(t.ctx, "wrk", args...)
 	wrk.Stdout, wrk.Stderr = &output, &output
-	require.NoError(b.t, wrk.Start())
+	require.NoError(t, wrk.Start())
 	during()
-	require.NoError(b.t, wrk.Process.Signal(os.Interrupt))
-	require.NoError(b.t, wrk.Wait(), "wrk: %s", &output)
+	require.NoError(t, wrk.Process.Signal(os.Interrupt))
+	require.NoError(t, wrk.Wait(), "wrk: %s", &output)
 
 	_, summary, _ := strings.Cut(output.String(), "summary")
 	_, err := fmt.Sscan(summary, &outcome.requests, &outcome.failed, &outcome.took)
-	require.NoError(b.t, err, "wrk: %s", &output)
-	require.Positive(b.t, outcome.requests, "wrk: %s", &output)
+	require.NoError(t, err, "wrk: %s", &output)
+	require.Positive(t, outcome.requests, "wrk: %s", &output)
 	outcome.took *= time.Microsecond
 	return outcome
 }

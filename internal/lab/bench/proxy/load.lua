@@ -3,7 +3,7 @@ local requests, turn = {}, 0
 
 function init(hosts)
   for i, host in ipairs(hosts) do
-    requests[i] = wrk.format("GET", "/", {Host = host})
+    requests[i] = wrk.format("GET", wrk.path, {Host = host})
   end
 end
 

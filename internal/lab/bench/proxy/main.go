@@ -1,8 +1,9 @@
 // Proxy measures "routefeed proxy --listen" beside Traefik. For each case both
 // run, one after the other, on the same real API server, in a network namespace.
-// It needs kube-apiserver, etcd, traefik and wrk.
+// It needs kube-apiserver, etcd, traefik and wrk. The case "forward" measures
+// forwarding alone, beside nginx and HAProxy, and "overload" what stalled clients cost.
 //
-//	go run ./bench/proxy [-changes N] [-duration D] [-fastproxy] [-alone] [ingresses=N | httproutes=N]...
+//	go run ./bench/proxy [-changes N] [-duration D] [-fastproxy] [-alone] [ingresses=N | httproutes=N | forward | overload]...
 //
 // It builds the command into bin/, unless $ROUTEFEED_COMMAND names one.
 package main
@@ -41,6 +42,8 @@ type size struct {
 const (
 	ingresses  = "ingresses"
 	httpRoutes = "httproutes"
+	forward    = "forward"
+	overload   = "overload"
 )
 
 // targeted is the case that the targets are for.
@@ -71,13 +74,17 @@ func main() {
 
 func parseSizes(args []string) (sizes []size, _ error) {
 	if len(args) == 0 {
-		return []size{targeted, {ingresses, 100}, {httpRoutes, 1000}}, nil
+		return []size{targeted, {ingresses, 100}, {httpRoutes, 1000}, {kind: forward}, {kind: overload}}, nil
 	}
 	for _, arg := range args {
+		if arg == forward || arg == overload {
+			sizes = append(sizes, size{kind: arg})
+			continue
+		}
 		kind, number, _ := strings.Cut(arg, "=")
 		routes, err := strconv.Atoi(number)
 		if err != nil || routes < 20 || kind != ingresses && kind != httpRoutes {
-			return nil, fmt.Errorf("%q is no case; write ingresses=N or httproutes=N, with N at least 20", arg)
+			return nil, fmt.Errorf("%q is no case; write forward, overload, ingresses=N or httproutes=N, with N at least 20", arg)
 		}
 		sizes = append(sizes, size{kind, routes})
 	}
@@ -101,6 +108,14 @@ func buildCommand() error {
 }
 
 func (s size) run(t *scope) {
+	switch s.kind {
+	case forward:
+		compareForwarding(t)
+		return
+	case overload:
+		overloadProxy(t)
+		return
+	}
 	b := newBed(t, s)
 	ours := b.measure(os.Getenv(commandVariable), "proxy", "--listen", proxyAddress)
 	var theirs *result

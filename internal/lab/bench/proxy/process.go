@@ -47,21 +47,25 @@ type process struct {
 }
 
 func (b *bed) start(path string, args ...string) *process {
+	return start(b.t, []string{"KUBECONFIG=" + b.kubeconfig}, path, args...)
+}
+
+func start(t *scope, env []string, path string, args ...string) *process {
 	var output bytes.Buffer
 	cmd := exec.Command(path, args...)
 	// Nothing else is passed on, so that both run with their defaults.
-	cmd.Env = []string{"KUBECONFIG=" + b.kubeconfig}
+	cmd.Env = append([]string{}, env...)
 	cmd.Stdout, cmd.Stderr = &output, &output
-	require.NoError(b.t, cmd.Start())
+	require.NoError(t, cmd.Start())
 	stop := sync.OnceFunc(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait() // reports the signal
-		if b.t.failed.Load() {
+		if t.failed.Load() {
 			log.Printf("the output of %s ends with:\n%s", path, output.Bytes()[max(0, output.Len()-2000):])
 		}
 	})
-	b.t.Cleanup(stop)
-	return &process{b.t, cmd.Process.Pid, stop}
+	t.Cleanup(stop)
+	return &process{t, cmd.Process.Pid, stop}
 }
 
 // cpu returns the processor time so far. /proc has it only in steps of 10 ms.

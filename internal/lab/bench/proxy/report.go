@@ -38,6 +38,10 @@ func (s size) report(ours, theirs *result, held []time.Duration) {
 	t.Row("Endpoint's event to a held request's arrival, median", measure.Median(held), "", "", "")
 	t.Row("The same, slowest", slices.Max(held), "", "", t.verdict(heldTarget.String(), slices.Max(held) <= heldTarget))
 	t.Print()
+	if theirs != nil && *fastProxy && s == (size{ingresses, 100}) {
+		met := ours.allHosts.perSecond >= 1.5*theirs.allHosts.perSecond
+		fmt.Printf("\nAt least 1.5× the requests a second: %s.\n", map[bool]string{true: "met", false: "MISSED"}[met])
+	}
 }
 
 // Which way a figure is better.
