@@ -27,7 +27,7 @@ func TestProxyShowsWhatItServes(t *testing.T) {
 	assert.Regexp(t, `routefeed_proxy_requests_total\{backend="default/a:80",code="2xx",kind="Ingress",route="a",route_namespace="default",sink="proxy",.*\} 1\n`,
 		throughProxy(admin, admin, "/metrics"))
 	assert.Regexp(t, "^200 ", throughProxy(profiles, profiles, "/debug/pprof/heap"))
-	assert.Regexp(t, "^404 ", throughProxy(admin, admin, "/debug/pprof/heap"))
+	assert.Regexp(t, "^404 ", throughProxy(admin, "localhost", "/debug/pprof/heap"))
 }
 
 func TestProxyListensForOneClass(t *testing.T) {
