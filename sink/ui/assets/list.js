@@ -87,7 +87,10 @@ export function list(section, { filter, choices, row, nothing, shown = () => {},
     change({ q: search.value }, typed ? amend : advance);
     typed = document.activeElement === search;
   }
-  search.addEventListener("blur", () => (typed = false));
+  search.addEventListener("blur", () => {
+    find();
+    typed = false;
+  });
   search.addEventListener("input", () => {
     clearTimeout(typing);
     typing = setTimeout(find, 80);

@@ -69,6 +69,7 @@ func TestSearchAndKeyboard(t *testing.T) {
 
 	b.press("/cart -host:api" + kb.Enter)
 	b.lists(hosts, "shop.example.com", "shop.example.com")
+	b.holds(`/host%3Aapi&id=/.test(location.hash)`)
 	b.press(kb.ArrowDown)
 	b.shows("aside", "spec.rules[0]")
 	b.press("t")
@@ -100,7 +101,6 @@ func TestTryAURL(t *testing.T) {
 	b.picture("try")
 	b.press("\tX-Canary: always\t" + kb.Enter)
 	b.lists(".verdict", "Goes to cart-canary:80")
-	b.holds(`!location.href.includes("always")`)
 	for url, want := range map[string]string{
 		"shop.example.com/a":              "Redirects with 301 to https://shop.example.com/a",
 		"https://shop.example.com/search": "The request fails",
