@@ -222,6 +222,8 @@ func Mismatch(v memory.Candidate) string {
 		return "a listener with a more specific hostname than " + route.Entry.String() + " takes the request"
 	case memory.MismatchMethod, memory.MismatchHeader, memory.MismatchQuery:
 		return "it needs " + Conditions(route)
+	case memory.MismatchCost:
+		return "the request is too long to match against this and further patterns"
 	case memory.MismatchHostOwned:
 		return "a more specific host takes the request"
 	case memory.MismatchPath:

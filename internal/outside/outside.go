@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/routefeed/routefeed/internal/descriptors"
 )
 
 // ErrInside is why an address is refused.
@@ -24,7 +26,12 @@ type DialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 
 // dialer checks each address that a name resolves to, just before it connects,
 // so a name cannot answer the check one way and the connection another.
-var dialer = net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return check(address) }}
+var dialer = net.Dialer{Control: func(network, address string, raw syscall.RawConn) error {
+	if err := check(address); err != nil {
+		return err
+	}
+	return descriptors.KeepReserve(network, address, raw)
+}}
 
 // Guard returns a function that refuses such addresses with [ErrInside]. With a nil
 // dial it connects by itself. Another dial resolves names on its own, so for that

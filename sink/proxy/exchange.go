@@ -118,6 +118,11 @@ func (x *exchange) decide() {
 			x.asked.Path, x.asked.Sent, target = match.Path(), urlpath.Sent(r.URL), x.drawFor(x.route)
 		}
 		x.asked.Port = x.publicPort()
+		if match.TooCostly {
+			x.verdict = source.Evaluate(nil, nil, &x.asked, x.applies)
+			x.verdict.Status, x.verdict.Cause = http.StatusRequestURITooLong, "the request is too long to match against the routes"
+			return
+		}
 		if x.verdict = source.Evaluate(x.route, target, &x.asked, x.applies); x.chain == nil || x.chain.plan != nil || x.route == previous {
 			return
 		}

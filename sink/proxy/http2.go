@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/internal/relay"
 	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 )
@@ -18,13 +19,13 @@ import (
 // An http2Client is net/http's, made to send what the client for HTTP/1 would.
 type http2Client struct{ *http.Transport }
 
-func (p *Proxy) newHTTP2Client(config *tls.Config) http2Client {
+func (p *Proxy) newHTTP2Client(config *tls.Config, dial outside.DialFunc) http2Client {
 	var protocols http.Protocols
 	protocols.SetHTTP1(config != nil)
 	protocols.SetHTTP2(config != nil)
 	protocols.SetUnencryptedHTTP2(config == nil)
 	return http2Client{&http.Transport{
-		DialContext:            p.connect,
+		DialContext:            dial,
 		Protocols:              &protocols,
 		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    10 * time.Second,

@@ -67,7 +67,7 @@ func (x *exchange) lookup() (memory.Match, bool) {
 	}
 	scope.Scheme = x.claimedScheme
 	match, ok := table.LookupIn(scope, x.request)
-	if scope.Scheme == "http" || ok && match.Route.Listener() != nil {
+	if scope.Scheme == "http" || match.TooCostly || ok && match.Route.Listener() != nil {
 		return match, ok
 	}
 	scope.Scheme = "http"

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/routefeed/routefeed/internal/descriptors"
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy/access"
@@ -32,7 +33,7 @@ type Proxy struct {
 	table             *memory.Table
 	locator           Locator
 	logger            *slog.Logger
-	dial              func(ctx context.Context, network, address string) (net.Conn, error)
+	dial, dialOutside outside.DialFunc
 	clientCertificate func(*source.IngressValues) (*tls.Certificate, error)
 	mayOffload        func(*source.Listener) bool
 	trusted           []netip.Prefix
@@ -44,14 +45,14 @@ type Proxy struct {
 
 	handlers map[string]handler.Handler
 
-	instances   instances
-	http1, h2c  transport
-	pools       pools
-	steered     sync.Map      // weak.Pointer[tls.Config] to *secureTransports
-	mirrors     chan struct{} // a place for each copy in flight
-	loops       loopGuard
-	spareBodies atomic.Int64 // see [tape.recordBriefly]
-	warnings    rate.Sometimes
+	instances                              instances
+	http1, h2c, externalHTTP1, externalH2C transport
+	pools                                  pools
+	steered                                sync.Map      // weak.Pointer[tls.Config] to *secureTransports
+	mirrors                                chan struct{} // a place for each copy in flight
+	loops                                  loopGuard
+	spareBodies                            atomic.Int64 // see [tape.recordBriefly]
+	warnings                               rate.Sometimes
 }
 
 // An Option configures a [Proxy].
@@ -61,9 +62,10 @@ type Option func(*Proxy)
 // and all the others at debug level. The default is [slog.Default].
 func WithLogger(logger *slog.Logger) Option { return func(p *Proxy) { p.logger = logger } }
 
-// WithDialer replaces the function that connects to endpoints.
+// WithDialer replaces the function that connects to endpoints. It also resolves
+// ExternalNames, so it has to refuse those that lead to this machine.
 func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
-	return func(p *Proxy) { p.dial = dial }
+	return func(p *Proxy) { p.dial, p.dialOutside = dial, outside.Guard(dial) }
 }
 
 // WithLocator has l find the backends of targets, in place of the table.
@@ -86,7 +88,8 @@ func WithTrustedProxies(networks ...netip.Prefix) Option {
 }
 
 // WithExternalNames follows Services of type ExternalName. Whoever can create
-// one can then reach whatever the proxy can.
+// one can then reach whatever the proxy can, but for loopback, link-local
+// addresses and the ports that routefeed has opened in this process.
 func WithExternalNames() Option { return func(p *Proxy) { p.externalNames = true } }
 
 // WithZone names the zone that the proxy runs in, so that it follows the zone hints
@@ -116,6 +119,7 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 		handlers:        map[string]handler.Handler{},
 		logger:          slog.Default(),
 		dial:            (&net.Dialer{Control: descriptors.KeepReserve}).DialContext,
+		dialOutside:     outside.Guard(nil),
 		bodyBuffer:      64 << 10,
 		idleConnections: min(4096, descriptors.Limit()/8),
 		loops:           newLoopGuard(),
@@ -125,7 +129,8 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 	for _, opt := range opts {
 		opt(p)
 	}
-	p.http1, p.h2c = p.newTransport(nil, false), p.newTransport(nil, true)
+	p.http1, p.h2c = p.newTransport(nil, false, false), p.newTransport(nil, true, false)
+	p.externalHTTP1, p.externalH2C = p.newTransport(nil, false, true), p.newTransport(nil, true, true)
 	if len(p.handlers) > 0 {
 		table.Follow(p.follow)
 	}
@@ -148,8 +153,9 @@ func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Reque
 
 // CloseIdleConnections closes the connections to backends that no request uses.
 func (p *Proxy) CloseIdleConnections() {
-	p.http1.CloseIdleConnections()
-	p.h2c.CloseIdleConnections()
+	for _, t := range [...]transport{p.http1, p.h2c, p.externalHTTP1, p.externalH2C} {
+		t.CloseIdleConnections()
+	}
 	for _, s := range p.steered.Range {
 		s.(*secureTransports).closeIdle()
 	}

@@ -12,7 +12,6 @@ import (
 	"net/netip"
 	"strconv"
 
-	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
 	"github.com/routefeed/routefeed/source/reach"
@@ -95,9 +94,7 @@ func (p *Proxy) dialEndpoint(ctx context.Context, network string, b *source.Back
 	if b.ExternalName == "" {
 		return p.connect(ctx, network, address)
 	}
-	ctx, cancel := context.WithTimeout(ctx, defaultConnectTimeout)
-	defer cancel()
-	return outside.Guard(nil)(ctx, network, address)
+	return p.connectOutside(ctx, network, address)
 }
 
 // streamTLS returns nil unless the proxy is to encrypt. A BackendTLSPolicy counts

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/reach"
@@ -30,18 +31,32 @@ type transport interface {
 	CloseIdleConnections()
 }
 
-func (p *Proxy) newTransport(config *tls.Config, http2 bool) transport {
-	if http2 {
-		return p.newHTTP2Client(config)
+// newTransport returns one for endpoints, or else for the hosts of ExternalNames.
+// The two share no connection, since only the latter's addresses are checked.
+func (p *Proxy) newTransport(config *tls.Config, http2, external bool) transport {
+	dial := p.connect
+	if external {
+		dial = p.connectOutside
 	}
-	return &http1.Client{Dial: p.connect, TLS: config, MaxIdle: p.idleConnections}
+	if http2 {
+		return p.newHTTP2Client(config, dial)
+	}
+	return &http1.Client{Dial: dial, TLS: config, MaxIdle: p.idleConnections}
 }
 
 func (p *Proxy) connect(ctx context.Context, network, address string) (net.Conn, error) {
+	return connectWith(ctx, p.dial, network, address)
+}
+
+func (p *Proxy) connectOutside(ctx context.Context, network, address string) (net.Conn, error) {
+	return connectWith(ctx, p.dialOutside, network, address)
+}
+
+func connectWith(ctx context.Context, dial outside.DialFunc, network, address string) (net.Conn, error) {
 	limit, _ := ctx.Value(connectTimeoutKey{}).(time.Duration)
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(limit, defaultConnectTimeout))
 	defer cancel()
-	conn, err := p.dial(ctx, network, address)
+	conn, err := dial(ctx, network, address)
 	if err != nil {
 		return nil, dialError{err}
 	}
@@ -52,6 +67,7 @@ func (p *Proxy) connect(ctx context.Context, network, address string) (net.Conn,
 func (p *Proxy) transportFor(pool *pool, route *source.IngressValues, out *http.Request) (transport, error) {
 	_, upgrade := out.Header["Upgrade"]
 	http2 := (pool.http2 || route.GRPC != nil) && !upgrade
+	external := pool.backend.ExternalName != ""
 	switch {
 	case !speaksHTTP(pool.policy.Scheme):
 		return nil, errBadScheme
@@ -60,7 +76,11 @@ func (p *Proxy) transportFor(pool *pool, route *source.IngressValues, out *http.
 	case len(pool.endpoints) == 0:
 		return nil, errNoEndpoint
 	case pool.secure != nil:
-		return pool.secure.transport(p, route, http2)
+		return pool.secure.transport(p, route, http2, external)
+	case external && http2:
+		return p.externalH2C, nil
+	case external:
+		return p.externalHTTP1, nil
 	case http2:
 		return p.h2c, nil
 	}
@@ -83,8 +103,8 @@ type secureTransports struct {
 }
 
 type transportUser struct {
-	gateway source.Ref
-	http2   bool
+	gateway         source.Ref
+	http2, external bool
 }
 
 type secureTransport struct {
@@ -111,8 +131,8 @@ func newSecureTransports(policy *reach.Trust, name string) *secureTransports {
 	return s
 }
 
-func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http2 bool) (transport, error) {
-	user := transportUser{http2: http2}
+func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http2, external bool) (transport, error) {
+	user := transportUser{http2: http2, external: external}
 	var certificate *tls.Certificate
 	var leaf []byte
 	if p.clientCertificate != nil {
@@ -134,7 +154,7 @@ func (s *secureTransports) transport(p *Proxy, route *source.IngressValues, http
 	if leaf != nil {
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return certificate, nil }
 	}
-	fresh := &secureTransport{p.newTransport(config, http2), leaf}
+	fresh := &secureTransport{p.newTransport(config, http2, external), leaf}
 	if old, ok := s.byUser.Swap(user, fresh); ok {
 		old.(*secureTransport).CloseIdleConnections()
 	}

@@ -34,7 +34,7 @@ const gatewayObjects = `
 ---
 {apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: $NS}, spec: {controller: example.com/$NS}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: shop}, spec: {type: ExternalName, externalName: localhost, ports: [{port: $PORT}]}}
+{apiVersion: v1, kind: Service, metadata: {name: shop}, spec: {ports: [{port: $PORT}]}}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
@@ -57,21 +57,27 @@ spec:
   rules: [{host: shop.test, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: shop, port: {number: $PORT}}}}]}}]
 `
 
+// gatewayEndpoint is for files alone, since a cluster takes no endpoint on loopback.
+const gatewayEndpoint = `---
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: shop, labels: {kubernetes.io/service-name: shop}},
+ addressType: IPv4, ports: [{port: $PORT}], endpoints: [{addresses: [127.0.0.1]}]}
+`
+
 // gatewayScene returns the objects, the flags that serve them, and the address of Ingresses.
-func gatewayScene(t *testing.T, ns string) (objects string, args []string, first string) {
+func gatewayScene(t *testing.T, ns, template string) (objects string, args []string, first string) {
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, r.Header.Get("X-Forwarded-Proto"))
 	}))
 	t.Cleanup(backend.Close)
 	port := backend.Listener.Addr().(*net.TCPAddr).Port
 	subnet := fmt.Sprintf("127.252.%d.", os.Getpid()%250)
-	return strings.NewReplacer("$NS", ns, "$PORT", fmt.Sprint(port)).Replace(gatewayObjects), []string{
-		"proxy", "--controller-name", "example.com/" + ns, "--address", subnet + "0/24", "--ingress-ports", "0,18443", "--external-names", "-v",
+	return strings.NewReplacer("$NS", ns, "$PORT", fmt.Sprint(port)).Replace(template), []string{
+		"proxy", "--controller-name", "example.com/" + ns, "--address", subnet + "0/24", "--ingress-ports", "0,18443", "-v",
 	}, subnet + "1"
 }
 
 // awaitShop waits until shop.test answers at an address with just this certificate.
-func awaitShop(t *testing.T, address string, id testcert.Identity) {
+func awaitShop(t *testing.T, address string, id testcert.Identity, want string) {
 	t.Helper()
 	dialer := tls.Dialer{Config: &tls.Config{ServerName: "shop.test", InsecureSkipVerify: true}}
 	browser := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialTLSContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
@@ -82,7 +88,7 @@ func awaitShop(t *testing.T, address string, id testcert.Identity) {
 		require.NoError(c, err)
 		defer res.Body.Close()
 		body, _ := io.ReadAll(res.Body)
-		assert.Equal(c, "https", string(body))
+		assert.Equal(c, want, string(body))
 		assert.True(c, res.TLS.PeerCertificates[0].Equal(id.Pair.Leaf), "another certificate")
 	})
 }
@@ -90,7 +96,7 @@ func awaitShop(t *testing.T, address string, id testcert.Identity) {
 func TestTheProxyImplementsItsClassesInACluster(t *testing.T) {
 	cluster := testcluster.Shared(t)
 	ns := cluster.Namespace(t)
-	objects, args, first := gatewayScene(t, ns)
+	objects, args, first := gatewayScene(t, ns, gatewayObjects)
 	old, renewed := testcert.New(t, "old"), testcert.New(t, "renewed")
 	cluster.ApplyIn(t, ns, objects+old.Secret("cert"))
 	t.Cleanup(func() { cluster.DeleteIn(t, ns, objects) })
@@ -122,8 +128,9 @@ func TestTheProxyImplementsItsClassesInACluster(t *testing.T) {
 	assert.NotEqual(t, first, own)
 	for _, id := range []testcert.Identity{old, renewed} {
 		cluster.ApplyIn(t, ns, id.Secret("cert"))
-		awaitShop(t, own, id)
-		awaitShop(t, first, id)
+		const served = "the backend has no ready endpoint\n"
+		awaitShop(t, own, id, served)
+		awaitShop(t, first, id, served)
 	}
 
 	// A key in the certificate's place is the likeliest to be quoted.
@@ -152,17 +159,17 @@ func TestTheProxyImplementsItsClassesInACluster(t *testing.T) {
 }
 
 func TestTheProxyImplementsTheClassesInFiles(t *testing.T) {
-	objects, args, first := gatewayScene(t, "edge")
+	objects, args, first := gatewayScene(t, "edge", gatewayObjects+gatewayEndpoint)
 	old, renewed := testcert.New(t, "old"), testcert.New(t, "renewed")
 	path := tempFile(t, "all.yaml", objects+old.Secret("cert"))
 	run := invokeInBackground(t, append(args, "-f", path)...)
 	run.stderr.await(t, "serving the classes")
 	own := regexp.MustCompile(`address=([\d.]+):18443.*Gateway default/edge`).FindStringSubmatch(run.stderr.String())
 	require.NotNil(t, own, "the log is where a Gateway's address can be read:\n%s", &run.stderr)
-	awaitShop(t, own[1], old)
+	awaitShop(t, own[1], old, "https")
 	require.NoError(t, os.WriteFile(path, []byte(objects+renewed.Secret("cert")), 0o600))
-	awaitShop(t, own[1], renewed)
-	awaitShop(t, first, renewed)
+	awaitShop(t, own[1], renewed, "https")
+	awaitShop(t, first, renewed, "https")
 }
 
 func TestTheProxySaysWhenNoClassIsItsOwn(t *testing.T) {

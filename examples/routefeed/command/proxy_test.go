@@ -69,11 +69,10 @@ func loopbackApp(port int) string {
 func TestProxyListensOnceCompleteAndWritesNothing(t *testing.T) {
 	cluster := testcluster.Shared(t)
 	ns := cluster.Namespace(t)
-	// A cluster takes no endpoint on loopback, but it takes the name.
-	port := fmt.Sprint(loopbackPod(t, sayClient))
+	// A cluster takes no endpoint on loopback, so a route that is served shows by its 503.
+	const served = "503 the backend has no ready endpoint"
 	app := func(name string) string {
-		return strings.Replace(hostIngress(name, name+".test"), "80", port, 1) +
-			"---\n{apiVersion: v1, kind: Service, metadata: {name: " + name + "}, spec: {type: ExternalName, externalName: localhost}}\n"
+		return hostIngress(name, name+".test") + "---\n{apiVersion: v1, kind: Service, metadata: {name: " + name + "}, spec: {ports: [{port: 80}]}}\n"
 	}
 	cluster.ApplyIn(t, ns, app("a")+hostIngress("broken", "broken.test"))
 
@@ -100,7 +99,7 @@ func TestProxyListensOnceCompleteAndWritesNothing(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer taken.Close()
-	run := invokeInBackground(t, "proxy", "--listen", taken.Addr().String(), "--admin", "127.0.0.1:0", "--external-names",
+	run := invokeInBackground(t, "proxy", "--listen", taken.Addr().String(), "--admin", "127.0.0.1:0",
 		"-n", ns, "--kubeconfig", testcluster.Kubeconfig(t, &rest.Config{Host: front.URL}))
 	admin := adminURL(t, &run.stderr)
 	awaitPage(t, admin+"/healthz", "200 ok")
@@ -109,12 +108,12 @@ func TestProxyListensOnceCompleteAndWritesNothing(t *testing.T) {
 	release()
 
 	address := listenAddress(t, &run.stderr)
-	assert.Equal(t, "200 for 127.0.0.1", throughProxy(address, "a.test", "/"))
+	assert.Contains(t, throughProxy(address, "a.test", "/"), served)
 	assert.Regexp(t, "^500 ", throughProxy(address, "broken.test", "/"))
 	assert.Regexp(t, "^404 ", throughProxy(address, "b.test", "/"))
 	awaitPage(t, admin+"/readyz", "200 ready")
 	cluster.ApplyIn(t, ns, app("b"))
-	require.Eventually(t, func() bool { return throughProxy(address, "b.test", "/") == "200 for 127.0.0.1" }, time.Minute, 10*time.Millisecond)
+	require.Eventually(t, func() bool { return strings.HasPrefix(throughProxy(address, "b.test", "/"), served) }, time.Minute, 10*time.Millisecond)
 	assert.Empty(t, writes.Requests())
 }
 
