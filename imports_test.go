@@ -53,7 +53,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	assert.Empty(t, under(all["resolve"], module+"/sink"))
 	for pkg, deps := range all {
 		role, _, _ := strings.Cut(pkg, "/")
-		isKit := strings.HasSuffix(pkg, "test") // test kits run a feed
+		isKit := strings.HasSuffix(pkg, "test") || pkg == "sink/convert" // these run a feed of their own
 		if slices.Contains([]string{"source", "resolve", "sink"}, role) && !isKit {
 			assert.NotContains(t, deps, module, "%s is a plugin", pkg)
 		}

@@ -1,0 +1,337 @@
+package convert_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/testing/fixture"
+	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/routepolicy"
+	"github.com/routefeed/routefeed/sink/convert"
+	"github.com/routefeed/routefeed/sink/inspect"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
+)
+
+func requireExact(t *testing.T, result *convert.Result) {
+	t.Helper()
+	var shown []string
+	for _, d := range result.Proof.Differences {
+		shown = append(shown, fmt.Sprint(d.Change, " ", d.Request, ": ", d.Old, " => ", d.New, d.Lost, d.Gained))
+	}
+	require.True(t, result.Proof.Exact(), "%s\n%v\n%s", strings.Join(shown, "\n"), result.Proof.Doubts, result.YAML())
+	assert.Equal(t, result.Proof.Rules, result.Proof.Kept)
+	requireAccepted(t, result)
+}
+
+// shaping changes the routes of one Ingress, as a dialect would.
+func shaping(name string, change func(*source.IngressValues)) routefeed.Option {
+	return routefeed.Resolve(resolve.New(resolve.Description{Name: "shape-" + name}, func(o *resolve.Object) error {
+		for i := range o.Routes {
+			if o.Origin.Name == name {
+				change(&o.Routes[i])
+			}
+		}
+		return nil
+	}))
+}
+
+func randomIngresses(r fixture.Random, hosts []string, annotations ...map[string]string) (text string) {
+	for i := range 2 + r.IntN(4) {
+		host, more := fixture.Pick(r, hosts...), ""
+		switch {
+		case r.OneIn(6):
+			more = "defaultBackend: {service: {name: fallback, port: {number: 80}}}"
+		case r.OneIn(3) && host != "-":
+			more = "tls: [{hosts: ['" + host + "'], secretName: key}]"
+		}
+		path := func() string {
+			return fmt.Sprint(host, " ", r.Path(), " ", fixture.Pick(r, "Prefix", "Prefix", "Exact", "Specific"), " s", r.IntN(4))
+		}
+		text += ingress(fmt.Sprint(fixture.Pick(r, "red", "blue"), "/i", i), fixture.Pick(r, annotations...), more, append(fixture.Some(r, 2, path), path())...)
+	}
+	return text
+}
+
+func TestPlainIngressesConvertExactly(t *testing.T) {
+	for seed := range uint64(40) {
+		requireExact(t, converted(t, randomIngresses(fixture.NewRandom(seed), []string{"a.test", "a.test", "b.a.test", "-"}, nil), edge))
+	}
+}
+
+// plainly leaves out where a guard is written, and a redirect's final slash.
+func plainly(o inspect.Outcome) string {
+	return regexp.MustCompile(` \([^)]*\)|/$`).ReplaceAllString(o.String(), "")
+}
+
+// The proof is itself put to the test: random requests must not tell apart what it calls alike.
+func TestRandomIngressesHaveNoSilentDifference(t *testing.T) {
+	exact := 0
+	for seed := range uint64(80) {
+		r := fixture.NewRandom(seed)
+		text := randomIngresses(r, []string{"a.test", "a.test", "b.a.test", "*.a.test", "-"}, nil, nil, nil,
+			map[string]string{"use-regex": "true"}, map[string]string{"rewrite-target": "/new"}, map[string]string{"app-root": "/b"},
+			map[string]string{"canary": "true", "canary-by-header": "x-a", "canary-by-header-value": "1", "canary-weight": "30"},
+			map[string]string{"whitelist-source-range": "10.0.0.0/8"}, map[string]string{"permanent-redirect": "https://example.com/"})
+		options := convert.Options{GatewayClass: "edge", Portable: r.OneIn(3)}
+		old := memory.New()
+		result, err := tryConvert(t, text, options, asNginx(), routefeed.To(old))
+		require.NoError(t, err)
+		require.Equal(t, string(result.YAML()), string(converted(t, text, options, asNginx()).YAML()), "the same input gives the same output")
+		requireAccepted(t, result)
+		if result.Proof.Exact() {
+			exact++
+		}
+		now := tableOf(t, result)
+		for range 100 {
+			req := r.Request()
+			if req.URL.Scheme, req.Host = "http", req.URL.Hostname(); !plainPath.MatchString(req.URL.EscapedPath()) || req.Host != strings.ToLower(strings.TrimSuffix(req.Host, ".")) {
+				continue
+			}
+			was, is := inspect.Follow(old, memory.Scope{}, req), inspect.Follow(now, memory.Scope{}, req)
+			if result.Proof.Exact() && !strings.Contains(was.String(), "404") {
+				require.Equal(t, plainly(was), plainly(is), "seed %d: %s", seed, req.URL)
+			}
+			for _, to := range is.Destinations {
+				opened := to.Forwarded != nil && len(to.Guards) == 0 && slices.ContainsFunc(was.Destinations, func(d inspect.Destination) bool {
+					return len(d.Guards) > 0 && d.Forwarded != nil && d.Target.Name == to.Target.Name && d.Target.Namespace == to.Target.Namespace
+				})
+				require.False(t, opened, "seed %d: %s has lost its guard", seed, req.URL)
+			}
+		}
+	}
+	assert.Positive(t, exact)
+}
+
+func TestImpliedBehaviourIsKept(t *testing.T) {
+	regex := map[string]string{"use-regex": "true"}
+	for name, c := range map[string]struct {
+		text string
+		want map[string]string
+	}{
+		"the redirect to HTTPS": {
+			ingress("a/web", nil, "tls: [{hosts: [a.test], secretName: key}]", "a.test / Prefix web"),
+			map[string]string{"http://a.test/x": "redirect 308 to https://a.test/x", "https://a.test/x": "a/web:80"},
+		},
+		"a host keeps its requests": {
+			ingress("a/web", nil, "", "a.test /x Prefix web") + ingress("b/rest", nil, "", "- / Prefix rest"),
+			map[string]string{"http://a.test/y": "no route", "http://b.test/y": "b/rest:80"},
+		},
+		"patterns of two namespaces keep their order": {
+			ingress("a/short", regex, "", "a.test /a.* Specific short") + ingress("b/long", regex, "", "a.test /a/[0-9]+ Specific long"),
+			map[string]string{"http://a.test/A/1": "b/long:80", "http://a.test/a/x": "a/short:80"},
+		},
+		"a canary takes no longer path": {
+			ingress("a/web", regex, "", "a.test /a Prefix web", "a.test /a/b Prefix deep") +
+				ingress("a/next", map[string]string{"canary": "true", "canary-by-header": "X-Next", "canary-by-header-value": "1"}, "", "a.test /a Prefix next"),
+			map[string]string{"http://a.test/a X-Next 1": "a/next:80", "http://a.test/a/b X-Next 1": "a/deep:80"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := converted(t, c.text, edge, asNginx())
+			assert.Empty(t, result.Proof.Differences)
+			requireAccepted(t, result)
+			table := tableOf(t, result)
+			for request, want := range c.want {
+				words := strings.Fields(request)
+				assert.Equal(t, want, outcome(t, table, words[0], words[1:]...), request)
+			}
+		})
+	}
+}
+
+func TestPortableTakesPrefixesAndSaysSo(t *testing.T) {
+	text := ingress("a/web", map[string]string{"use-regex": "true"}, "", "a.test /api Specific web")
+	requireExact(t, converted(t, text, edge, asNginx()))
+	result := converted(t, text, convert.Options{GatewayClass: "edge", Portable: true}, asNginx())
+	assert.Empty(t, result.Proof.Features)
+	require.Len(t, result.Proof.Differences, 1)
+	assert.Regexp(t, `^(?i)http://a.test/api`, result.Proof.Differences[0].Request.URL)
+}
+
+func TestGuardsNeverOpen(t *testing.T) {
+	office, err := policy.ParseNetworks("10.0.0.0/8")
+	require.NoError(t, err)
+	allow := shaping("admin", func(route *source.IngressValues) {
+		route.AddFilters(policy.AddressList.Filter(source.AnnotationExtension("example.com/allow"), policy.Addresses{Allow: office}))
+	})
+	open := ingress("a/open", nil, "", "a.test / Prefix web")
+
+	result := converted(t, open+ingress("a/admin", nil, "", "a.test /admin Prefix web"), edge, allow)
+	requireExact(t, result)
+	assert.Equal(t, "a/web:80 behind allow only 10.0.0.0/8 (RoutePolicy admin)", outcome(t, tableOf(t, result), "http://a.test/admin"))
+
+	result = converted(t, open+ingress("a/admin", map[string]string{"configuration-snippet": "deny all;"}, "", "a.test /admin Prefix web"), edge, asNginx())
+	assert.False(t, result.Proof.Exact())
+	assert.Contains(t, string(result.YAML()), "# TODO: this rule answers 500")
+	assert.Contains(t, outcome(t, tableOf(t, result), "http://a.test/admin"), "ReplaceMe")
+	requireAccepted(t, result)
+
+	// A prefix is narrower than the pattern that it stands for.
+	result = converted(t, open+ingress("a/admin", map[string]string{"rewrite-target": "/admin/$2"}, "", "a.test /admin(/|$)(.*) Specific web"),
+		convert.Options{GatewayClass: "edge", Portable: true}, asNginx(), allow)
+	table := tableOf(t, result)
+	assert.Contains(t, outcome(t, table, "http://a.test/admin/x"), "behind allow only")
+	assert.Contains(t, outcome(t, table, "http://a.test/adMin/x"), "ReplaceMe")
+	assert.Equal(t, "a/web:80", outcome(t, table, "http://a.test/other"))
+
+	// An open wildcard comes to cover more labels, and so hosts of the guarded rule.
+	owner := shaping("open", func(route *source.IngressValues) { route.OwnsHost = true })
+	result = converted(t, ingress("a/open", nil, "", "*.test / Prefix web")+ingress("a/admin", nil, "", "- / Prefix web"), edge, allow, owner)
+	assert.Contains(t, outcome(t, tableOf(t, result), "http://deep.b.test/"), "ReplaceMe", "the wildcard now covers more labels")
+}
+
+func TestOutputFitsTheLimits(t *testing.T) {
+	var text string
+	var paths []string
+	for i := range 70 {
+		text += ingress(fmt.Sprint("team-", i%3, "/web-", i), nil, fmt.Sprintf("tls: [{hosts: [h%d.test], secretName: key-%[1]d}]", i), fmt.Sprintf("h%d.test / Prefix web", i))
+		paths = append(paths, fmt.Sprintf("long.test /p%d Prefix s%[1]d", i))
+	}
+	result := converted(t, text+ingress("team-0/long", nil, "", paths...), edge)
+	requireExact(t, result)
+	assert.Equal(t, map[string]int{"Gateway": 1, "ListenerSet": 1, "HTTPRoute": 75, "ReferenceGrant": 6}, kindsOf(result))
+}
+
+func TestAnnotationsGoWhereTheyAreRead(t *testing.T) {
+	const issuer, ttl, target = "cert-manager.io/cluster-issuer", "external-dns.alpha.kubernetes.io/ttl", "external-dns.alpha.kubernetes.io/target"
+	web := func(name, host string, annotations map[string]string) string {
+		annotations[target] = "lb.test"
+		return ingress(name, annotations, "tls: [{hosts: ["+host+"], secretName: "+host+"}]", host+" / Prefix web")
+	}
+	result := converted(t, web("a/issued", "a.test", map[string]string{issuer: "acme", ttl: "60"})+web("a/bought", "b.test", map[string]string{}), edge)
+	requireExact(t, result)
+	with := func(key string) (objects []string) {
+		for _, o := range result.Objects {
+			if strings.Contains(o.YAML, key) {
+				objects = append(objects, o.Kind+" "+o.Name)
+			}
+		}
+		return objects
+	}
+	assert.Equal(t, []string{"ListenerSet edge-listeners"}, with(issuer), "cert-manager must not take over the bought certificate")
+	assert.Equal(t, []string{"HTTPRoute issued"}, with(ttl))
+	assert.Equal(t, []string{"Gateway edge"}, with(target))
+}
+
+func TestExistingGateway(t *testing.T) {
+	gateway := func(from string) string {
+		return `{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge, namespace: infra},
+ spec: {gatewayClassName: c, listeners: [{name: web, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: ` + from + `}}}]}}`
+	}
+	route := func(host string) string {
+		return `
+---
+{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: other, namespace: infra},
+ spec: {parentRefs: [{name: edge}], hostnames: [` + host + `], rules: [{backendRefs: [{name: other, port: 80}]}]}}`
+	}
+	options, web := convert.Options{Gateway: source.ListenerName{Namespace: "infra", Gateway: "edge"}}, ingress("a/web", nil, "", "a.test / Prefix web")
+	result := converted(t, gateway("All")+route("b.test")+web, options)
+	requireExact(t, result)
+	assert.Equal(t, map[string]int{"HTTPRoute": 1}, kindsOf(result))
+	assert.Contains(t, result.Objects[0].YAML, "{name: edge, namespace: infra, sectionName: web}")
+
+	assert.NotEmpty(t, converted(t, gateway("Same")+web, options).Proof.Differences, "the Gateway does not admit the namespace")
+	assert.NotEmpty(t, converted(t, gateway("All")+route("a.test")+web, options).Proof.Differences, "another route has the host")
+	result = converted(t, web, options)
+	assert.Empty(t, result.Proof.Differences)
+	assert.NotEmpty(t, result.Proof.Doubts, "the Gateway is not in the input")
+}
+
+func TestClassesKeepTheirAddresses(t *testing.T) {
+	text := ingress("a/out", nil, "ingressClassName: public", "a.test / Prefix web") + ingress("a/in", nil, "ingressClassName: private", "a.test / Prefix admin")
+	result := converted(t, text, edge)
+	assert.Equal(t, 2, kindsOf(result)["Gateway"])
+	assert.Empty(t, result.Proof.Differences)
+	assert.Len(t, result.Proof.Doubts, 2)
+	requireExact(t, converted(t, text, convert.Options{GatewayClass: "edge", IngressClass: "public"}))
+	_, err := tryConvert(t, text, convert.Options{Gateway: source.ListenerName{Namespace: "infra", Gateway: "edge"}})
+	assert.ErrorIs(t, err, convert.ErrSeveralClasses)
+}
+
+func TestStreamsAreConvertedOrShown(t *testing.T) {
+	stream := func(name string, match source.StreamMatch, filters ...source.Filter) routefeed.Option {
+		return shaping(name, func(route *source.IngressValues) { route.Stream, route.Filters = &match, filters })
+	}
+	text := ingress("a/tls", nil, "", "db.test / Prefix db") + ingress("a/tcp", nil, "", "- / Prefix queue")
+	tls := stream("tls", source.StreamMatch{Protocol: source.ProtocolTLS})
+	result := converted(t, text, edge, tls, stream("tcp", source.StreamMatch{Protocol: source.ProtocolTCP, Port: 5672}))
+	requireExact(t, result)
+	assert.Equal(t, map[string]int{"Gateway": 1, "TLSRoute": 1, "TCPRoute": 1}, kindsOf(result))
+
+	result = converted(t, text, edge, tls, stream("tcp", source.StreamMatch{Protocol: source.ProtocolTCP, Port: 5672}, source.Filter{Extension: &source.Extension{Kind: "Login"}}))
+	assert.Zero(t, kindsOf(result)["TCPRoute"])
+	require.Len(t, result.Proof.Differences, 1)
+	assert.Equal(t, "tcp://*:5672", result.Proof.Differences[0].Request.URL)
+}
+
+func TestGRPCGetsItsOwnKind(t *testing.T) {
+	result := converted(t, ingress("a/rpc", nil, "", "a.test / Prefix rpc"), edge, shaping("rpc", func(route *source.IngressValues) { route.GRPC = &source.GRPCMatch{} }))
+	requireExact(t, result)
+	assert.Equal(t, 1, kindsOf(result)["GRPCRoute"])
+}
+
+func TestExperimentalFieldsOnlyIfAsked(t *testing.T) {
+	text, login := ingress("a/web", nil, "", "a.test / Prefix web"), shaping("web", func(route *source.IngressValues) {
+		route.Retry = &source.Retry{Attempts: 2, Codes: []int{502, 503}, Backoff: 1500 * time.Millisecond}
+		route.AddFilters(policy.Affinity.Filter(source.Extension{}, policy.Session{Name: "s"}),
+			policy.ExternalLogin.Filter(source.Extension{Kind: "Login"}, policy.External{
+				Service: &policy.Service{Namespace: "a", Name: "login", Port: 80}, URL: "/check$request_uri", Method: "$request_method", Only200: true, Relay: true,
+				RequestHeaders: []string{"Authorization", "Cookie"}, Headers: []policy.Header{{Name: "Host", Value: "$http_host"}}, ResponseHeaders: []string{"X-User"},
+			}).In("a"))
+	})
+	standard := converted(t, text, edge, login)
+	requireAccepted(t, standard)
+	assert.Equal(t, 1, kindsOf(standard)["RoutePolicy"])
+	assert.Len(t, standard.Proof.Differences, 1)
+
+	experimental := converted(t, text, convert.Options{GatewayClass: "edge", Experimental: true}, login)
+	assert.True(t, experimental.Proof.Exact(), experimental.Proof)
+	assert.Equal(t, []string{"HTTPRouteExternalAuth", "HTTPRouteRetry", "SessionPersistence"}, experimental.Proof.Features)
+}
+
+func TestTextStaysText(t *testing.T) {
+	for _, value := range []string{"yes", "010", "a: b # c", `it's "\n"`, "{x}, [y]", "é", "*a", "~"} {
+		requireExact(t, converted(t, ingress("a/web", nil, "", "a.test / Prefix web"), edge, shaping("web", func(route *source.IngressValues) {
+			route.AddFilters(source.Filter{RequestHeaders: &source.HeaderFilter{Set: []source.Header{{Name: "X-A", Value: value}}}})
+		})))
+	}
+}
+
+func TestTestsPinTheOldBehaviour(t *testing.T) {
+	var text string
+	for _, name := range []string{"ingresses", "services"} {
+		data, err := os.ReadFile("../../examples/migration/" + name + ".yaml")
+		require.NoError(t, err)
+		text += "\n---\n" + string(data)
+	}
+	old, now := inspect.New(), inspect.New()
+	result := converted(t, text, edge, asNginx(), routefeed.To(old))
+	load(t, string(result.YAML()), routefeed.To(now), routefeed.Resolve(routepolicy.New()))
+	file, err := result.Tests(t.Context())
+	require.NoError(t, err)
+	suite, err := inspect.ParseSuite("tests.yaml", file)
+	require.NoError(t, err, string(file))
+	failing := func(in *inspect.Inspector) (urls []string) {
+		results := in.Test(suite)
+		assert.Greater(t, len(results), 6)
+		for _, r := range results {
+			if !r.Passed {
+				urls = append(urls, r.Request.URL)
+			}
+		}
+		return urls
+	}
+	assert.Empty(t, failing(old))
+	assert.Equal(t, []string{"http://api.example.com/orderS", "http://api.example.com/orders//"}, failing(now))
+}

@@ -1,0 +1,170 @@
+package convert
+
+import (
+	"cmp"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
+	"github.com/routefeed/routefeed/source/reach"
+)
+
+// canGuard reports whether a RoutePolicy can say just what p does, beside the others.
+func (b *body) canGuard(p *source.Policy, others []*source.Policy) bool {
+	if p == nil || p.Problem() != nil || p.Namespace != "" && p.Namespace != b.namespace {
+		return false
+	}
+	var spec policy.Spec
+	for _, other := range others {
+		spec.Add(other)
+	}
+	return spec.Add(p)
+}
+
+// guardLines returns the filter that names a RoutePolicy, which it writes unless the
+// namespace has an equal one. A controller that does not know the kind refuses.
+func (b *body) guardLines(guards []*source.Policy) (lines block) {
+	if i := slices.IndexFunc(guards, isExternalAuth); i >= 0 && b.options.Experimental && b.kind == "HTTPRoute" {
+		lines.item(b.externalAuth(guards[i])...)
+		guards = slices.Delete(guards, i, i+1)
+	}
+	if len(guards) == 0 {
+		return lines
+	}
+	// Each object counts its own requests, so only its own rules share a policy.
+	meaning := []string{b.route.Origin.ID()}
+	for _, p := range guards {
+		meaning = append(meaning, p.Meaning())
+	}
+	kind, name := policy.Resource.Kind, source.JoinID(meaning...)
+	if !b.dry {
+		id := objectID{kind.Kind, b.namespace, name}
+		if b.policies[id] == "" {
+			b.policies[id] = b.writePolicy(guards)
+		}
+		name = b.policies[id]
+	}
+	lines.item("type: ExtensionRef", "extensionRef: "+flow("group", kind.Group, "kind", kind.Kind, "name", scalar(name)))
+	return lines
+}
+
+// isExternalAuth reports whether the API's own filter asks just as p does.
+func isExternalAuth(p *source.Policy) bool {
+	e, ok := policy.ExternalLogin.Get(p)
+	path, keepsURI := strings.CutSuffix(string(e.URL), "$request_uri")
+	if !ok || !keepsURI || strings.Contains(path, "$") || e.Service == nil || e.MaxBody > math.MaxUint16 || len(e.RequestHeaders) == 0 || e.RequestHeaders[0] != "Authorization" {
+		return false
+	}
+	return reflect.DeepEqual(e, policy.External{
+		URL: e.URL, Service: e.Service, Method: "$request_method", RequestHeaders: e.RequestHeaders, Headers: []policy.Header{{Name: "Host", Value: "$http_host"}},
+		MaxBody: e.MaxBody, Only200: true, Relay: true, ResponseHeaders: e.ResponseHeaders, AllResponseHeaders: len(e.ResponseHeaders) == 0,
+	})
+}
+
+func (b *body) externalAuth(p *source.Policy) block {
+	e, _ := policy.ExternalLogin.Get(p)
+	b.use("HTTPRouteExternalAuth")
+	fields := block{"protocol: HTTP", "backendRef: " + flow(b.reference(&p.Services[0])...), "http: " + flow(
+		"path", scalar(strings.TrimSuffix(string(e.URL), "$request_uri")), "allowedHeaders", list(e.RequestHeaders[1:]), "allowedResponseHeaders", list(e.ResponseHeaders))}
+	if e.MaxBody > 0 {
+		fields = append(fields, "forwardBody: "+flow("maxSize", number(e.MaxBody)))
+	}
+	lines := block{"type: ExternalAuth"}
+	lines.add("externalAuth", fields)
+	return lines
+}
+
+func (b *body) writePolicy(guards []*source.Policy) (name string) {
+	kind := policy.Resource.Kind
+	var spec policy.Spec
+	for _, p := range guards {
+		spec.Add(p)
+		for _, t := range p.Services {
+			b.allow(kind, b.namespace, serviceKind, t.Namespace, t.Name)
+		}
+		for _, s := range p.Secrets {
+			b.allow(kind, b.namespace, secretKind, s.Namespace, s.Name)
+		}
+	}
+	text, _ := yaml.Marshal(spec) // it is plain data
+	name = b.name(kind.Kind, b.namespace, b.route.Origin.Name)
+	b.use(kind.String())
+	b.objects = append(b.objects, head{
+		apiVersion: kind.Group + "/" + policy.Resource.Versions[0], kind: kind.Kind, namespace: b.namespace, name: name,
+		comments: []string{comment("From %s. Only routefeed's Gateway applies this kind; any other answers its rules with 500.", b.route.Origin.Ref)},
+	}.with(strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")))
+	return name
+}
+
+func peerOf(route *source.IngressValues) (peer policy.Peer) {
+	for f := range route.AllFilters() {
+		if own, ok := policy.BackendTLS.Get(f.Policy); ok {
+			peer = own
+		}
+	}
+	return peer
+}
+
+func speaksTLS(route *source.IngressValues) bool {
+	scheme := upstreamOf(route).Scheme
+	return scheme == reach.HTTPS || scheme == reach.GRPCS
+}
+
+func speaksGRPC(route *source.IngressValues) bool {
+	scheme := upstreamOf(route).Scheme
+	return route.GRPC != nil || scheme == reach.GRPC || scheme == reach.GRPCS
+}
+
+// trustBackends reports whether a BackendTLSPolicy checks at least what the route does.
+func (b *body) trustBackends() bool {
+	peer := peerOf(b.route)
+	return !peer.Verify || speaksTLS(b.route) && peer.Secret != nil && peer.CAs == "" && isHost(peer.Name) &&
+		!slices.ContainsFunc(b.route.Targets, func(t source.Target) bool { return t.Namespace != cmp.Or(peer.Secret.Namespace, namespaceOf(b.route)) })
+}
+
+// noteProtocol writes what it takes to reach the targets by TLS or HTTP/2.
+func (b *body) noteProtocol() {
+	for _, t := range b.route.Targets {
+		switch {
+		case b.dry || t.Invalid != nil || t.Resource != nil:
+		case speaksTLS(b.route):
+			b.writeTrust(&t)
+		case speaksGRPC(b.route) && b.kind != "GRPCRoute":
+			b.doubt(b.route, "the host has other routes than gRPC, so this is an HTTPRoute; give port %d of Service %s/%s the appProtocol kubernetes.io/h2c", portOf(&t), t.Namespace, t.Name)
+		}
+	}
+}
+
+func (b *body) writeTrust(t *source.Target) {
+	const kind = "BackendTLSPolicy"
+	section := t.PortName
+	for _, change := range b.shared {
+		if backend := change.New.(*source.Backend); backend.BackendID == b.route.Backend(t) {
+			section = backend.PortName
+		}
+	}
+	id := objectID{section, t.Namespace, t.Name}
+	if b.trusts[id] {
+		return
+	}
+	b.trusts[id] = true
+	b.use(kind)
+	var spec, targets, validation block
+	targets.item(`{group: "", ` + flow("kind", "Service", "name", scalar(t.Name), "sectionName", scalar(section))[1:])
+	if peer := peerOf(b.route); peer.Verify && b.trustBackends() {
+		validation = block{"hostname: " + scalar(peer.Name), `caCertificateRefs: [{group: "", kind: Secret, name: ` + scalar(peer.Secret.Name) + "}]"}
+	} else {
+		validation = block{comment("TODO: a Gateway verifies the backend. Name its host, and its CA in caCertificateRefs."),
+			"hostname: " + scalar(t.Name+"."+t.Namespace+".svc"), "wellKnownCACertificates: System"}
+		b.doubt(b.route, "a Gateway verifies the certificate of Service %s/%s; complete its BackendTLSPolicy", t.Namespace, t.Name)
+	}
+	spec.add("targetRefs", targets)
+	spec.add("validation", validation)
+	b.objects = append(b.objects, head{kind: kind, namespace: t.Namespace, name: b.name(kind, t.Namespace, t.Name),
+		comments: []string{comment("From %s.", b.route.Origin.Ref)}}.with(spec))
+}

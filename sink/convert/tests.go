@@ -1,0 +1,137 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/sink"
+	"github.com/routefeed/routefeed/sink/inspect"
+	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
+)
+
+// Tests returns a file of route tests that pins what the input does: a request for each
+// rule by each scheme, and one for each difference. So the output fails those that show
+// a difference in where a request goes. It leaves out the requests that fail.
+func (r *Result) Tests(ctx context.Context) ([]byte, error) {
+	table, all := memory.New(), &sink.Batch{Complete: true}
+	var requests []inspect.Request
+	for _, c := range r.classes {
+		for _, route := range c.routes {
+			all.Changes = append(all.Changes, sink.Change{Key: source.KeyOf(route), New: route})
+			requests = append(requests, sampleOf(route, false))
+			if hasTLS(route) {
+				requests = append(requests, sampleOf(route, true))
+			}
+		}
+	}
+	if err := table.Apply(ctx, all); err != nil {
+		return nil, err
+	}
+	for _, d := range r.Proof.Differences {
+		requests = append(requests, d.Request)
+	}
+	var tests block
+	seen := map[string]bool{}
+	for _, asked := range requests {
+		request, err := http.NewRequestWithContext(ctx, asked.Method, asked.URL, nil)
+		if err != nil || seen[asked.String()] || !strings.HasPrefix(asked.URL, "http") {
+			continue
+		}
+		seen[asked.String()] = true
+		lines := block{"url: " + scalar(asked.URL)}
+		if asked.Method != http.MethodGet {
+			lines = append(lines, "method: "+scalar(asked.Method))
+		}
+		var headers block
+		for _, h := range asked.Headers {
+			request.Header.Add(h.Name, h.Value)
+			headers = append(headers, scalar(h.Name)+": "+scalar(h.Value))
+		}
+		lines.add("headers", headers)
+		o := inspect.Follow(table, memory.Scope{}, request)
+		if o.Matched && o.Destinations[0].Location != "" && slices.ContainsFunc(o.Route.Filters, respells) &&
+			(strings.HasSuffix(asked.URL, "/") || strings.Count(o.Destinations[0].Location, ":") > 1) {
+			continue // only the old controller spells it so
+		}
+		if expected := expectation(o); expected != nil {
+			tests.item(append(lines, expected...)...)
+		}
+	}
+	if len(tests) == 0 {
+		return nil, errors.New("no request reaches a backend or a redirect, so there is nothing to test")
+	}
+	file := block{comment("What the routes did before they were converted."), "version: 1"}
+	file.add("tests", tests)
+	return []byte(file.String()), nil
+}
+
+// sampleOf returns a request that is likely to meet the route. Whatever takes it is pinned.
+func sampleOf(route *source.IngressValues, secure bool) inspect.Request {
+	host, path := route.Host, route.Path
+	if host == "" {
+		host = "other.invalid"
+	} else if hostname.IsWildcard(host) {
+		host = "other" + host[1:]
+	}
+	if route.PathType == source.PathRegexp {
+		if path = "/" + strings.TrimPrefix(shapeOf(path).literal, "/"); pathRewriteOf(route, secure) != nil {
+			path = strings.TrimSuffix(path, "/") + "/x"
+		}
+	}
+	if route.PathType == source.PathPrefix && path == "/" {
+		path = "/other"
+	}
+	r := inspect.Request{Method: route.Method, URL: source.UsualDoor(secure).Scheme() + "://" + host + path}
+	if r.Method == "" {
+		r.Method = http.MethodGet
+	}
+	for _, p := range route.Headers {
+		if !p.Regexp && !slices.ContainsFunc(r.Headers, func(h source.Header) bool { return h.Name == p.Name }) {
+			r.Headers = append(r.Headers, source.Header{Name: p.Name, Value: p.Value})
+		}
+	}
+	return r
+}
+
+func expectation(o inspect.Outcome) block {
+	if !o.Matched {
+		return block{"noRoute: true"}
+	}
+	first := o.Destinations[0]
+	if first.Location != "" && len(o.Destinations) == 1 {
+		return block{"redirect: " + scalar(first.Location), "status: " + number(first.Status)}
+	}
+	var names []string
+	shares := map[string]float64{}
+	for _, d := range o.Destinations {
+		if d.Forwarded == nil {
+			return nil
+		}
+		name := d.Target.Namespace + "/" + d.Target.Name
+		if d.Target.Port != 0 {
+			name += ":" + number(d.Target.Port)
+		}
+		if shares[name] += d.Share; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	lines := block{"backend: " + scalar(names[0])}
+	if len(names) > 1 {
+		var pairs []string
+		for _, name := range names {
+			pairs = append(pairs, scalar(name), fmt.Sprint(int64(math.Ceil(shares[name]*1e4-1e-6))))
+		}
+		lines = block{"backends: " + flow(pairs...)}
+	}
+	if f := first.Forwarded; f.Rewritten && !slices.ContainsFunc(o.Destinations, func(d inspect.Destination) bool { return d.Forwarded.Host+d.Forwarded.Path != f.Host+f.Path }) {
+		lines = append(lines, "host: "+scalar(f.Host), "path: "+scalar(f.Path))
+	}
+	return lines
+}
