@@ -47,17 +47,27 @@ func (r *resolver) resolve(o *resolve.Object) error {
 	if o.Is(kinds.Service) {
 		r.emitBackends(o)
 	}
-	if selection.Excluded(o) {
-		return nil
+	if !selection.Excluded(o) {
+		r.checkTargets(o)
 	}
+	return nil
+}
+
+func (r *resolver) checkTargets(o *resolve.Object) {
 	udp := udpTargets(o)
 	for t := range o.Targets() {
 		if t.Invalid == nil && (t.Type == source.TargetService || t.Type == source.TargetPodPort || t.Type == "") {
 			r.checkTarget(o, t, udp[t])
 		}
 	}
-	return nil
 }
+
+// Input returns what a resolver that calls [Check] must list among its inputs.
+func Input() resolve.Dependency { return services }
+
+// Check checks the targets of an object whose kind has no adapter, so that the
+// resolver "endpoints" does not run on it.
+func Check(o *resolve.Object) { (&resolver{noSlices: true}).checkTargets(o) }
 
 func udpTargets(o *resolve.Object) (targets map[*source.Target]bool) {
 	for i := range o.Routes {

@@ -83,7 +83,7 @@ func (ing *ingress) readAnnotations() bool {
 func (ing *ingress) sortAnnotations(a keys) {
 	for key := range ing.Origin.Annotations.All() {
 		name, ours := strings.CutPrefix(key, prefix)
-		if k, known := annotationsByName[name]; ours && known && k.Support != Refused && !k.elsewhere {
+		if k, known := annotationsByName[name]; ours && known && k.Support != Refused {
 			ing.Annotation(name)
 			k.report(a)
 		}

@@ -71,6 +71,7 @@ func (ing *ingress) serveAll(locations []location) {
 	for _, l := range won {
 		ing.serve(l, won)
 	}
+	ing.passThrough(won)
 	ing.serveForClass()
 	for _, l := range lost {
 		ing.concede(l)

@@ -80,6 +80,7 @@ type resolver struct {
 	defaultServer             bool
 	classes                   dialect.Classes
 	configMap, defaultBackend source.Ref
+	services                  []serviceMap
 	// presets are keys of the ConfigMap that options have set.
 	presets map[string]string
 
@@ -105,6 +106,13 @@ func New(opts ...Option) resolve.Resolver {
 	}
 	if r.configMap.Name != "" {
 		d.Inputs, d.Brings = append(d.Inputs, r.followConfigMap()), []resolve.Resolver{r.configMapReporter()}
+	}
+	entry := &source.Entry{}
+	if len(r.classes.Names) > 0 {
+		entry.Class = r.classes.Names[0]
+	}
+	for _, m := range r.services {
+		d.Brings = append(d.Brings, m.resolver(entry))
 	}
 	return d.Resolver(r.classes)
 }

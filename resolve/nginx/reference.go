@@ -27,8 +27,6 @@ type Key struct {
 
 	// usual is a value that asks for what happens anyway.
 	usual string
-	// elsewhere is set if another resolver reads the key.
-	elsewhere bool
 }
 
 // Annotations returns all those of ingress-nginx 1.15, sorted by name.
@@ -113,7 +111,7 @@ var annotationKeys = sorted(sharedKeys,
 	group(Done, "the cookies of ingress-nginx are not understood, so sessions start anew once", `affinity`),
 	group(Done, "a session stays for as long as its endpoint, as with persistent", `affinity-mode`),
 	group(Done, "FCGI closes the route", `backend-protocol`),
-	[]Key{{Name: "ssl-passthrough", Support: Done, Note: "in Gateway mode", elsewhere: true}},
+	group(Done, "in Gateway mode; address lists hold for it too, and a login on the same Ingress closes it", passthrough),
 	group(NoEffect, "", `auth-keepalive auth-keepalive-requests auth-keepalive-share-vars auth-keepalive-timeout enable-access-log enable-rewrite-log
 		http2-push-preload modsecurity-transaction-id fastcgi-index fastcgi-params-configmap`),
 	group(Reported, "the proxy manages its connections itself", `connection-proxy-header=keep-alive`),

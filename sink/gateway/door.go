@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/sink/handler"
 	"github.com/routefeed/routefeed/sink/memory"
 )
 
@@ -103,16 +104,16 @@ func (k *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	d, open := k.choose(host)
 	switch {
 	case d == nil:
-		http.Error(w, "no listener serves this host", http.StatusNotFound)
+		handler.Refuse(w, r, http.StatusNotFound, "no listener serves this host")
 	case !k.secure:
 		scope := d.scope
 		scope.Ingresses = scope.Ingresses || open
 		k.server.proxy.ServeIn(scope, w, r)
 	case d.stream || !k.leadsTo(hostOf(r.TLS.ServerName), host, d):
-		http.Error(w, "this connection is for another host", http.StatusMisdirectedRequest)
+		handler.Refuse(w, r, http.StatusMisdirectedRequest, "this connection is for another host")
 	case !d.admits(r.TLS):
 		w.Header().Set("Connection", "close")
-		http.Error(w, "the listener's TLS settings have changed; connect again", http.StatusMisdirectedRequest)
+		handler.Refuse(w, r, http.StatusMisdirectedRequest, "the listener's TLS settings have changed; connect again")
 	default:
 		k.server.proxy.ServeIn(d.scope, w, r)
 	}

@@ -17,8 +17,14 @@ import (
 // Follow returns what becomes of a request by the routes of a table. It is the
 // proxy's own evaluation, for each target in turn, with every policy taken to
 // have its handler. The request's RemoteAddr, if set, is the client.
+//
+// A URL such as tls://host, tcp://host:5432 or udp://host:53 stands for a stream.
+// The outcome's route then has Stream set, as it has for HTTPS that a TLS route takes.
 func Follow(table *memory.Table, scope memory.Scope, r *http.Request) Outcome {
 	match, _ := table.LookupIn(scope, r)
+	if o, ok := streamOutcome(table, scope, r, match.Route); ok {
+		return o
+	}
 	o := follow(match.Route, scope, r)
 	for i := range o.Destinations {
 		if d := &o.Destinations[i]; d.Forwarded != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // A connection is what a stream route is chosen by.
@@ -85,11 +86,10 @@ func followStream(table *memory.Table, route *source.StreamRoute, c connection, 
 		}
 		d.Forwarded = &Forwarded{Host: c.serverName}
 		d.Backend, _ = table.StreamBackend(route, d.Target)
-		switch guard := route.Barrier(d.Target, client, func(*source.Filter) bool { return true }); {
-		case guard == nil, guard.IsUnread():
-		case guard.Policy.Phase != source.PhaseAddress:
+		switch {
+		case slices.ContainsFunc(guardsOf(&d.verdict), func(f *source.Filter) bool { return !f.IsUnread() && !policy.OnStreams(f) }):
 			d.Forwarded, d.Failure = nil, "a guard needs a request, which a stream does not have"
-		case client.IsValid():
+		case client.IsValid() && d.Failure == "" && route.Barrier(d.Target, client, policy.OnStreams) != nil:
 			d.Forwarded, d.Failure = nil, "a guard refuses the client"
 		}
 	}

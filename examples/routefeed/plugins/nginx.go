@@ -16,6 +16,8 @@ type NginxConfig struct {
 	WithoutSSLRedirect bool   `json:"withoutSSLRedirect" doc:"redirect to HTTPS only where an annotation asks for it, as with ssl-redirect: \"false\" in the ConfigMap"`
 	ConfigMap          string `json:"configMap" doc:"follow the controller's ConfigMap, NAMESPACE/NAME"`
 	DefaultBackend     string `json:"defaultBackend" doc:"send what no rule takes to this Service, NAMESPACE/NAME"`
+	TCPServices        string `json:"tcpServices" doc:"open the TCP ports of this ConfigMap, NAMESPACE/NAME"`
+	UDPServices        string `json:"udpServices" doc:"open the UDP ports of this ConfigMap, NAMESPACE/NAME"`
 	DefaultServer      bool   `json:"defaultServer" doc:"answer /healthz on hosts that no Ingress names, as the controller does; for a proxy"`
 }
 
@@ -36,7 +38,10 @@ func (c *NginxConfig) Resolver() (resolve.Resolver, error) {
 	for _, ref := range []struct {
 		key, text string
 		option    func(namespace, name string) nginx.Option
-	}{{"configMap", c.ConfigMap, nginx.WithConfigMap}, {"defaultBackend", c.DefaultBackend, nginx.WithDefaultBackend}} {
+	}{
+		{"configMap", c.ConfigMap, nginx.WithConfigMap}, {"defaultBackend", c.DefaultBackend, nginx.WithDefaultBackend},
+		{"tcpServices", c.TCPServices, nginx.WithTCPServices}, {"udpServices", c.UDPServices, nginx.WithUDPServices},
+	} {
 		if ref.text == "" {
 			continue
 		}

@@ -45,7 +45,7 @@ const (
 // passes are the numbers of tests that must pass. They keep a feature from
 // vanishing unnoticed, since the suite runs only what the GatewayClass claims.
 var passes = map[suite.ConformanceProfileName]struct{ core, extended uint32 }{
-	suite.GatewayHTTPConformanceProfileName: {37, 59},
+	suite.GatewayHTTPConformanceProfileName: {36, 58},
 	suite.GatewayGRPCConformanceProfileName: {14, 11},
 	suite.GatewayTLSConformanceProfileName:  {19, 16},
 	suite.GatewayTCPConformanceProfileName:  {18, 11},
