@@ -83,6 +83,8 @@ type Sink struct {
 	scopes    map[string]source.Scope
 	held      int
 	contested bool
+	// sameInputs are the marks' other names for the inputs of those scopes.
+	sameInputs map[string]bool
 	// waits counts the batches in a row that have left something to clean up.
 	waits int
 }
@@ -106,7 +108,7 @@ func New(address string, key Key, opts ...Option) (*Sink, error) {
 	if err != nil {
 		return nil, fmt.Errorf("url: %w", err)
 	}
-	s := &Sink{admin: admin, key: key, owner: "routefeed", resync: time.Minute, fast: time.Second, slow: time.Minute}
+	s := &Sink{admin: admin, key: key, owner: "routefeed", resync: time.Minute, fast: time.Second, slow: time.Minute, sameInputs: map[string]bool{}}
 	for _, opt := range opts {
 		opt(s)
 	}

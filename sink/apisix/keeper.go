@@ -31,6 +31,7 @@ func (k *keeper) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []
 		if k.stored, err = api.list(ctx); err != nil {
 			return nil, err
 		}
+		k.findSameInputs(b, k.stored)
 		k.logUndone(api, written)
 	}
 	wanted := map[string]bool{}
@@ -43,7 +44,7 @@ func (k *keeper) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []
 		wanted[id] = true
 		switch {
 		case backend != nil:
-			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.put(ctx, api, id, stored, backend) }})
+			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.put(ctx, api, id, stored, change) }})
 		case stored == nil || k.owns(stored) && !k.hasOtherInput(stored):
 			jobs = append(jobs, job{change, func(ctx context.Context) error { return k.prune(ctx, api, id, stored) }})
 		}
@@ -72,7 +73,8 @@ func (k *keeper) logUndone(api *session, written map[string]*upstreamDoc) {
 	}
 }
 
-func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstreamDoc, b *source.Backend) error {
+func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstreamDoc, c *sink.Change) error {
+	b := subject(c)
 	if stored != nil && !k.owns(stored) {
 		return sink.Permanent(fmt.Errorf("the upstream %s exists without this sink's mark; delete it, or give the sink another owner", id))
 	}
@@ -81,7 +83,7 @@ func (k *keeper) put(ctx context.Context, api *session, id string, stored *upstr
 	}
 	policy := reach.Of(b)
 	policy.Scheme = schemeOf(b, policy.Scheme)
-	doc := &upstreamDoc{Name: conventionalName(b.BackendID), Labels: k.mark(b.BackendID), Nodes: endpointNodes(b), settings: settingsOf(policy)}
+	doc := &upstreamDoc{Name: conventionalName(b.BackendID), Labels: k.mark(c, stored), Nodes: endpointNodes(b), settings: settingsOf(policy)}
 	if k.externalNames {
 		doc.Nodes = append(doc.Nodes, externalNodes(b, policy)...)
 	}

@@ -26,6 +26,8 @@ const (
 	// These two are digests of the source's scope, and absent where that is empty.
 	inputLabel  = "routefeed/input"
 	limitsLabel = "routefeed/limits"
+	// uidLabel has the UID of the object behind a backend, if that has one.
+	uidLabel = "routefeed/uid"
 	// earlierLabel and a number hold a part of the values that a policy has replaced.
 	earlierLabel = "routefeed/earlier."
 
@@ -36,7 +38,7 @@ const (
 	policyScope = "policy"
 )
 
-var markLabels = []string{versionLabel, ownerLabel, scopeLabel, sourceLabel, namespaceLabel, nameLabel, inputLabel, limitsLabel}
+var markLabels = []string{versionLabel, ownerLabel, scopeLabel, sourceLabel, namespaceLabel, nameLabel, inputLabel, limitsLabel, uidLabel}
 
 func (s *Sink) scope() string {
 	if s.policyOnly {
@@ -45,12 +47,20 @@ func (s *Sink) scope() string {
 	return wholeScope
 }
 
-func (s *Sink) mark(id source.BackendID) map[string]string {
+// mark returns the labels for the backend of a change. The upstream may be nil.
+func (s *Sink) mark(c *sink.Change, stored *upstreamDoc) map[string]string {
+	id := subject(c).BackendID
 	mark := map[string]string{
 		versionLabel: markVersion, ownerLabel: s.owner, scopeLabel: s.scope(),
 		sourceLabel: url.PathEscape(id.Source), namespaceLabel: id.Namespace, nameLabel: id.Name,
 	}
 	input, limits := s.stamps(id.Source)
+	if stored != nil && s.sameInputs[inputOf(stored)] {
+		input = stored.Labels[inputLabel] // or each change of leader would rewrite all
+	}
+	if c.Origin != nil && c.Origin.UID != "" {
+		mark[uidLabel] = c.Origin.UID
+	}
 	if input != "" {
 		mark[inputLabel] = input
 	}

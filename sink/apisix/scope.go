@@ -32,7 +32,28 @@ func sourceOf(doc *upstreamDoc) string {
 // sources, such as another cluster.
 func (s *Sink) hasOtherInput(doc *upstreamDoc) bool {
 	input, _ := s.stamps(sourceOf(doc))
-	return doc.Labels[inputLabel] != "" && doc.Labels[inputLabel] != input
+	return doc.Labels[inputLabel] != "" && doc.Labels[inputLabel] != input && !s.sameInputs[inputOf(doc)]
+}
+
+func inputOf(doc *upstreamDoc) string { return source.JoinID(sourceOf(doc), doc.Labels[inputLabel]) }
+
+// findSameInputs notes the other addresses under which the feed's clusters have
+// been read, as by another replica. An object's UID proves that.
+func (s *Sink) findSameInputs(b *sink.Batch, stored map[string]*upstreamDoc) {
+	if !b.Complete {
+		return
+	}
+	sources := map[string]string{} // by UID
+	for _, c := range b.Changes {
+		if c.Origin != nil && c.Origin.UID != "" {
+			sources[c.Origin.UID] = c.Origin.Source
+		}
+	}
+	for _, doc := range stored {
+		if name, ok := sources[doc.Labels[uidLabel]]; ok && name == sourceOf(doc) && s.owns(doc) && s.hasOtherInput(doc) {
+			s.sameInputs[inputOf(doc)] = true
+		}
+	}
 }
 
 // sees reports whether the feed would have the backend and the policy behind a

@@ -63,6 +63,20 @@ func TestAnotherClusterDoesNotGetAnUpstream(t *testing.T) {
 	assert.Equal(t, nodeAt(3), r.Get(cartID, "nodes"))
 }
 
+func TestAClusterIsKnownUnderAnotherAddress(t *testing.T) {
+	r := start(t)
+	syncFrom := func(address string, backends ...*source.Backend) {
+		b := batch(true, backends...)
+		b.Scopes = map[string]source.Scope{"test": {Input: address}}
+		for i, backend := range backends {
+			b.Changes[i].Origin = &source.Origin{Ref: source.Ref{Source: "test"}, UID: "uid-" + backend.Name}
+		}
+		assert.Empty(t, r.with().apply(b).Failed)
+	}
+	syncFrom("one.test", backend("cart", 1), backend("gone", 1))
+	assert.Equal(t, []string{"DELETE routefeed_test_shop_gone_80"}, r.writesOf(func() { syncFrom("other.test", backend("cart", 1)) }))
+}
+
 func TestPolicyOnlySetsWhatThePolicyNames(t *testing.T) {
 	const secure = `{"name": "shop_cart_80", "labels": {"managed-by": "them"}, "nodes": [], "scheme": "https", "pass_host": "node", "retries": 9,
 		"timeout": {"connect": 1, "send": 2, "read": 3}, "checks": {"active": {"http_path": "/theirs", "http_method": "HEAD"}}}`

@@ -40,6 +40,7 @@ func (t *tuner) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []j
 	if err != nil {
 		return nil, err
 	}
+	t.findSameInputs(b, stored)
 	byName, services := map[string][]string{}, map[string]bool{}
 	for _, id := range slices.Sorted(maps.Keys(stored)) {
 		if services[serviceIn(stored[id].Name)] = true; stored[id].Labels[scopeLabel] != wholeScope { // which has its policy from its own sink
@@ -64,7 +65,7 @@ func (t *tuner) plan(ctx context.Context, api *session, b *sink.Batch) (jobs []j
 			refusal = sink.Permanent(fmt.Errorf("APISIX has no upstream for %s/%s, such as %s, so the policy has no effect; "+
 				"upstreams inside a route or a service are not changed", backend.Namespace, backend.Name, conventionalName(backend)))
 		}
-		jobs = append(jobs, job{change, func(ctx context.Context) error { return t.tune(ctx, api, backend, policy, docs, refusal) }})
+		jobs = append(jobs, job{change, func(ctx context.Context) error { return t.tune(ctx, api, change, policy, docs, refusal) }})
 	}
 	if !b.Complete {
 		return jobs, nil
@@ -119,13 +120,13 @@ func (t *tuner) due(b *sink.Batch) (due []*sink.Change) {
 	return due
 }
 
-func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID, policy reach.Policy, docs map[string]*upstreamDoc, refusal error) error {
+func (t *tuner) tune(ctx context.Context, api *session, c *sink.Change, policy reach.Policy, docs map[string]*upstreamDoc, refusal error) error {
 	for _, id := range slices.Sorted(maps.Keys(docs)) {
 		if t.contested && t.hasOtherInput(docs[id]) {
 			refusal = cmp.Or(refusal, sink.Permanent(fmt.Errorf("the upstream %s has its policy from another cluster; see its labels", id)))
 			continue
 		}
-		err := patch(ctx, api, id, docs[id], t.mark(backend), named(policy))
+		err := patch(ctx, api, id, docs[id], t.mark(c, docs[id]), named(policy))
 		if err != nil && !sink.IsPermanent(err) {
 			return err
 		}
@@ -133,7 +134,7 @@ func (t *tuner) tune(ctx context.Context, api *session, backend source.BackendID
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.tried[backend] = &outcome{policy, refusal}
+	t.tried[subject(c).BackendID] = &outcome{policy, refusal}
 	return refusal
 }
 

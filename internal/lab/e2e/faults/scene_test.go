@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -235,10 +236,13 @@ func (r *run) requireEqualsRebuild() {
 	})
 }
 
+// inputLabel differs with the relay that a feed reads its cluster through.
+var inputLabel = regexp.MustCompile(`"routefeed/input":"\w+",`)
+
 func upstreamsOf(server *apisixtest.Server) map[string]string {
 	upstreams := map[string]string{}
 	for _, id := range server.IDs() {
-		upstreams[id] = server.Get(id)
+		upstreams[id] = inputLabel.ReplaceAllString(server.Get(id), "")
 	}
 	return upstreams
 }
