@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/source"
@@ -18,6 +19,8 @@ var RedirectURL = source.NewGuard[URLRedirect]("redirect-url", source.PhaseAddre
 type URLRedirect struct {
 	Pattern     string `json:"pattern"`
 	Replacement string `json:"replacement"`
+	// Path, if set, rewrites the path first. The request itself keeps its own.
+	Path *source.PathRewrite `json:"path,omitempty"`
 	// Permanent answers GET with 301 and other methods with 308, not with 302 and 307.
 	Permanent bool `json:"permanent,omitempty"`
 }
@@ -40,6 +43,9 @@ func (u URLRedirect) Compile() func(*source.Request) (status int, location strin
 	}
 	return func(r *source.Request) (int, string) {
 		asked := r.Scheme + "://" + r.Host + r.URI()
+		if u.Path != nil {
+			asked = strings.TrimSuffix(r.Scheme+"://"+r.Host+u.Path.Apply(&source.IngressValues{}, r.Path)+"?"+r.Query, "?")
+		}
 		switch location := re.ReplaceAllString(asked, u.Replacement); {
 		case location == asked:
 			return 0, ""

@@ -113,13 +113,13 @@ func (m *middleware) apply(c *chain, ref reference) error {
 		return guard(c, ref, policy.BasicLogin, policy.Basic{
 			Secret: policy.Secret{Name: b.Secret}, AnyKey: true, Realm: cmp.Or(b.Realm, "traefik"), KeepHeader: !b.RemoveHeader, UserHeader: b.HeaderField,
 		})
+	case m.RedirectRegex != nil && !c.editsHeader("Host"):
+		r := m.RedirectRegex
+		return guard(c, ref, policy.RedirectURL, policy.URLRedirect{Pattern: r.Regex, Replacement: r.Replacement, Path: c.path, Permanent: r.Permanent})
 	case m.BasicAuth != nil, c.edited:
 		return errSeesEdits
 	case m.ForwardAuth != nil:
 		return guard(c, ref, policy.ExternalLogin, m.ForwardAuth.external())
-	case m.RedirectRegex != nil:
-		r := m.RedirectRegex
-		return guard(c, ref, policy.RedirectURL, policy.URLRedirect{Pattern: r.Regex, Replacement: r.Replacement, Permanent: r.Permanent})
 	}
 	return errors.New("it is empty")
 }
@@ -175,12 +175,9 @@ func (r *redirectScheme) apply(c *chain, ref reference) error {
 	case door.Scheme() != r.Scheme:
 	case port == 0 || int32(port) == door.Port:
 		return nil
-	case c.path != nil:
-		c.o.Findf(source.Warning, source.CodeUnsupported, c.route.Field, "after a rewrite, Middleware %s does not redirect from another port of the same scheme", ref.Name)
-		return nil
 	default: // only the request tells whether it has come by that port
 		return guard(c, ref, policy.RedirectURL, policy.URLRedirect{
-			Pattern: `^(\w+://[^/]+?)(?::\d+)?/`, Replacement: fmt.Sprintf("${1}:%d/", port), Permanent: r.Permanent,
+			Pattern: `^(\w+://[^/]+?)(?::\d+)?/`, Replacement: fmt.Sprintf("${1}:%d/", port), Path: c.path, Permanent: r.Permanent,
 		})
 	}
 	c.redirect = &source.Redirect{Status: http.StatusTemporaryRedirect, Scheme: r.Scheme, Port: int32(port), Path: c.path}

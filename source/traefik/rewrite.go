@@ -40,9 +40,9 @@ func (c *chain) addPrefix(prefix string) error {
 	case c.path == nil:
 		return c.rewrite("(/)(.*)", template+stripped)
 	case c.path.Type == source.RewriteFull:
-		c.path.Value = prefix + c.path.Value
+		c.path = &source.PathRewrite{Type: c.path.Type, Value: prefix + c.path.Value}
 	case strings.HasSuffix(c.path.Value, stripped):
-		c.path.Value = template + c.path.Value
+		c.path = &source.PathRewrite{Type: c.path.Type, Pattern: c.path.Pattern, Value: template + c.path.Value}
 	default:
 		return errSecondRewrite
 	}
