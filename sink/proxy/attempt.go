@@ -24,6 +24,9 @@ func (a *attempt) send(x *exchange, transport transport, out *http.Request, e *e
 		a.counted = e
 		e.load.Add(1)
 	}
+	if _, own := transport.(*http1.Client); !own {
+		x.lent = true
+	}
 	whole := out.Context()
 	if total := x.route.Timeouts.Backend; total > 0 || policy.Timeouts != (reach.Timeouts{}) {
 		a.limits, out = limit(out, total, policy.Timeouts)

@@ -38,6 +38,8 @@ type clientConn struct {
 
 	phase             atomic.Int32
 	readDue, writeDue atomic.Int64 // ticks, or 0
+	// idleDue stands in for net/http's deadline between two HTTP/1 requests.
+	idleDue           atomic.Int64
 	active, restSince atomic.Int64 // how many requests run, and the tick of the last
 	// places are held at the gate, by an HTTP/1 request or by headers that are unfinished.
 	places           atomic.Int64
@@ -68,8 +70,11 @@ func (p *port) Accept() (net.Conn, error) {
 }
 
 func (c *clientConn) overdue(now int64) bool {
-	read, write := c.readDue.Load(), c.writeDue.Load()
-	return read != 0 && read <= now || write != 0 && write <= now
+	passed := func(due *atomic.Int64) bool {
+		tick := due.Load()
+		return tick != 0 && tick <= now
+	}
+	return passed(&c.readDue) || passed(&c.writeDue) || c.phase.Load() == inBetween && passed(&c.idleDue)
 }
 
 // restsAt reports whether the connection has had no request for a while.
@@ -105,6 +110,7 @@ func (c *clientConn) changed(state http.ConnState) {
 		c.readDue.Store(c.port.after(c.port.HeaderTimeout)) // for the requests that net/http answers itself
 		c.leave()
 	case state == http.StateIdle:
+		c.idleDue.Store(c.port.after(c.port.IdleTimeout))
 		c.phase.Store(inBetween)
 		c.readDue.Store(0)
 		c.unread.Store(false)
@@ -196,6 +202,14 @@ func (c *clientConn) Write(b []byte) (int, error) {
 	c.writeDue.Store(c.port.after(c.port.PauseTimeout))
 	defer c.writeDue.Store(0)
 	return c.Conn.Write(b)
+}
+
+// SetReadDeadline spares each request the timer for the idle timeout, which the watcher keeps.
+func (c *clientConn) SetReadDeadline(t time.Time) error {
+	if c.phase.Load() == inBetween {
+		return nil
+	}
+	return c.Conn.SetReadDeadline(t)
 }
 
 func (c *clientConn) CloseWrite() error { return relay.CloseWrite(c.Conn) }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
@@ -45,8 +46,29 @@ type exchange struct {
 	edited   source.Outgoing
 	entry    *access.Entry // nil without observers
 	failure  *Refusal      // why the backend's answer is missing or cut short
+	lent     bool          // out has gone to a transport that may still read it
+	spare    http.Header   // empty, for out
 	deadline *time.Timer   // the route's request timeout
 	attempt  attempt       // the latest
+}
+
+var rooms = sync.Pool{New: func() any { return new(recorder) }}
+
+// recycle keeps the memory for another request, unless something may still refer
+// to it: a policy's handler, an upload or the transport for HTTP/2.
+func (r *recorder) recycle() {
+	x := &r.exchange
+	if x.chain != nil || x.body != nil || x.lent {
+		return
+	}
+	header := x.out.Header
+	if len(header) > 32 {
+		header = nil
+	}
+	clear(header)
+	*r = recorder{}
+	x.spare = header
+	rooms.Put(r)
 }
 
 func (x *exchange) serve() {

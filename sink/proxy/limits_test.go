@@ -221,6 +221,14 @@ func TestRequestsInFlightAreBoundedAndOneBackendCannotTakeThemAll(t *testing.T) 
 	awaitRequests(t, gate, 0)
 }
 
+func TestAnIdleConnectionIsClosed(t *testing.T) {
+	r := newRig(t)
+	r.limited(proxy.Server{IdleTimeout: 50 * time.Millisecond, PauseTimeout: 2 * time.Second})
+	w := connect(t, r.address, getRoot+"\r\n")
+	require.Contains(t, w.head(), "404")
+	assertClosed(t, w)
+}
+
 func TestAFullGateClosesIdleConnections(t *testing.T) {
 	r := newRig(t)
 	r.limited(proxy.Server{Gate: &edge.Gate{MaxConnections: 1}, PauseTimeout: 2 * time.Second})

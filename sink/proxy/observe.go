@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
-	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy/access"
 	"github.com/routefeed/routefeed/source"
 )
@@ -74,16 +73,16 @@ func (p *Proxy) closeObservers() {
 // statusClientLeft is nginx's, which log readers know.
 const statusClientLeft = 499
 
-// A recorder is an exchange that is observed, in one allocation.
+// A recorder is an exchange with what it takes to observe it.
 type recorder struct {
 	http.ResponseWriter
 	exchange exchange
 	entry    access.Entry
 }
 
-func (p *Proxy) serveObserved(scope memory.Scope, w http.ResponseWriter, request *http.Request) {
-	r := &recorder{ResponseWriter: w, exchange: exchange{proxy: p, request: request, scope: scope}}
-	r.entry.Start = time.Now()
+func (r *recorder) serve() {
+	p := r.exchange.proxy
+	r.ResponseWriter, r.entry.Start = r.exchange.writer, time.Now()
 	for _, o := range p.observers {
 		if s, ok := o.(Starter); ok {
 			r.exchange.request = s.Start(r.exchange.request)

@@ -28,7 +28,9 @@ func (x *exchange) outgoing(in *http.Request) *http.Request {
 	x.url = url.URL{RawQuery: strings.ReplaceAll(in.URL.RawQuery, " ", "%20"), ForceQuery: in.URL.ForceQuery}
 	out.URL, out.RequestURI, out.Close = &x.url, "", false
 	out.Body, out.GetBody, out.Trailer, out.TransferEncoding = nil, nil, nil, nil
-	out.Header = make(http.Header, len(in.Header)+4)
+	if out.Header = x.spare; out.Header == nil {
+		out.Header = make(http.Header, len(in.Header)+4)
+	}
 	copyEndToEnd(out.Header, in.Header)
 	if httpguts.HeaderValuesContainsToken(in.Header["Te"], "trailers") {
 		out.Header["Te"] = trailersValue

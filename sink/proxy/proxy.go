@@ -143,12 +143,15 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.ServeIn(me
 // ServeIn serves a request from the entries of a scope. The scope's scheme and
 // port, where set, are those that redirects start from.
 func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Request) {
+	room := rooms.Get().(*recorder)
+	x := &room.exchange
+	x.proxy, x.writer, x.request, x.scope = p, w, r, scope
 	if len(p.observers) > 0 {
-		p.serveObserved(scope, w, r)
-		return
+		room.serve()
+	} else {
+		x.serve()
 	}
-	x := &exchange{proxy: p, writer: w, request: r, scope: scope}
-	x.serve()
+	room.recycle()
 }
 
 // CloseIdleConnections closes the connections to backends that no request uses.
