@@ -27,16 +27,29 @@ var secrets = resolve.NewInput(kinds.Metadata(kinds.Secret), func(*metav1.Partia
 })
 
 // New returns the resolver named "certificates".
-func New() resolve.Resolver {
+func New() resolve.Resolver { return newResolver(nil) }
+
+// ForManifests is [New] for objects that have yet to be applied. A Secret is not
+// missing then if cert-manager will issue it, or if an ExternalSecret or a
+// SealedSecret stands for it.
+func ForManifests() resolve.Resolver { return newResolver(makers) }
+
+type checker struct{ makers []*resolve.Index[[]string] }
+
+func newResolver(makers []*resolve.Index[[]string]) resolve.Resolver {
+	inputs := []resolve.Dependency{secrets}
+	for _, x := range makers {
+		inputs = append(inputs, x)
+	}
 	return resolve.New(resolve.Description{
 		Name:     "certificates",
 		Stage:    resolve.StageCheck,
-		Inputs:   []resolve.Dependency{secrets},
+		Inputs:   inputs,
 		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet},
-	}, check)
+	}, checker{makers}.check)
 }
 
-func check(o *resolve.Object) error {
+func (c checker) check(o *resolve.Object) error {
 	if selection.Excluded(o) {
 		return nil
 	}
@@ -44,7 +57,7 @@ func check(o *resolve.Object) error {
 		if ref.To.GroupKind() != kinds.Secret.Kind {
 			return nil
 		}
-		return find(o, ref.To.Namespace, ref.To.Name, ref.Field)
+		return c.find(o, ref.To.Namespace, ref.To.Name, ref.Field)
 	})
 	if len(o.Routes) == 0 {
 		return nil
@@ -62,7 +75,7 @@ func check(o *resolve.Object) error {
 		if !shifted {
 			field += fmt.Sprintf("[%d].secretName", i)
 		}
-		if p := find(o, o.Origin.Namespace, tls.Secret, field); p != nil {
+		if p := c.find(o, o.Origin.Namespace, tls.Secret, field); p != nil {
 			// Controllers still serve the routes, with a default certificate.
 			o.Findf(source.Warning, p.Code, field, "%s", p.Message).Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)
 		}
@@ -70,8 +83,8 @@ func check(o *resolve.Object) error {
 	return nil
 }
 
-func find(o *resolve.Object, namespace, name, field string) *source.Problem {
-	if _, found := secrets.Get(o, namespace, name); found {
+func (c checker) find(o *resolve.Object, namespace, name, field string) *source.Problem {
+	if _, found := secrets.Get(o, namespace, name); found || c.willBeMade(o, namespace, name) {
 		return nil
 	}
 	if secrets.Assumed(o) {

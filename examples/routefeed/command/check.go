@@ -8,6 +8,8 @@ import (
 
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/manifest"
+	"github.com/routefeed/routefeed/source/manifest/schema"
 )
 
 type checkCommand struct {
@@ -26,9 +28,9 @@ func newCheckCommand(a *app) *cobra.Command {
 		Use:   "check",
 		Short: "Find faults in the routes",
 		Long: `List all findings: broken references, conflicts, rules that can never win,
-redirect loops, hosts left out of TLS, and annotations that affect routing but
-are not modelled. The exit code is 1 on an error or a warning, 2 if the input
-cannot be read, and otherwise 0.`,
+redirect loops, hosts left out of TLS, what an API server would refuse, and
+annotations that are misspelt or not modelled. The exit code is 1 on an error or a
+warning, 2 if the input cannot be read, and otherwise 0.`,
 		Example: `  routefeed check -f deploy/
   helm template ./chart | routefeed check -f - --dialect nginx --fail-on error
   routefeed check -f deploy/ -o github`,
@@ -43,6 +45,7 @@ cannot be read, and otherwise 0.`,
 }
 
 func (c *checkCommand) check(ctx context.Context) error {
+	c.input.manifestOptions = []manifest.Option{manifest.WithCheck(schema.GatewayAPI().Check)}
 	inspector, all, err := c.input.inspect(ctx)
 	if err != nil {
 		return err
@@ -52,7 +55,7 @@ func (c *checkCommand) check(ctx context.Context) error {
 	if stop(); err != nil {
 		return errInterrupted
 	}
-	findings = withoutTestFiles(findings)
+	findings = schema.WithoutEchoes(withoutTestFiles(findings))
 	failing := severities[:slices.Index(severities, source.Severity(c.failOn.value))+1]
 	fails := func(f source.Finding) bool { return slices.Contains(failing, f.Severity) }
 	if c.output.structured() {

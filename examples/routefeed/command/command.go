@@ -84,6 +84,8 @@ type app struct {
 	logger         *slog.Logger
 	level          slog.LevelVar
 	verbose        bool
+	// lastHint is what printHint has printed last.
+	lastHint string
 	// ownsProcess allows changes to global state.
 	ownsProcess bool
 	// isPlugin is true if kubectl has started the command.

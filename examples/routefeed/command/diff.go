@@ -46,8 +46,8 @@ timeout, retry or what is unread. The exit code is 1 on a difference. Without on
 it is 2 on an error or if routes were left out, and otherwise 0.
 
 OLD and NEW are each a file, a folder, several of those with commas between, -
-for standard input, or context:NAME for a cluster; context: alone is the current
-one. What -f names is added to each side that is not a cluster.`,
+for standard input, kustomize:DIR for what a kustomization renders, or context:NAME
+for a cluster; context: alone is the current one. What -f or -k names is added to each side that is not a cluster.`,
 		Example: `  routefeed diff --dialect nginx ingresses/ httproutes/ -f services.yaml
   kustomize build overlays/prod | routefeed diff context:prod -
   routefeed diff context: context: --old-ingress-class nginx --new-gateway infra/edge`,
@@ -117,7 +117,7 @@ func (c *diffCommand) inputOf(s *diffSide, arg string) (*input, error) {
 	case in.config != "":
 		return nil, errors.New("--config works only with files on both sides")
 	default:
-		in.files, in.context = nil, name
+		in.files, in.context, in.repositoryFlags = nil, name, repositoryFlags{}
 	}
 	return &in, nil
 }

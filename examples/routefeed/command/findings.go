@@ -87,3 +87,11 @@ func (a *app) fold(findings []source.Finding) (folded []source.Finding) {
 	}
 	return folded
 }
+
+// printHint prints a hint unless it has just been printed, as for the other side of a diff.
+func (a *app) printHint(hint string) {
+	if hint != a.lastHint {
+		a.lastHint = hint
+		a.printHints([]string{hint})
+	}
+}

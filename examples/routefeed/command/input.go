@@ -18,6 +18,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/resolve/certificates"
+	"github.com/routefeed/routefeed/resolve/controllers"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kube"
 	"github.com/routefeed/routefeed/source/kube/kubeconfig"
@@ -50,6 +51,7 @@ type input struct {
 	kinds               []string
 	ingressOnly         bool
 	dialect             *choice
+	repositoryFlags
 	// strict must be set by whatever serves traffic.
 	strict bool
 	// manifestOptions are a subcommand's own.
@@ -77,6 +79,8 @@ func (a *app) addInput(cmd *cobra.Command) *input {
 	flags.BoolP("recursive", "R", true, "folders are always read with their subfolders")
 	flags.Lookup("recursive").Hidden = true // accepted for kubectl's sake
 
+	in.addRepositoryFlags(cmd)
+
 	complete(cmd, "filename", completeFiles("yaml", "yml", "json"))
 	complete(cmd, "context", in.completeContext)
 	complete(cmd, "namespace", in.completeFrom((*inventory).namespaces))
@@ -90,6 +94,11 @@ func (in *input) options(m mode) ([]routefeed.Option, error) {
 	assembly, err := in.assemble(in.app.env(), m)
 	if err != nil {
 		return nil, err
+	}
+	// The tools predict what each route's own controller does.
+	assembly.Add(routefeed.Resolve(controllers.Gateways()))
+	if kinds, _ := in.selectedKinds(); slices.Contains(kinds, "ingress") {
+		assembly.Add(routefeed.Resolve(controllers.Ingresses()))
 	}
 	return assembly.Options()
 }
@@ -107,7 +116,7 @@ func (in *input) assemble(env routefeed.Env, m mode, roles ...routefeed.Role) (*
 		assembly.From("files", in.fileSource(m))
 		if in.config == "" && !in.ingressOnly {
 			// On a cluster this would take the right to read Secrets.
-			assembly.Add(routefeed.Resolve(certificates.New()))
+			assembly.Add(routefeed.Resolve(certificates.ForManifests()))
 		}
 	case in.config != "":
 		roles = append(roles, routefeed.RoleSource)
@@ -153,7 +162,7 @@ func (in *input) check(m mode) error {
 	case m == follow && slices.Equal(in.files, []string{stdinPath}):
 		return errors.New("standard input cannot be watched: pass a file or a folder to -f")
 	}
-	return nil
+	return in.validate(in.files, m)
 }
 
 func (in *input) fileSource(m mode) source.Source {
@@ -166,7 +175,9 @@ func (in *input) fileSource(m mode) source.Source {
 		options = append(options, manifest.WithDefaultNamespace(in.namespaces[0])) // as with kubectl apply
 	}
 	for i, path := range in.files {
-		if path != stdinPath {
+		if isOverlay(path) {
+			options = append(options, overlay(path))
+		} else if path != stdinPath {
 			options = append(options, manifest.WithPaths(splitPaths(path)...))
 		} else if slices.Index(in.files, stdinPath) == i {
 			options = append(options, manifest.WithReader(stdinName, in.app.stdin))
@@ -178,7 +189,7 @@ func (in *input) fileSource(m mode) source.Source {
 	if m == follow {
 		options = append(options, manifest.WithWatch())
 	}
-	return manifest.New(append(options, in.manifestOptions...)...)
+	return manifest.New(slices.Concat(options, in.sourceOptions(), in.manifestOptions)...)
 }
 
 // splitPaths reads a.yaml,b.yaml as kubectl does, unless a file has that name.

@@ -58,7 +58,23 @@ func (in *input) load(ctx context.Context, more ...routefeed.Option) (*inventory
 	stop()
 	_ = feed.Wait() // what fails once the feed is complete does not change the answer
 	all.findings = withoutTestFiles(all.findings)
+	in.hintAtDialect(all)
 	return all, nil
+}
+
+// hintAtDialect speaks up if Ingresses of ingress-nginx have not been read its way,
+// which leaves each route owning its host.
+func (in *input) hintAtDialect(all *inventory) {
+	if in.dialect.value != dialectNone || slices.ContainsFunc(all.claims, func(c claim) bool { return c.route.OwnsHost }) {
+		return
+	}
+	for _, c := range all.claims {
+		e := c.route.Entry
+		if e != nil && e.Listener == nil && (e.Controller == "k8s.io/ingress-nginx" || e.Controller == "" && strings.Contains(e.Class, "nginx")) {
+			in.app.printHint("ingress-nginx may answer otherwise for the class " + e.Class + "; --dialect nginx reads Ingresses as it does")
+			return
+		}
+	}
 }
 
 // inspect is load for the subcommands that ask an inspector. It says so if there

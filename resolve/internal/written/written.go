@@ -19,8 +19,9 @@ var Input = resolve.NewInput(kinds.Ingress, trim)
 
 // A Spec is the outline of an Ingress's rules.
 type Spec struct {
-	// specific has the sorted fields of the ImplementationSpecific paths.
-	specific []string
+	// specific has the sorted fields of the ImplementationSpecific paths, and blank
+	// those of them that are empty.
+	specific, blank []string
 }
 
 func trim(ing *networkingv1.Ingress) (Spec, bool) {
@@ -32,6 +33,9 @@ func trim(ing *networkingv1.Ingress) (Spec, bool) {
 		for j, p := range rule.HTTP.Paths {
 			if p.PathType != nil && *p.PathType == networkingv1.PathTypeImplementationSpecific {
 				s.specific = append(s.specific, field.Spec.Child("rules").Index(i).Child("http").Child("paths").Index(j).String())
+				if p.Path == "" {
+					s.blank = append(s.blank, s.specific[len(s.specific)-1])
+				}
 			}
 		}
 	}
@@ -50,6 +54,9 @@ func (s Spec) ImplementationSpecific(route *source.IngressValues) bool {
 	_, found := slices.BinarySearch(s.specific, route.Field)
 	return found
 }
+
+// Blank reports whether the route's path is left out, and so stands for any.
+func (s Spec) Blank(route *source.IngressValues) bool { return slices.Contains(s.blank, route.Field) }
 
 // Path returns the route's path as the Ingress spells it.
 func Path(route *source.IngressValues) string {
