@@ -38,7 +38,7 @@ var own = Controller{Product: "routefeed", Patterns: AsWritten}
 var table = map[string]Controller{
 	"gateway.envoyproxy.io/gatewayclass-controller": {Product: "Envoy Gateway", Patterns: BeforePrefix, SharesHostnames: true, Groups: []string{"gateway.envoyproxy.io", "aigateway.envoyproxy.io"}},
 	"istio.io/gateway-controller":                   {Product: "Istio", Patterns: AfterPrefix, SharesHostnames: true, Groups: []string{"networking.istio.io"}},
-	"io.cilium/gateway-controller":                  {Product: "Cilium", Patterns: BeforePrefix},
+	"io.cilium/gateway-controller":                  {Product: "Cilium", Patterns: BeforePrefix, SharesHostnames: true},
 	"projectcontour.io/gateway-controller":          {Product: "Contour", Patterns: BeforePrefix},
 	"traefik.io/gateway-controller":                 {Product: "Traefik", Patterns: AmongPrefixes, Unanchored: true, Groups: []string{"traefik.io"}},
 }

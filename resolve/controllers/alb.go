@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -30,11 +31,12 @@ const (
 func followALB(o *resolve.Object) {
 	spec := written.Of(o)
 	written.DropPatternNotes(o)
+	order, _ := strconv.Atoi(o.Origin.Annotations.Get(albPrefix + "group.order")) // the group resolver checks it
 	var routes []source.IngressValues
 	for _, route := range o.Routes {
 		specific := spec.ImplementationSpecific(&route)
 		if route.Rank == nil { // or else the group resolver has been here
-			written.Rank(o, &route, spec, 0)
+			written.Rank(o, &route, spec, order)
 			if specific {
 				written.ExpandWildcards(&route)
 			}

@@ -58,17 +58,16 @@ func (in *input) load(ctx context.Context, more ...routefeed.Option) (*inventory
 	stop()
 	_ = feed.Wait() // what fails once the feed is complete does not change the answer
 	all.findings = withoutTestFiles(all.findings)
-	in.hintAtDialect(all)
 	return all, nil
 }
 
 // hintAtDialect speaks up if Ingresses of ingress-nginx have not been read its way,
 // which leaves each route owning its host.
-func (in *input) hintAtDialect(all *inventory) {
-	if in.dialect.value != dialectNone || slices.ContainsFunc(all.claims, func(c claim) bool { return c.route.OwnsHost }) {
+func (in *input) hintAtDialect(claims []claim) {
+	if in.dialect.value != dialectNone || slices.ContainsFunc(claims, func(c claim) bool { return c.route.OwnsHost }) {
 		return
 	}
-	for _, c := range all.claims {
+	for _, c := range claims {
 		e := c.route.Entry
 		if e != nil && e.Listener == nil && (e.Controller == "k8s.io/ingress-nginx" || e.Controller == "" && strings.Contains(e.Class, "nginx")) {
 			in.app.printHint("ingress-nginx may answer otherwise for the class " + e.Class + "; --dialect nginx reads Ingresses as it does")
@@ -85,6 +84,9 @@ func (in *input) inspect(ctx context.Context) (*inspect.Inspector, *inventory, e
 	saysSo := func(f source.Finding) bool { return f.Code == manifest.CodeNoRoutes }
 	if err == nil && len(all.claims) == 0 && !slices.ContainsFunc(all.findings, saysSo) {
 		in.app.stderr.Line("No routes found in ", in.describe(), ".")
+	}
+	if err == nil {
+		in.hintAtDialect(all.claims)
 	}
 	return inspector, all, err
 }

@@ -125,6 +125,7 @@ func (a *answer) ownAnswer() *inspect.Destination {
 // printFindings prints all findings that may bear on the request, and only a few
 // others, which on a large cluster would bury the answer.
 func (c *matchCommand) printFindings(all *inventory, r *http.Request, winner *source.IngressValues) {
+	c.input.hintAtDialect(all.claimsOn(r))
 	related := map[source.Ref]bool{}
 	for _, claim := range all.claimsOn(r) {
 		related[claim.route.Origin.Ref] = true
