@@ -126,9 +126,10 @@ func (b *body) filters(all []source.Filter, closed string) (lines block, answere
 	if edits := editsOf(&request); edits != "{}" {
 		lines.item("type: RequestHeaderModifier", "requestHeaderModifier: "+edits)
 	}
-	if text, why := b.rewrite(&rewrite); why != "" {
+	switch text, why := b.rewrite(&rewrite); {
+	case why != "" && closed == "":
 		refuse("rewrite", why)
-	} else if text != "{}" {
+	case why == "" && text != "{}":
 		lines.item("type: URLRewrite", "urlRewrite: "+text)
 	}
 	return slices.Concat(todo, lines, mirrors), false

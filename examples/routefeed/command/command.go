@@ -32,6 +32,7 @@ var subcommands = []func(*app) *cobra.Command{
 	newCheckCommand,
 	newTestCommand,
 	newDiffCommand,
+	newConvertCommand,
 	newUICommand,
 	newRunCommand,
 	newProxyCommand,
