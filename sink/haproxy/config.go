@@ -46,20 +46,31 @@ frontend routes
 // plainInPath has the characters that stand in a path as they are.
 const plainInPath = `\w/.~!$&'()*+,;=:@\[\]-`
 
-// tidying keeps a client from describing itself, and spells the path as the table
-// does. The normalisers would also change the query, so that is put aside meanwhile.
+// shortcut keeps a client from describing itself, and then settles the usual request:
+// one with a plain path, for a plain route of a named host. All others go on.
+var shortcut = `  tcp-request session set-var(sess.port) so_id
+  http-request del-header '^(x[-_]forwarded[-_]|x[-_]real[-_]ip$|forwarded$)' -m reg
+  http-request add-header x-forwarded-for %[src]
+  http-request add-header x-forwarded-host %[req.fhdr(host)]
+  http-request add-header x-forwarded-proto %[ssl_fc,iif(https,http)]
+  http-request set-var(txn.path) path
+  http-request set-var(txn.own) ` + hostAndPort + `,map_str(` + hostsFile + `),field(1,+),concat(,txn.path,/?),map_beg(` + pathsFile + `)
+  acl settled var(txn.own) -m beg b r
+  http-request allow if settled { var(txn.path) -m reg ` + quote(`^(?!.*/[./])[`+plainInPath+`]+$`) + ` } !{ req.fhdr(upgrade) -m found } !METH_TRACE
+  http-request unset-var(txn.own)
+`
+
+const hostAndPort = "req.fhdr(host),field(1,:),lower,rtrim(.),concat(:,sess.port)"
+
+// tidying spells the path as the table does. The normalisers would also change the
+// query, so that is put aside meanwhile.
 func tidying() string {
 	escapes := ""
 	for _, c := range "\"#<>\\^`{|}" {
 		escapes += fmt.Sprintf(`,regsub('\x%02x','%%%02X',g)`, c, c)
 	}
 	return `  http-request deny deny_status 405 if METH_CONNECT
-  http-request del-header '^(x[-_]forwarded[-_]|x[-_]real[-_]ip$|forwarded$)' -m reg
   http-request del-header upgrade if { req.fhdr(upgrade) -m reg -i '^(?!websocket$)' }
-  http-request add-header x-forwarded-for %[src]
-  http-request add-header x-forwarded-host %[req.fhdr(host)]
-  http-request add-header x-forwarded-proto %[ssl_fc,iif(https,http)]
-
   acl untidy var(txn.query) -m found
   http-request set-var(txn.query) 'pathq,regsub(^[^?]*,)' if { path -m reg ` + quote(`/\.|[^`+plainInPath+`]`) + ` }
   http-request set-var(txn.path) ` + quote("path"+escapes) + ` if untidy
@@ -78,19 +89,16 @@ const undecoded = `  http-request deny deny_status 405 if METH_TRACE
   http-request deny deny_status 400 if { path -m reg '//|%(00|2[146-9ABCF]|3[ABD]|40|5[BD])' }
 `
 
-// lookup finds what the host's two tables say of the path. A plain route of the host
-// itself goes no further than its last line.
+// lookup finds what the host's two tables say of the path.
 const lookup = `
   http-request set-var(txn.path) path
-  http-request set-var(txn.host) so_id
-  http-request set-var(txn.host) req.fhdr(host),field(1,:),lower,rtrim(.),concat(:,txn.host)
+  http-request set-var(txn.host) ` + hostAndPort + `
   http-request set-var(txn.tables) var(txn.host),map_str(` + hostsFile + `)
   acl known var(txn.tables) -m found
   http-request set-var(txn.tables) 'var(txn.host),regsub(^[^.]+,*),map_str(` + hostsFile + `)' unless known
   http-request set-var(txn.tables) var(txn.host),map_end(` + suffixesFile + `) unless known
   http-request set-var(txn.tables) so_id,regsub(^,:),map_end(` + suffixesFile + `) unless known
   http-request set-var(txn.own) var(txn.tables),field(1,+),concat(,txn.path,/?),map_beg(` + pathsFile + `)
-  acl settled var(txn.own) -m beg b r
   http-request set-var(txn.shared) var(txn.tables),field(2,+),concat(,txn.path,/?),map_beg(` + pathsFile + `) unless settled
   http-request set-var(txn.lot) rand(%d) unless settled
   use_backend %%[var(txn.own)] if settled
@@ -110,7 +118,7 @@ func (p *plan) files(w *world, slots int) map[string]string {
 	for i, port := range p.config.Ports {
 		fmt.Fprintf(&b, "  bind fd@%d id %d%s\n", firstPortFD+i, port.Door.Port, tlsSettings(port, files))
 	}
-	b.WriteString(tidying())
+	b.WriteString(shortcut + tidying())
 	if p.decodes {
 		b.WriteString(undecoded)
 	}
