@@ -5,6 +5,6 @@ sources:
   - type: kube
     config:
       namespaces: [shop]
-without: [httproute, grpcroute, class, attach, grant, endpoints]
+without: [httproute, grpcroute, class, attach, grant, endpoints, route-policy]
 sinks:
   - type: print

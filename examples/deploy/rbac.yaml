@@ -67,6 +67,13 @@ rules:
     resources:
       - ingressclasses
       - ingresses
+  - verbs:
+      - list
+      - watch
+    apiGroups:
+      - routefeed.dev
+    resources:
+      - routepolicies
 ---
 kind: ClusterRoleBinding
 apiVersion: rbac.authorization.k8s.io/v1

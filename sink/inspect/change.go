@@ -6,9 +6,11 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -40,7 +42,8 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 			if withQuery {
 				r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&"+d.fresh+"=1", "&")
 			}
-			if change := d.change(follow(old, memory.Scope{}, r), follow(now, memory.Scope{}, r), r, withPorts); change != "" {
+			change := d.change(follow(old, memory.Scope{}, r), follow(now, memory.Scope{}, r), r, withPorts)
+			if change != "" && !d.isHabit(change, old, now, r) {
 				return change, r
 			}
 		}
@@ -56,6 +59,37 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 		d.doubt(now, "this and %s build paths in different ways, one from a regular expression; they agree on every path tried, but may not on all", nameRule(old))
 	}
 	return "", nil
+}
+
+// isHabit reports whether a change comes only from how nginx reads paths and spells
+// redirects. Those are defaults, which have their note.
+func (d *differ) isHabit(change Change, old, now *source.IngressValues, r *http.Request) bool {
+	if old == nil || now == nil || old.Decoded == now.Decoded {
+		return false
+	}
+	if path := urlpath.Of(r.URL); change == ChangeRewrite {
+		return urlpath.Decoded(path) != path
+	}
+	a, b := follow(old, memory.Scope{}, r).Destinations[0], follow(now, memory.Scope{}, r).Destinations[0]
+	if change != ChangeRedirect || a.Status != b.Status || a.Location == b.Location || plainLocation(a.Location) != plainLocation(b.Location) {
+		return false
+	}
+	habitual, s := old, before
+	if now.Decoded {
+		habitual, s = now, after
+	}
+	// A location that is written out may well mean its slash.
+	keepsPath := slices.ContainsFunc(habitual.Filters, func(f source.Filter) bool { return f.Redirect != nil && f.Redirect.Path == nil })
+	if keepsPath {
+		d.defaults[s]["drop the final slash of a redirect"] = true
+	}
+	return keepsPath || strings.Count(strings.TrimSuffix(a.Location, "/"), "/") == len("//")
+}
+
+var usualPort = regexp.MustCompile(`^(http://[^/?]*):80(/|\?|$)|^(https://[^/?]*):443(/|\?|$)`)
+
+func plainLocation(location string) string {
+	return strings.TrimSuffix(usualPort.ReplaceAllString(location, "$1$2$3$4"), "/")
 }
 
 // doubtOutcomes notes what may be a difference between two routes that show none.

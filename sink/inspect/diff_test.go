@@ -81,7 +81,7 @@ func TestDiff(t *testing.T) {
 		"an extension":    {old: on(toWeb), now: on("filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: x}}], " + toWeb), want: []string{"access GET http://a.test/"}, doubt: "no plugin reads"},
 		"a snippet":       {old: files{annotated("server-snippet: return 403;", "/")}, now: on(toWeb), want: []string{"access GET http://a.test/"}, doubt: "only the old side"},
 		"a wider list": {old: files{annotated("whitelist-source-range: 10.0.0.0/8", "/")}, now: files{annotated("whitelist-source-range: 0.0.0.0/0", "/")},
-			want: []string{"access GET http://a.test/"}, doubt: "only the old side"},
+			want: []string{"access GET http://a.test/"}},
 		"a guard and a backend": {old: on("filters: [{type: ExtensionRef, extensionRef: {group: a.test, kind: Auth, name: x}}], " + toWeb), now: on(split(1, 1)),
 			want: []string{"access GET http://a.test/"}, doubt: "no plugin reads"},
 		"a request header":         {old: on(toWeb), now: on(edit("Request", "set: [{name: A, value: b}]")), want: []string{"filter GET http://a.test/"}},

@@ -32,12 +32,12 @@ func adapt(obj *gatewayv1.GRPCRoute, d *source.Draft) error {
 	}
 	route := gatewayapi.NewRoute(d, obj.Namespace, &obj.Spec.CommonRouteSpec, obj.Spec.Hostnames, count)
 	for i := range obj.Spec.Rules {
-		addRule(&route, i, &obj.Spec.Rules[i])
+		addRule(&route, obj.Name, i, &obj.Spec.Rules[i])
 	}
 	return nil
 }
 
-func addRule(route *gatewayapi.Route, index int, spec *gatewayv1.GRPCRouteRule) {
+func addRule(route *gatewayapi.Route, name string, index int, spec *gatewayv1.GRPCRouteRule) {
 	r := route.Rule(index, spec.Name, len(spec.Matches))
 	r.GRPC = true
 	if len(spec.Matches) == 0 {
@@ -52,7 +52,7 @@ func addRule(route *gatewayapi.Route, index int, spec *gatewayv1.GRPCRouteRule) 
 		backends[i] = gatewayv1.HTTPBackendRef{BackendRef: ref.BackendRef, Filters: asHTTP(ref.Filters)}
 	}
 	action := gatewayapi.Action{Filters: r.Filters(r.At, asHTTP(spec.Filters)), Targets: r.Targets(backends)}
-	action.Filters = append(action.Filters, r.SessionPersistence(spec.SessionPersistence)...)
+	action.Filters = append(action.Filters, r.SessionPersistence(name, spec.SessionPersistence)...)
 	r.Finish(action)
 }
 

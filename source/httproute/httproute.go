@@ -43,7 +43,7 @@ func adapt(obj *gatewayv1.HTTPRoute, d *source.Draft) error {
 		route.Check(field.Spec.Child("rules"), errors.New("the list is empty; add a rule"))
 	}
 	for i := range rules {
-		addRule(&route, i, &rules[i])
+		addRule(&route, obj.Name, i, &rules[i])
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func matchesOf(rule *gatewayv1.HTTPRouteRule) []gatewayv1.HTTPRouteMatch {
 	return rule.Matches
 }
 
-func addRule(route *gatewayapi.Route, index int, spec *gatewayv1.HTTPRouteRule) {
+func addRule(route *gatewayapi.Route, name string, index int, spec *gatewayv1.HTTPRouteRule) {
 	matches := matchesOf(spec)
 	r := route.Rule(index, spec.Name, len(matches))
 	for i := range matches {
@@ -71,6 +71,6 @@ func addRule(route *gatewayapi.Route, index int, spec *gatewayv1.HTTPRouteRule) 
 	if i := slices.IndexFunc(action.Filters, func(f source.Filter) bool { return f.Redirect != nil }); i >= 0 && len(spec.BackendRefs) > 0 {
 		r.Incompatible(r.At.Child("filters").Index(i), "a redirect answers the request itself; remove it or the backendRefs")
 	}
-	action.Filters = append(action.Filters, r.SessionPersistence(spec.SessionPersistence)...)
+	action.Filters = append(action.Filters, r.SessionPersistence(name, spec.SessionPersistence)...)
 	r.Finish(action)
 }

@@ -7,11 +7,10 @@ import (
 )
 
 // Resource is the kind RoutePolicy, whose spec is a [Spec] beside its targetRefs. Its
-// definition is in examples/crds/routepolicy.yaml. A feed goes on without it if it
-// may not read the kind; an ExtensionRef to one then refuses.
+// definition is in examples/crds/routepolicy.yaml. It is not optional: where the kind
+// is installed, a feed that could not read it would serve guarded routes as open.
 var Resource = source.Resource{
 	Kind: source.Kind{Group: "routefeed.dev", Kind: "RoutePolicy"}, Plural: "routepolicies", Versions: []string{"v1alpha1"},
-	Optional: true,
 }
 
 // A Spec gives Gateway API routes the policies that the API lacks. A request must

@@ -3,7 +3,6 @@ package plugins
 import (
 	"crypto/tls"
 	"errors"
-	"net"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/resolve"
@@ -39,9 +38,7 @@ type loginConfig struct {
 }
 
 func (c loginConfig) client() (client externallogin.Client) {
-	if c.Inside {
-		client.Dial = new(net.Dialer).DialContext
-	}
+	client.Inside = c.Inside
 	if c.SkipVerify {
 		client.TLS = &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
 	}
@@ -75,7 +72,7 @@ func registerHandlers(r *routefeed.Registry) error {
 		plain(errorpages.New(), "Replaces some answers by the pages of another Service."),
 		routefeed.RegisterHandler(r, "mirror", "Sends a copy of each request to a URL.",
 			func(_ *routefeed.Env, c insideConfig) (handler.Handler, error) {
-				return mirror.New(loginConfig{insideConfig: c}.client().Dial), nil
+				return mirror.New(mirror.Client{Inside: c.Inside}), nil
 			}),
 	)
 }

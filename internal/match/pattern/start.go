@@ -12,7 +12,7 @@ func LiteralStart(expr string) string {
 	expr = strings.TrimPrefix(strings.TrimPrefix(expr, "(?i)"), "^")
 	end := strings.IndexFunc(expr+"(", func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`\.+*?()|[]{}^$`, r) })
 	// The last character may be optional, also by way of an empty group such as (?i).
-	if rest := expr[end:]; end > 0 && rest != "" && (strings.ContainsAny(rest[:1], `*?{\`) || mayVanish(rest)) {
+	if rest := expr[end:]; end > 0 && rest != "" && (strings.ContainsAny(rest[:1], `*+?{\`) || mayVanish(rest)) {
 		end--
 	}
 	return expr[:end]

@@ -30,6 +30,8 @@ type rig struct {
 	route    *source.IngressValues
 	arrivals atomic.Int64
 	log      log
+	// long has the backend send more than the proxy can pass on in one write.
+	long bool
 }
 
 func newRig(t *testing.T, s Subject, more ...source.Filter) *rig {
@@ -70,6 +72,9 @@ func (r *rig) answer(w http.ResponseWriter, _ *http.Request) {
 	w.WriteHeader(backendStatus)
 	_, _ = io.WriteString(w, backendBody)
 	_ = http.NewResponseController(w).Flush()
+	if r.long {
+		_, _ = w.Write(make([]byte, 1<<20))
+	}
 }
 
 func (r *rig) send(change func(*http.Request)) *httptest.ResponseRecorder {

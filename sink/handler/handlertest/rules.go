@@ -90,7 +90,8 @@ func (s Subject) checkConcurrency(t *testing.T) error {
 }
 
 func (s Subject) checkStreams(t *testing.T) error {
-	if !newRig(t, s).send(s.Admit).Flushed {
+	r := newRig(t, s)
+	if r.long = true; !r.send(s.Admit).Flushed {
 		return errors.New("the flush is lost; give the wrapped writer an Unwrap method")
 	}
 	return nil

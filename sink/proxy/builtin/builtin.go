@@ -26,6 +26,6 @@ func Handlers(c externallogin.Client) []handler.Handler {
 		addresslist.New(), basiclogin.New(), externallogin.New(c), anyof.New(c), clientcert.New(),
 		ratelimit.New(), ratelimit.NewConnections(), bodylimit.New(), affinity.New(),
 		forwarding.New(), forwarding.NewBackendTLS(), forwarding.NewTrustedProxies(),
-		headers.New(), headers.NewHSTS(), errorpages.New(), mirror.New(c.Dial), urlredirect.New(),
+		headers.New(), headers.NewHSTS(), errorpages.New(), mirror.New(mirror.Client{Dial: c.Dial, Inside: c.Inside}), urlredirect.New(),
 	}
 }

@@ -31,9 +31,11 @@ import (
 
 // A Client says how login servers that have a URL are reached. The zero value is the default.
 type Client struct {
-	// Dial, if set, replaces the dialer, and with it the check on addresses.
+	// Dial, if set, replaces the dialer. It is then for Dial to check what a name resolves to.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	TLS  *tls.Config
+	// Inside lifts the check on addresses.
+	Inside bool
+	TLS    *tls.Config
 }
 
 // New returns the handler.
@@ -69,7 +71,7 @@ func (c Client) NewChecker(ctx context.Context, e policy.External, s *handler.Se
 		k.transport, k.url = s.Services[0], (policy.Literal("http://"+e.Service.Name) + cmp.Or(e.URL, "/")).Compile()
 		return k
 	}
-	transport := aside.NewTransport(c.Dial)
+	transport := aside.NewTransport(c.Dial, c.Inside)
 	transport.TLSClientConfig = c.TLS.Clone()
 	context.AfterFunc(ctx, transport.CloseIdleConnections)
 	k.transport, k.url, k.followsHost = transport, e.URL.Compile(), variableHost.MatchString(string(e.URL))

@@ -20,10 +20,17 @@ const (
 	MaxCopies = 64
 )
 
-// New returns the handler. With a nil dial, a copy reaches neither the proxy's own
-// ports nor loopback or link-local addresses.
-func New(dial func(ctx context.Context, network, address string) (net.Conn, error)) handler.Handler {
-	transport, places := aside.NewTransport(dial), semaphore.NewWeighted(MaxCopies)
+// A Client says how copies are sent. The zero value is the default.
+type Client struct {
+	// Dial, if set, replaces the dialer.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Inside lets a copy reach the proxy's own ports, and loopback and link-local addresses.
+	Inside bool
+}
+
+// New returns the handler.
+func New(client Client) handler.Handler {
+	transport, places := aside.NewTransport(client.Dial, client.Inside), semaphore.NewWeighted(MaxCopies)
 	return handler.New(policy.MirrorURL, func(life context.Context, c policy.Copy, s *handler.Setup) (handler.Middleware, error) {
 		context.AfterFunc(life, transport.CloseIdleConnections)
 		address, host := c.URL.Compile(), c.Host.Compile()

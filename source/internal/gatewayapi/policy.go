@@ -46,14 +46,14 @@ func (r *Rule) externalAuth(at *field.Path, f *gatewayv1.HTTPExternalAuthFilter)
 	return filter
 }
 
-// SessionPersistence returns the rule's as a policy, or nothing.
-func (r *Rule) SessionPersistence(s *gatewayv1.SessionPersistence) []source.Filter {
+// SessionPersistence returns the rule's as a policy, or nothing. The name is the object's.
+func (r *Rule) SessionPersistence(name string, s *gatewayv1.SessionPersistence) []source.Filter {
 	if s == nil {
 		return nil
 	}
 	at := r.At.Child("sessionPersistence")
 	// Each rule has sessions of its own, unless it names them.
-	own := sha256.Sum256([]byte(source.JoinID(r.route.namespace, r.route.d.Origin.Name, cmp.Or(r.name, r.At.String()))))
+	own := sha256.Sum256([]byte(source.JoinID(r.route.namespace, name, cmp.Or(r.name, r.At.String()))))
 	session := policy.Session{Name: ptr.Deref(s.SessionName, "Session-"+hex.EncodeToString(own[:4]))}
 	kind := ptr.Deref(s.Type, gatewayv1.CookieBasedSessionPersistence)
 	err := OneOf(kind, string(gatewayv1.CookieBasedSessionPersistence), string(gatewayv1.HeaderBasedSessionPersistence))

@@ -21,11 +21,12 @@ import (
 // Timeout bounds one such request.
 const Timeout = time.Minute
 
-// NewTransport returns one for addresses that routing objects have chosen. With a
-// nil dial it reaches neither loopback or link-local addresses nor our own ports.
-func NewTransport(dial outside.DialFunc) *http.Transport {
-	if dial == nil {
-		dial = outside.Guard(nil)
+// NewTransport returns one for addresses that routing objects have chosen. Unless
+// inside is set, it reaches neither loopback or link-local addresses nor our own ports.
+// A nil dial is the usual one.
+func NewTransport(dial outside.DialFunc, inside bool) *http.Transport {
+	if !inside {
+		dial = outside.Guard(dial)
 	}
 	return &http.Transport{
 		DialContext: dial, MaxIdleConns: 1024, MaxIdleConnsPerHost: 256, IdleConnTimeout: 30 * time.Second,

@@ -3,7 +3,7 @@
 #= check --dialect nginx => unmodelled stripped
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: alias, annotations: {nginx.ingress.kubernetes.io/server-alias: b.test}}
+metadata: {name: alias, annotations: {nginx.ingress.kubernetes.io/proxy-cookie-path: / /app}}
 spec:
   rules:
   - {host: 'a.test', http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}
