@@ -72,6 +72,10 @@ func (ing *ingress) forgetBackend(t *source.Target) {
 // firstPort returns the target for a Service that is named without a port.
 func (ing *ingress) firstPort(namespace, name, field string) (source.Target, bool) {
 	ports, found := services.Get(ing.Object, namespace, name)
+	if !found && services.Assumed(ing.Object) {
+		ing.notef(source.Note, source.CodeAssumed, field, "the default backend, Service %s/%s, is left out; add it to the files, since its port is not known", namespace, name)
+		return source.Target{}, false
+	}
 	if !found {
 		ing.notef(source.Warning, source.CodeMissingBackend, field, "the default backend, Service %s/%s, is not known or has no port; create it or correct the name", namespace, name)
 		return source.Target{}, false

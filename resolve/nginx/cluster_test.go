@@ -82,6 +82,10 @@ func TestStandingInOnARealCluster(t *testing.T) {
 	cluster := testcluster.Shared(t)
 	ns, ca := cluster.Namespace(t), testcert.New(t, "ca")
 	cluster.Apply(t, read(t, "../../examples/crds/routepolicy.yaml"))
+	writertest.Eventually(t, func(c *assert.CollectT) {
+		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "routefeed.dev/v1alpha1", "kind": "RoutePolicyList"}}
+		assert.NoError(c, cluster.Client.List(t.Context(), list))
+	})
 	cluster.ApplyIn(t, ns, fmt.Sprintf(clusterObjects, ca.Certificate)+ca.Issue(t, "server", "app.test", "vault.test").Secret("cert")+"---"+fmt.Sprintf(guardedApp, "127.0.0.2"))
 
 	dial, address := pods(t), netip.MustParsePrefix(fmt.Sprintf("127.251.%d.1/32", os.Getpid()%250))

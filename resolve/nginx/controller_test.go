@@ -71,10 +71,10 @@ func TestKeysThatAreNotFollowed(t *testing.T) {
 		"worker-processes: '2', enable-modsecurity: 'false', use-gzip: 'false'": "200",
 		"use-gzip: 'true'":                        "200 controller warning unmodelled data[use-gzip",
 		"colour: blue":                            "200 controller warning unmodelled data[colour",
-		"enable-modsecurity: 'true'":              "503 controller error invalid data[enable-modsecurity",
-		"allowlist-source-ranges: 10.0.0.0/8":     "503 controller error invalid data[allowlist-source-ranges",
-		"whitelist-source-range: 10.0.0.0/8 10.1": "503 controller error invalid data[whitelist-source-range",
-		"global-auth-url: nonsense":               "503 controller error invalid data[global-auth-url",
+		"enable-modsecurity: 'true'":              "503 a error unapplied ; controller error invalid data[enable-modsecurity",
+		"allowlist-source-ranges: 10.0.0.0/8":     "503 a error unapplied ; controller error invalid data[allowlist-source-ranges",
+		"whitelist-source-range: 10.0.0.0/8 10.1": "503 a error unapplied ; controller error invalid data[whitelist-source-range",
+		"global-auth-url: nonsense":               "503 a error unapplied ; controller error invalid data[global-auth-url",
 	} {
 		s.configure(data)
 		assert.Equal(t, want, strings.TrimSpace(fmt.Sprint(s.status(t, "/"), " ", strings.Join(problems(s.Feed), "; "))), data)

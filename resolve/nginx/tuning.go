@@ -220,7 +220,9 @@ func (ing *ingress) ownHeaderMap(a keys, name string, literal bool) ([]policy.He
 		return nil, bad
 	}
 	headers, found := ing.headerMap(cmp.Or(ref.Namespace, ing.Origin.Namespace), ref.Name, literal)
-	if !found {
+	if !found && headerMaps.Assumed(ing.Object) {
+		a.find(source.Note, source.CodeAssumed, name, "ConfigMap %s is assumed to exist; add it to the files to check it", a.text(name))
+	} else if !found {
 		return nil, []source.Filter{*a.refuse(name, "ConfigMap %s does not exist, may not be read, or is no list of headers", a.text(name))}
 	}
 	return headers, nil

@@ -45,6 +45,10 @@ func load(o *resolve.Object) error {
 			s.Data = data
 			continue
 		}
+		if secrets.Assumed(o) {
+			o.Findf(source.Note, source.CodeAssumed, s.Field, "Secret %s/%s is assumed to exist; add it to the files to check it", s.Namespace, s.Name)
+			continue
+		}
 		s.Invalid = &source.Problem{Code: source.CodeMissingSecret,
 			Message: fmt.Sprintf("Secret %s/%s does not exist; create it or correct the name", s.Namespace, s.Name)}
 		if secrets.Withheld(o, s.Namespace) {

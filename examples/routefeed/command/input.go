@@ -51,6 +51,7 @@ type input struct {
 	kinds               []string
 	ingressOnly         bool
 	dialect             *choice
+	dialectFlags        dialectFlags
 	repositoryFlags
 	// strict must be set by whatever serves traffic.
 	strict bool
@@ -76,6 +77,7 @@ func (a *app) addInput(cmd *cobra.Command) *input {
 	flags.BoolVar(&in.ingressOnly, "ingress-only", false, "read Ingresses and nothing that they refer to, which takes the fewest rights")
 	flags.BoolVar(&in.strict, "strict", false, "assume nothing about the kinds that the files do not hold")
 	in.dialect = addChoice(cmd, "dialect", "", "read Ingresses and their annotations as this controller does", a.dialects()...)
+	in.dialectFlags.add(cmd)
 	flags.BoolP("recursive", "R", true, "folders are always read with their subfolders")
 	flags.Lookup("recursive").Hidden = true // accepted for kubectl's sake
 
@@ -126,12 +128,10 @@ func (in *input) assemble(env routefeed.Env, m mode, roles ...routefeed.Role) (*
 	} else if err = in.addKinds(assembly); err == nil && len(in.files) == 0 {
 		err = in.addCluster(assembly, env.DryRun)
 	}
-	if err != nil || in.dialect.value == dialectNone {
+	if err != nil {
 		return assembly, err
 	}
-	dialect, err := in.app.registry.Resolver(in.dialect.value, env)
-	assembly.Add(routefeed.Resolve(dialect))
-	return assembly, err
+	return assembly, in.addDialect(assembly, env)
 }
 
 func (in *input) addCluster(assembly *routefeed.Assembly, dryRun bool) (err error) {
