@@ -30,6 +30,7 @@ func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
 	for _, report := range s.reports {
 		findings = append(findings, report.Findings...)
 	}
+	s.softenUnrendered(findings)
 	slices.SortFunc(findings, describe.CompareFindings)
 	return slices.Compact(findings), nil
 }

@@ -102,3 +102,17 @@ func (d *differ) doubtUnopened() {
 		d.doubts[source.Finding{Code: CodeUnsure, Severity: source.Warning, File: files[0].File, Message: message}] = true
 	}
 }
+
+// softenUnrendered makes warnings of the errors that hang on an object's namespace,
+// where that is the default one and something that was not rendered may set another.
+func (s *snapshot) softenUnrendered(findings []source.Finding) {
+	if !slices.ContainsFunc(s.foreign, func(o *foreign.Object) bool { return o.Role == foreign.Unopened || o.Kind == "Kustomization" }) {
+		return
+	}
+	for i := range findings {
+		f := &findings[i]
+		if f.Severity == source.Error && f.Origin.Namespace == "default" && (f.Code == source.CodeNotPermitted || f.Reason == "NotAllowedByListeners") {
+			f.Severity, f.Message = source.Warning, f.Message+" (unless a kustomization gives it another namespace)"
+		}
+	}
+}

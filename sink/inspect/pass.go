@@ -254,6 +254,14 @@ func (p *pass) report(at *site, c *cell) {
 		d := Difference{Change: change, Request: requestOf(r), Via: p.via, Old: outcomes[before], New: outcomes[after]}
 		p.itemize(&d, r)
 		p.differences = append(p.differences, d)
+		return
+	}
+	for s, winner := range c.winners {
+		for _, route := range []*source.IngressValues{outcomes[s].Route, cmp.Or(winner, &rule{}).IngressValues} {
+			if route != nil && route.PCRE != "" {
+				p.doubt(route, "this pattern needs PCRE, so only samples of its paths were compared")
+			}
+		}
 	}
 }
 

@@ -51,6 +51,8 @@ const (
 	inMethod requestPart = iota
 	inHeader
 	inQuery
+	// inPCRE is whether a pattern beyond RE2 matches, which is taken as free to go either way.
+	inPCRE
 )
 
 func newRule(route *source.IngressValues, s side) *rule {
@@ -61,6 +63,9 @@ func newRule(route *source.IngressValues, s side) *rule {
 			pattern.Kind = partition.Regexp
 		}
 		r.tests = append(r.tests, test{len(r.tests), subject{part, p.Name}, pattern})
+	}
+	if route.PCRE != "" {
+		add(inPCRE, source.Predicate{Name: route.PCRE, Value: "matches"})
 	}
 	if route.Method != "" {
 		add(inMethod, source.Predicate{Value: route.Method})

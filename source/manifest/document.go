@@ -218,6 +218,7 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	case strings.HasPrefix(node.Value, "version https://git-lfs."):
 		hint = "this is a pointer of Git LFS in place of the file; run `git lfs pull`"
 	case base == "chart.yaml":
+		reason = reasonChart
 		hint = "a Helm chart's templates are not read; give the output of `helm template " + folder + "` instead"
 	case h == header{} && strings.Contains(base, "values"):
 		reason = reasonValues
@@ -235,7 +236,7 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 		reason = reasonNoManifest
 		hint = "this is no Kubernetes object, which has apiVersion and kind, so it is not read"
 	}
-	if reason == reasonUnrendered || reason == reasonKustomization && changesObjects(node) {
+	if reason == reasonUnrendered || reason == reasonChart || reason == reasonKustomization && changesObjects(node) {
 		d.foreign = append(d.foreign, unopened(d.file))
 	}
 	d.findings = append(d.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: d.file, Line: node.Line, Message: hint, Reason: reason})

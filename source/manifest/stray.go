@@ -18,7 +18,8 @@ import (
 // The reasons for which a file is skipped.
 const (
 	reasonKustomization = "Kustomization"
-	reasonUnrendered    = "NotRendered" // a chart, a template or a pointer
+	reasonChart         = "HelmChart"
+	reasonUnrendered    = "NotRendered" // a template or a pointer
 	reasonValues        = "HelmValues"
 	reasonNoManifest    = "NoManifest"
 	reasonStray         = "Unparsed"

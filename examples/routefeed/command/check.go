@@ -45,7 +45,7 @@ warning, 2 if the input cannot be read, and otherwise 0.`,
 }
 
 func (c *checkCommand) check(ctx context.Context) error {
-	c.input.manifestOptions = []manifest.Option{manifest.WithCheck(schema.GatewayAPI().Check)}
+	c.input.manifestOptions = []manifest.Option{manifest.WithUnread(), manifest.WithCheck(schema.GatewayAPI().Check)}
 	inspector, all, err := c.input.inspect(ctx)
 	if err != nil {
 		return err
