@@ -71,6 +71,9 @@ func TestImportsRunOneWay(t *testing.T) {
 		require.NotEmpty(t, all[pkg], pkg)
 		assert.Empty(t, under(all[pkg], "k8s.io/client-go", "github.com/prometheus", "github.com/spf13/cobra", "github.com/lmittmann/tint", "github.com/gomodule/redigo"), pkg)
 	}
+	for _, pkg := range []string{"", "source/manifest", "sink/inspect", "examples/embed"} {
+		assert.Empty(t, under(all[pkg], "sigs.k8s.io/kustomize", "github.com/google/cel-go", "github.com/envoyproxy", "github.com/fluxcd"), pkg)
+	}
 }
 
 func TestOnlyOnePackageLinksControllerRuntime(t *testing.T) {

@@ -151,6 +151,8 @@ func limitDetails(route *source.IngressValues) term.Text {
 }
 
 func filterLines(indent string, filters []source.Filter, result answer) []term.Text {
+	// A controller's defaults are the same on every route, and are in the JSON.
+	filters = slices.DeleteFunc(slices.Clone(filters), source.Filter.IsDefault)
 	lines := make([]term.Text, len(filters))
 	for i, f := range filters {
 		lines[i] = term.Plain.Of(indent, describe.Filter(f))
