@@ -49,10 +49,11 @@ conformance:
 	go test -C internal/lab -count=1 -timeout 20m $(TESTFLAGS) ./conformance -args -report=$(abspath $(REPORT))
 
 # Narrow it with, say: make bench BENCH=table BENCHFLAGS='-routes 10000 lookup'
-BENCH ?= table growth tools valkey proxy
+BENCH ?= table growth tools valkey proxy stream
 bench:
 	$(if $(filter valkey,$(BENCH)),$(ENSURE) valkey-server)
 	$(if $(filter proxy,$(BENCH)),$(ENSURE) kube-apiserver etcd traefik)
+	$(if $(filter stream,$(BENCH)),$(ENSURE) haproxy)
 	for name in $(BENCH); do go run -C internal/lab ./bench/$$name $(BENCHFLAGS) || exit; done
 
 # Ten minutes of churn under traffic. Shorten it with SOAKFLAGS='-duration 1m'.

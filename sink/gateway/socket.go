@@ -127,7 +127,8 @@ func (id socketID) protocol() source.Protocol {
 
 // listen opens the port, and returns what serves it. That calls free once the port is closed.
 func (s *Server) listen(k *socket, logger *slog.Logger, free func()) (serve func(context.Context) error, err error) {
-	streams := &proxy.StreamServer{Proxy: s.proxy, Choose: k.chooseRaw, DrainTimeout: s.front.DrainTimeout}
+	streams := &proxy.StreamServer{Proxy: s.proxy, Choose: k.chooseRaw,
+		HeaderTimeout: s.front.HeaderTimeout, PauseTimeout: s.front.PauseTimeout, DrainTimeout: s.front.DrainTimeout}
 	if k.raw == source.ProtocolUDP {
 		port, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(k.address))
 		return func(ctx context.Context) error {

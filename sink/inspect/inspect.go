@@ -90,6 +90,14 @@ func (in *Inspector) Backend(id source.BackendID) (*source.Backend, bool) {
 	return in.table.Backend(id)
 }
 
+// BackendOf returns the endpoints behind a target of a route, which may be one for UDP.
+func (in *Inspector) BackendOf(route *source.IngressValues, t *source.Target) (*source.Backend, bool) {
+	if stream, ok := source.Published(route).(*source.StreamRoute); ok {
+		return in.table.StreamBackend(stream, t)
+	}
+	return in.table.Backend(route.Backend(t))
+}
+
 func (in *Inspector) setReport(c *sink.Change) {
 	if report, ok := c.New.(*sink.Report); ok {
 		in.reports[report.Origin.Ref] = report

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/net/ipv6"
 
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 const (
@@ -143,7 +144,7 @@ func (t *sessions) holds(c *session) bool {
 	route := t.Choose("").Route
 	var backend *source.Backend
 	if route != nil {
-		if target := sameTarget(route, c.trip.target); target != nil && (route == c.route || route.Barrier(target, c.client.Addr().Unmap(), streamApplies) == nil) {
+		if target := sameTarget(route, c.trip.target); target != nil && (route == c.route || route.Barrier(target, c.client.Addr().Unmap(), policy.OnStreams) == nil) {
 			backend, _ = t.Proxy.streamBackend(route, target)
 		}
 	}

@@ -47,6 +47,11 @@ type Server struct {
 	Logger *slog.Logger
 }
 
+const (
+	defaultHeaderTimeout = 30 * time.Second
+	defaultDrainTimeout  = 25 * time.Second
+)
+
 // A port is a server at work on one listener, with its defaults filled in.
 type port struct {
 	Server
@@ -62,8 +67,8 @@ type port struct {
 func (s *Server) newPort(requests context.Context, l net.Listener) *port {
 	p := &port{Server: *s, Listener: l, requests: requests}
 	p.MaxHeaderBytes, p.MaxHeaders = cmp.Or(s.MaxHeaderBytes, 64<<10), cmp.Or(s.MaxHeaders, 256)
-	p.HeaderTimeout, p.PauseTimeout = cmp.Or(s.HeaderTimeout, 30*time.Second), cmp.Or(s.PauseTimeout, defaultPause)
-	p.IdleTimeout, p.DrainTimeout = cmp.Or(s.IdleTimeout, 10*time.Minute), cmp.Or(s.DrainTimeout, 25*time.Second)
+	p.HeaderTimeout, p.PauseTimeout = cmp.Or(s.HeaderTimeout, defaultHeaderTimeout), cmp.Or(s.PauseTimeout, defaultPause)
+	p.IdleTimeout, p.DrainTimeout = cmp.Or(s.IdleTimeout, 10*time.Minute), cmp.Or(s.DrainTimeout, defaultDrainTimeout)
 	p.Logger = cmp.Or(s.Logger, slog.Default())
 	if s.Gate == nil {
 		p.Gate = new(edge.Gate)

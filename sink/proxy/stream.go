@@ -14,6 +14,7 @@ import (
 	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/internal/relay"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // A StreamServer forwards the TCP or TLS connections of one port, or its UDP
@@ -28,8 +29,9 @@ type StreamServer struct {
 	// Bypass, if set, is offered each connection as it is accepted, and reports
 	// whether it has taken it.
 	Bypass func(net.Conn) bool
-	// HeaderTimeout and DrainTimeout are as in [Server].
-	HeaderTimeout, DrainTimeout time.Duration
+	// These are as in [Server]. A connection may be quiet for ever, but PauseTimeout
+	// bounds each write, and each read once the other direction has ended.
+	HeaderTimeout, PauseTimeout, DrainTimeout time.Duration
 	// MaxSessions bounds the UDP clients that are remembered; a new one takes the
 	// place of the one that has sent nothing for longest. The default is 4,096.
 	MaxSessions int
@@ -98,12 +100,12 @@ func (s *StreamServer) Serve(ctx context.Context, l net.Listener) error {
 }
 
 func (s *StreamServer) drainTimeout() time.Duration {
-	return cmp.Or(s.DrainTimeout, 25*time.Second)
+	return cmp.Or(s.DrainTimeout, defaultDrainTimeout)
 }
 
 // serve owns conn. Once accepting has ended, it no longer waits for a ClientHello.
 func (s *StreamServer) serve(ctx, accepting context.Context, conn net.Conn) {
-	deadline := time.Now().Add(cmp.Or(s.HeaderTimeout, 30*time.Second))
+	deadline := time.Now().Add(cmp.Or(s.HeaderTimeout, defaultHeaderTimeout))
 	var serverName string
 	if s.ReadsHello {
 		raw := conn
@@ -142,7 +144,7 @@ func (s *StreamServer) forward(ctx context.Context, c *stream, conn net.Conn, ch
 		relay.Abort(conn)
 		relay.Abort(upstream)
 	})()
-	trip.sent, trip.received = relay.Join(conn, upstream, defaultPause)
+	trip.sent, trip.received = relay.Join(conn, upstream, cmp.Or(s.PauseTimeout, defaultPause))
 	return context.Cause(ctx)
 }
 
@@ -208,7 +210,7 @@ func (s *StreamServer) recheck(c *stream) {
 		c.orphaned.Stop()
 		c.orphaned = nil
 	}
-	if guard := choice.Route.Barrier(sameTarget(choice.Route, c.target), c.client.Addr(), streamApplies); guard != nil {
+	if guard := choice.Route.Barrier(sameTarget(choice.Route, c.target), c.client.Addr(), policy.OnStreams); guard != nil {
 		c.cut(errKeptOut)
 	}
 }

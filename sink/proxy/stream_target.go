@@ -30,14 +30,12 @@ var (
 // other guard refuses every connection.
 func StreamPolicies() []string { return []string{policy.AddressList.Name} }
 
-func streamApplies(f *source.Filter) bool { return f.Policy.Type == policy.AddressList.Name }
-
 // admit draws a target for a client, notes it in the trip, and returns its backend.
 func (p *Proxy) admit(route *source.StreamRoute, client netip.Addr, t *trip) (*source.Backend, error) {
 	if route == nil {
 		return nil, errNoStreamRoute
 	}
-	if t.target = draw(route.Targets); route.Barrier(t.target, client, streamApplies) != nil {
+	if t.target = draw(route.Targets); route.Barrier(t.target, client, policy.OnStreams) != nil {
 		return nil, errKeptOut
 	}
 	return p.streamBackend(route, t.target)

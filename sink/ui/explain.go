@@ -119,13 +119,18 @@ func (v *explanationView) hideQueries() {
 
 // miss says whether the host, the path or something else keeps a request from all routes.
 func (m *model) miss(r *http.Request, candidates int) string {
-	if candidates > 0 {
+	switch protocol := request.StreamOf(r); {
+	case protocol != "" && candidates > 0:
+		return fmt.Sprintf("There are %s routes, but none takes this. Each is listed below.", protocol)
+	case protocol != "":
+		return fmt.Sprintf("No %s route is for %s.", protocol, r.Host)
+	case candidates > 0:
 		return "The host and the path have routes, but none takes this request. Each is listed below."
 	}
 	host, _ := hostname.Split(strings.ToLower(r.Host))
 	var paths []string
 	m.sorted.Scan(func(r *row) bool {
-		if r.state != unattached && hostname.Matches(r.route.Host, r.route.AnyDepth, host) {
+		if r.state != unattached && r.route.Stream == nil && hostname.Matches(r.route.Host, r.route.AnyDepth, host) {
 			paths = append(paths, cmp.Or(readablePath(r.route.Path), r.route.Path))
 		}
 		return true
@@ -148,7 +153,7 @@ func viewDestination(route *source.IngressValues, d inspect.Destination) destina
 			v.Failure = problemText(t.Invalid)
 		}
 	}
-	if f := d.Forwarded; f != nil {
+	if f := d.Forwarded; f != nil && route.Stream == nil {
 		if v.Forwarded = f.Host + f.Path; f.Query != "" {
 			v.Forwarded += "?" + f.Query
 		}

@@ -51,7 +51,10 @@ func (m *model) apply(ctx context.Context, b *sink.Batch) error {
 	defer m.changing.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for change, route := range b.Routes() {
+	for _, change := range b.Changes {
+		if change.Key.Type != source.RouteItem && change.Key.Type != source.StreamItem {
+			continue
+		}
 		if old := m.byKey[change.Key.ID]; old != nil {
 			m.sorted.Delete(old)
 			delete(m.byKey, old.key)
@@ -60,9 +63,8 @@ func (m *model) apply(ctx context.Context, b *sink.Batch) error {
 				delete(m.byID, old.id)
 			}
 		}
-		if route != nil {
-			winner, _ := change.Winner.(*source.IngressValues)
-			r := newRow(change.Key.ID, route, winner)
+		if route := source.RouteOf(change.New); route != nil {
+			r := newRow(change.Key.ID, route, source.RouteOf(change.Winner))
 			m.sorted.Set(r)
 			m.byKey[r.key], m.byID[r.id], m.byID[r.anchor] = r, r, r
 		}
@@ -76,7 +78,9 @@ func (m *model) apply(ctx context.Context, b *sink.Batch) error {
 		}
 	}
 	err := m.inspector.Apply(ctx, b)
-	if slices.ContainsFunc(b.Changes, func(c sink.Change) bool { return c.Key.Type != source.BackendItem }) {
+	if slices.ContainsFunc(b.Changes, func(c sink.Change) bool {
+		return c.Key.Type != source.BackendItem && c.Key.Type != source.UDPBackendItem
+	}) {
 		m.version.Add(1)
 	}
 	return err
@@ -87,7 +91,7 @@ func (m *model) backend(route *source.IngressValues, t *source.Target) *source.B
 	if t.Invalid != nil {
 		return nil
 	}
-	backend, _ := m.inspector.Backend(route.Backend(t))
+	backend, _ := m.inspector.BackendOf(route, t)
 	return backend
 }
 
@@ -132,6 +136,9 @@ func newRow(key string, route, winner *source.IngressValues) *row {
 		text.add(fieldHost, host)
 		text.add(fieldPath, path)
 		text.add(fieldOther, host+path)
+	}
+	if route.Stream != nil {
+		text.add(fieldOther, route.String(), describe.Stream(route))
 	}
 	text.add(fieldState, string(r.state))
 	text.add(fieldEntry, route.Entry.String())

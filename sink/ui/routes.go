@@ -155,9 +155,12 @@ func (m *model) routesFor(url string) map[*source.IngressValues]bool {
 		return nil
 	}
 	e := m.inspector.Explain(memory.Scope{}, r)
-	routes := map[*source.IngressValues]bool{e.Route: true}
+	routes := map[*source.IngressValues]bool{}
+	if e.Matched {
+		routes[m.byID[idOf(e.Route)].route] = true
+	}
 	for _, c := range e.Candidates {
-		routes[c.Route] = true
+		routes[m.byID[idOf(c.Route)].route] = true
 	}
 	return routes
 }

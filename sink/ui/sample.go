@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -37,6 +38,10 @@ func (m *model) sampleOf(route *source.IngressValues) sample {
 		s.Method, path = http.MethodPost, cmp.Or(exampleOf(g.Service, g.Regexp), "any")+"/"+cmp.Or(exampleOf(g.Method, g.Regexp), "any")
 	}
 	host := strings.Replace(cmp.Or(route.Host, "any.invalid"), "*", "any", 1)
+	if stream, ok := source.Published(route).(*source.StreamRoute); ok {
+		s.URL = fmt.Sprintf("%s://%s:%d", strings.ToLower(string(stream.Protocol)), host, cmp.Or(stream.ListensOn(), source.UsualDoor(true).Port))
+		return s
+	}
 	door := route.Door(route.Host)
 	with := func(path string) sample {
 		s.URL = door.Scheme() + "://" + door.Authority(host) + "/" + strings.TrimPrefix(path, "/")

@@ -67,7 +67,7 @@ type term struct {
 	url string
 }
 
-var looksLikeURL = regexp.MustCompile(`(?i)^(https?|wss?)://|^[^/:=]+\.[^/:=]+(:\d+)?/`)
+var looksLikeURL = regexp.MustCompile(`(?i)^(https?|wss?|tls|tcp|udp)://|^[^/:=]+\.[^/:=]+(:\d+)?/`)
 
 func parseTerm(word string) (t term) {
 	if len(word) > 1 {

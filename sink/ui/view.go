@@ -27,6 +27,8 @@ type routeView struct {
 	PathType source.PathType `json:"pathType"`
 	Default  bool            `json:"default,omitempty"`
 	Method   string          `json:"method,omitempty"`
+	// Stream stands in place of the path of a route for TLS, TCP or UDP.
+	Stream string `json:"stream,omitempty"`
 	// Conditions are what a request needs beside the host and path, in words.
 	Conditions string `json:"conditions,omitempty"`
 	Redirect   string `json:"redirect,omitempty"`
@@ -109,7 +111,9 @@ func (m *model) viewRoute(r *row) routeView {
 	}
 	v.State, v.Message = r.standing()
 	v.Anchor, v.Outdated, v.HostText, v.PathText = r.anchor, m.isOutdated(route.Origin), readableHost(route.Host), readablePath(route.Path)
-	v.Guarded = route.Guarded()
+	if v.Guarded = route.Guarded(); route.Stream != nil {
+		v.Stream = describe.Stream(route)
+	}
 	if redirect := redirectOf(route); redirect != nil {
 		v.Redirect = describe.Redirect(redirect)
 	}

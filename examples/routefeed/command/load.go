@@ -164,7 +164,7 @@ func (in *input) progress(status sink.Status) string {
 
 // Needs asks for everything but the backends, which the table has.
 func (*inventory) Needs() sink.Needs {
-	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.EntryItem, sink.ReportItem}, AllClaims: true}
+	return sink.Needs{Items: []source.ItemType{source.RouteItem, source.EntryItem, source.StreamItem, source.StreamEntryItem, sink.ReportItem}, AllClaims: true}
 }
 
 // Apply keeps a complete batch.
@@ -175,9 +175,10 @@ func (all *inventory) Apply(_ context.Context, b *sink.Batch) error {
 	all.claims, all.entries, all.reports, all.findings = nil, nil, nil, nil
 	for _, change := range b.Changes {
 		switch item := change.New.(type) {
-		case *source.IngressValues:
-			winner, _ := change.Winner.(*source.IngressValues)
-			all.claims = append(all.claims, claim{item, winner})
+		case *source.IngressValues, *source.StreamRoute:
+			all.claims = append(all.claims, claim{source.RouteOf(item), source.RouteOf(change.Winner)})
+		case *source.StreamEntry:
+			all.entries = append(all.entries, &item.Entry)
 		case *source.Entry:
 			all.entries = append(all.entries, item)
 		case *sink.Report:

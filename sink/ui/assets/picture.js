@@ -20,9 +20,9 @@ function entryBox({ entry, state: routeState }) {
 // doors names the entries of the path's routes, unless the host has no others.
 function pathBox(route, doors, choose) {
   const tone = { lost: "idle", unattached: "idle", failing: "bad" }[route.state];
-  const notes = [pathKind(route) ?? (!route.conditions && "prefix"), route.conditions, doors && `on ${doors}`, tone === "idle" && routeStates[route.state].toLowerCase()];
+  const notes = [pathKind(route) ?? (!route.conditions && !route.stream && "prefix"), route.conditions, doors && `on ${doors}`, tone === "idle" && routeStates[route.state].toLowerCase()];
   const attributes = { "data-tone": tone, "data-key": route.anchor, onclick: () => choose(route) };
-  return box("button", attributes, route.pathText ?? route.path, notes.filter(Boolean).join(" · "));
+  return box("button", attributes, route.stream ?? route.pathText ?? route.path, notes.filter(Boolean).join(" · "));
 }
 
 function targetBox(target) {

@@ -104,7 +104,7 @@ const routes = list(section, {
   filter: "state",
   choices: routeStates,
   row,
-  nothing: () => notice("No routes yet", "The sources hold no Ingress, HTTPRoute or GRPCRoute with a usable rule. New ones appear here as they arrive. ",
+  nothing: () => notice("No routes yet", "The sources hold no Ingress or Gateway API route with a usable rule. New ones appear here as they arrive. ",
     h("a", { href: link("findings") }, "Findings"), " says what was skipped."),
   refused: () => (detail.hidden = true),
   shown(page) {

@@ -42,7 +42,7 @@ export const objectQuery = ({ kind, namespace, name }) => [`kind=${kind}`, names
 export const pathKind = (route) => (route.default ? "default" : { Exact: "exact", RegularExpression: "regexp" }[route.pathType]);
 
 export function pathOf(route) {
-  return [route.pathText ?? route.path, [pathKind(route), route.conditions, route.guarded && "guarded"].filter(Boolean).map((tag) => [" ", h("span.tag", null, tag)])];
+  return [route.stream ?? route.pathText ?? route.path, [pathKind(route), route.conditions, route.guarded && "guarded"].filter(Boolean).map((tag) => [" ", h("span.tag", null, tag)])];
 }
 
 // Manifests seldom hold EndpointSlices, so there it is no cause for alarm to have none.

@@ -104,7 +104,7 @@ func startContenders(t *scope) (all []*contender) {
 	nginx("backend", `server { listen 127.0.0.1:9000; root .; sendfile on; location /small { return 200 "`+strings.Repeat("x", smallBody)+`"; } }`)
 	objects := write("objects.yaml", forwardObjects+id.Secret("tls")+ingresses.String())
 	routefeed := func(address string, more ...string) *contender {
-		return &contender{start(t, nil, os.Getenv(commandVariable), append([]string{"proxy", "-f", objects, "--controller-name", "example.com/bench",
+		return &contender{start(t, nil, command, append([]string{"proxy", "-f", objects, "--controller-name", "example.com/bench",
 			"--address", address, "--ingress-ports", "8000,8443", "--default-certificate", "default/tls"}, more...)...), address}
 	}
 	all = []*contender{

@@ -14,7 +14,6 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +22,8 @@ import (
 	"github.com/routefeed/routefeed/internal/lab/netns"
 )
 
-const commandVariable = "ROUTEFEED_COMMAND"
+// command is the path of the built command.
+var command string
 
 var (
 	flags     = flag.NewFlagSet("proxy", flag.ExitOnError)
@@ -62,7 +62,7 @@ func main() {
 	if _, err := exec.LookPath("wrk"); err != nil {
 		log.Fatal("wrk is not on PATH: install the package wrk")
 	}
-	if err := buildCommand(); err != nil {
+	if command, err = measure.Command(); err != nil {
 		log.Fatal(err)
 	}
 	netns.Enter()
@@ -91,22 +91,6 @@ func parseSizes(args []string) (sizes []size, _ error) {
 	return sizes, nil
 }
 
-// buildCommand builds in the command's own module, as users do, and while
-// modules can still be downloaded.
-func buildCommand() error {
-	if os.Getenv(commandVariable) != "" {
-		return nil
-	}
-	path, err := filepath.Abs("../../bin/routefeed")
-	if err != nil {
-		return err
-	}
-	if out, err := exec.Command("go", "build", "-C", "../..", "-o", path, "./examples/routefeed").CombinedOutput(); err != nil {
-		return fmt.Errorf("build the command, from internal/lab: %w\n%s", err, out)
-	}
-	return os.Setenv(commandVariable, path)
-}
-
 func (s size) run(t *scope) {
 	switch s.kind {
 	case forward:
@@ -117,7 +101,7 @@ func (s size) run(t *scope) {
 		return
 	}
 	b := newBed(t, s)
-	ours := b.measure(os.Getenv(commandVariable), "proxy", "--listen", proxyAddress)
+	ours := b.measure(command, "proxy", "--listen", proxyAddress)
 	var theirs *result
 	if !*alone {
 		theirs = b.measure(traefik(t), b.traefikFlags()...)

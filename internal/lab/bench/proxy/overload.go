@@ -95,7 +95,7 @@ func overloadProxy(t *scope) {
 		`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: all}, spec: {ingressClassName: edge, defaultBackend: {service: {name: pods, port: {number: 80}}}}}`), 0o600))
 	table := measure.NewTable("Overload", "Clients that", "Number", "Peak memory, MB", "At most 512 MiB", "/healthz meanwhile", "A good client gets in after")
 	for _, n := range nuisances() {
-		p := start(t, nil, os.Getenv(commandVariable), "proxy", "-f", objects, "--listen", proxyAddress, "--admin", "127.0.0.1:9090",
+		p := start(t, nil, command, "proxy", "-f", objects, "--listen", proxyAddress, "--admin", "127.0.0.1:9090",
 			"--pause-timeout", overloadTimeout.String(), "--header-timeout", overloadTimeout.String())
 		good := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
 		awaitGood := func() {
