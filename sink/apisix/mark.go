@@ -26,7 +26,7 @@ const (
 	// These two are digests of the source's scope, and absent where that is empty.
 	inputLabel  = "routefeed/input"
 	limitsLabel = "routefeed/limits"
-	// uidLabel has the UID of the object behind a backend, if that has one.
+	// uidLabel has a digest of the UID of the object behind a backend, if that has one.
 	uidLabel = "routefeed/uid"
 	// earlierLabel and a number hold a part of the values that a policy has replaced.
 	earlierLabel = "routefeed/earlier."
@@ -59,7 +59,7 @@ func (s *Sink) mark(c *sink.Change, stored *upstreamDoc) map[string]string {
 		input = stored.Labels[inputLabel] // or each change of leader would rewrite all
 	}
 	if c.Origin != nil && c.Origin.UID != "" {
-		mark[uidLabel] = c.Origin.UID
+		mark[uidLabel] = uidOf(c.Origin)
 	}
 	if input != "" {
 		mark[inputLabel] = input

@@ -35,6 +35,9 @@ func (s *Sink) hasOtherInput(doc *upstreamDoc) bool {
 	return doc.Labels[inputLabel] != "" && doc.Labels[inputLabel] != input && !s.sameInputs[inputOf(doc)]
 }
 
+// uidOf is a digest, since a file may give any text as a UID.
+func uidOf(o *source.Origin) string { return source.Scope{Input: o.UID}.Digest() }
+
 func inputOf(doc *upstreamDoc) string { return source.JoinID(sourceOf(doc), doc.Labels[inputLabel]) }
 
 // findSameInputs notes the other addresses under which the feed's clusters have
@@ -46,7 +49,7 @@ func (s *Sink) findSameInputs(b *sink.Batch, stored map[string]*upstreamDoc) {
 	sources := map[string]string{} // by UID
 	for _, c := range b.Changes {
 		if c.Origin != nil && c.Origin.UID != "" {
-			sources[c.Origin.UID] = c.Origin.Source
+			sources[uidOf(c.Origin)] = c.Origin.Source
 		}
 	}
 	for _, doc := range stored {
