@@ -74,6 +74,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, pkg := range []string{"", "source/manifest", "sink/inspect", "examples/embed"} {
 		assert.Empty(t, under(all[pkg], "sigs.k8s.io/kustomize", "github.com/google/cel-go", "github.com/envoyproxy", "github.com/fluxcd"), pkg)
 	}
+	assert.Empty(t, under(all["sink/gateway"], "github.com/prometheus", "go.opentelemetry.io"), "the proxy leaves metrics and traces to observers")
 }
 
 func TestOnlyOnePackageLinksControllerRuntime(t *testing.T) {

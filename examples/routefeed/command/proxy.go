@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/hashicorp/go-multierror"
@@ -110,6 +111,10 @@ func (c *proxyCommand) check() error {
 func (c *proxyCommand) tuneCollector() {
 	if c.ownsProcess && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(60)
+	}
+	if c.ownsProcess {
+		// Collect harder before a container's limit. It heeds GOMEMLIMIT, and fails outside one.
+		_, _ = memlimit.SetGoMemLimitWithOpts(memlimit.WithRatio(0.7))
 	}
 }
 

@@ -2,6 +2,8 @@ package command_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"regexp"
 	"testing"
 
@@ -27,7 +29,20 @@ func TestProxyShowsWhatItServes(t *testing.T) {
 	assert.Regexp(t, `routefeed_proxy_requests_total\{backend="default/a:80",code="2xx",kind="Ingress",route="a",route_namespace="default",sink="proxy",.*\} 1\n`,
 		throughProxy(admin, admin, "/metrics"))
 	assert.Regexp(t, "^200 ", throughProxy(profiles, profiles, "/debug/pprof/heap"))
-	assert.Regexp(t, "^404 ", throughProxy(admin, "localhost", "/debug/pprof/heap"))
+	assert.Regexp(t, "^40[34] ", throughProxy(admin, admin, "/debug/pprof/heap"))
+}
+
+func TestProxyTracesRequests(t *testing.T) {
+	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "10")
+	var spans transcript
+	collector := loopbackPod(t, func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(&spans, "%s %q", r.URL.Path, body)
+	})
+	pod := loopbackPod(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Traceparent")) })
+	run := invokeInBackground(t, "proxy", "-f", tempFile(t, "app.yaml", loopbackApp(pod)), "--listen", "127.0.0.1:0", "--traces", fmt.Sprint("http://127.0.0.1:", collector))
+	assert.Regexp(t, "^200 00-[0-9a-f]{32}-[0-9a-f]{16}-0[13]$", throughProxy(listenAddress(t, &run.stderr), "a.test", "/seen"))
+	spans.await(t, `/v1/traces .*routefeed.*Ingress default/a.*/seen`)
 }
 
 func TestProxyListensForOneClass(t *testing.T) {

@@ -28,7 +28,8 @@ func addForwardingFlags(cmd *cobra.Command, f *plugins.Forwarding) {
 	flags.StringVar(&f.AccessLog, "access-log", "", "write a line of JSON for each request to `PATH`, or with - to standard output")
 	flags.BoolVar(&f.AccessLogQueries, "access-log-queries", false, "also log each request's query, which may hold credentials")
 	flags.BoolVar(&f.WithoutRouteMetrics, "without-route-metrics", false, "keep no metrics by route and backend")
-	for _, name := range []string{"trusted-proxies", "zone", "max-connections", "max-requests", "max-headers", "header-timeout", "pause-timeout", "drain-delay", "drain-timeout"} {
+	flags.StringVar(&f.Traces, "traces", "", "send a span for each request to the OTLP/HTTP collector at `URL`")
+	for _, name := range []string{"traces", "trusted-proxies", "zone", "max-connections", "max-requests", "max-headers", "header-timeout", "pause-timeout", "drain-delay", "drain-timeout"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
 }

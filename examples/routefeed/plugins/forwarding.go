@@ -32,6 +32,7 @@ type Forwarding struct {
 	AccessLog           string `json:"accessLog" doc:"write a line of JSON for each request to this file, or with - to standard output; by default nowhere"`
 	AccessLogQueries    bool   `json:"accessLogQueries" doc:"also log each request's query, which may hold credentials"`
 	WithoutRouteMetrics bool   `json:"withoutRouteMetrics" doc:"keep no metrics by route and backend"`
+	Traces              string `json:"traces" doc:"send a span for each request to this OTLP/HTTP collector, such as http://collector:4318; by default nowhere"`
 }
 
 // front returns the options of the proxy, and the limits of its ports.
@@ -82,6 +83,13 @@ func (c *Forwarding) checkLimits() (errs *multierror.Error) {
 func (c *Forwarding) observers(env *routefeed.Env) (observers []access.Observer, err error) {
 	if !c.WithoutRouteMetrics {
 		observers = append(observers, new(access.Meter))
+	}
+	if c.Traces != "" && !env.DryRun {
+		tracer, err := newTracer(c.Traces)
+		if err != nil {
+			return nil, fmt.Errorf("traces: %w", err)
+		}
+		observers = append(observers, tracer)
 	}
 	log := &access.Log{To: env.Stdout, Queries: c.AccessLogQueries, Logger: env.Logger}
 	switch {
