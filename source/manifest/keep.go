@@ -80,7 +80,7 @@ func (st *state) electKept(winners map[identity]winner) {
 func keptFindings(name string, file *loaded) (findings []source.Finding) {
 	counts := map[string]int{}
 	for _, d := range file.kept {
-		counts[d.piece.file]++
+		counts[d.batch.file]++
 	}
 	advice := "mend " + name
 	if file.documents == 0 && len(file.errs) == 0 {

@@ -15,16 +15,12 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// batchSize is how many bytes one goroutine parses at a time, and so bounds how
-// many decoded objects exist at once.
-const batchSize = 32 << 10
-
 // A definition is one place where an object is written. It holds no decoded
-// object: the piece is parsed again if that has to be sent.
+// object: the batch is parsed again if that has to be sent.
 type definition struct {
 	watch            *source.Watch
 	namespace, name  string
-	piece            *piece
+	batch            *batch
 	ordinal, line    int
 	content, layout  uint64
 	selected, wanted bool
@@ -91,15 +87,14 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 		s.advance(Progress{Total: int64(len(data)) - f.stamp.size})
 		rest := len(data) // what is not in a piece counts with the last batch
 		var broken atomic.Int64
-		for len(pieces) > 0 && ctx.Err() == nil && broken.Load() < yamlfile.MaxErrors {
-			count, size := nextBatch(pieces)
-			if size = min(size, rest); count == len(pieces) {
+		for todo := batchesOf(pieces); len(todo) > 0 && ctx.Err() == nil && broken.Load() < yamlfile.MaxErrors; todo = todo[1:] {
+			b, size, result := todo[0], min(todo[0].size, rest), new(content)
+			if len(todo) == 1 {
 				size = rest
 			}
-			batch, result := pieces[:count], new(content)
-			pieces, rest, batches[i] = pieces[count:], rest-size, append(batches[i], result)
+			rest, batches[i] = rest-size, append(batches[i], result)
 			group.Go(func() error {
-				*result = s.parse(batch, shown[i])
+				*result = s.parse(b, shown[i])
 				broken.Add(int64(len(result.errs)))
 				s.advance(Progress{Objects: len(result.definitions), Done: int64(size)})
 				return nil
@@ -117,20 +112,14 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 	return contents
 }
 
-func nextBatch(pieces []piece) (count, size int) {
-	for ; count < len(pieces) && size < batchSize; count++ {
-		size += pieces[count].Size()
-	}
-	return count, size
-}
-
 func (s *scan) fail(shown signs) {
 	if shown == ofWatchedKind {
 		s.failed.Store(true)
 	}
 }
 
-func (s *scan) parse(pieces []piece, shown signs) content {
+func (s *scan) parse(b *batch, shown signs) content {
+	pieces := b.pieces()
 	var c content
 	var events []source.Event
 	for i := 0; i < len(pieces) && len(c.errs) < yamlfile.MaxErrors; i++ {
@@ -144,9 +133,9 @@ func (s *scan) parse(pieces []piece, shown signs) content {
 			c.documents++
 		}
 		c.findings, c.foreign = append(c.findings, d.findings...), append(c.foreign, d.foreign...)
-		for ordinal, o := range d.objects {
+		for _, o := range d.objects {
 			c.definitions = append(c.definitions, definition{
-				watch: o.watch, namespace: o.namespace, name: o.name, piece: &pieces[i], ordinal: ordinal, line: o.node.Line,
+				watch: o.watch, namespace: o.namespace, name: o.name, batch: b, ordinal: len(c.definitions), line: o.node.Line,
 				content: contentSum(o.node), layout: mix(layoutSum(o.node), headerSum(o.header)), selected: o.selected, wanted: o.wanted,
 			})
 			if s.send != nil && o.wanted && !s.failed.Load() {

@@ -50,7 +50,7 @@ type winner struct {
 }
 
 func (w winner) equal(other winner) bool {
-	return other.definition != nil && w.piece.file == other.piece.file && w.content == other.content && w.layout == other.layout &&
+	return other.definition != nil && w.batch.file == other.batch.file && w.content == other.content && w.layout == other.layout &&
 		(w.duplicate == other.duplicate || w.duplicate != nil && other.duplicate != nil && *w.duplicate == *other.duplicate)
 }
 
@@ -91,7 +91,11 @@ func (st *state) load(ctx context.Context, found *listing) error {
 		}
 	}
 	st.winners = winners
-	st.stream.Send(slices.Concat(st.events(repeated), st.summary(found), []source.Event{source.Complete(source.Kind{})})...)
+	events := slices.Concat(st.events(repeated), st.summary(found), []source.Event{source.Complete(source.Kind{})})
+	if !st.watch {
+		st.files, st.winners = nil, nil // the feed is about to need its most memory
+	}
+	st.stream.Send(events...)
 	return nil
 }
 
@@ -152,7 +156,7 @@ func duplicateFinding(used *definition, others []*definition) *source.Finding {
 	const named = 3
 	var places []string
 	for _, d := range others[:min(len(others), named)] {
-		places = append(places, fmt.Sprintf("%s:%d", d.piece.file, d.line))
+		places = append(places, fmt.Sprintf("%s:%d", d.batch.file, d.line))
 	}
 	where := strings.Join(places, ", ")
 	if len(others) > named {
@@ -170,34 +174,34 @@ func duplicateFinding(used *definition, others []*definition) *source.Finding {
 	return f
 }
 
-// events decodes winners, parsing each piece once.
+// events decodes winners, parsing each batch once.
 func (st *state) events(winners []winner) []source.Event {
 	slices.SortFunc(winners, func(a, b winner) int {
-		return cmp.Or(strings.Compare(a.piece.file, b.piece.file), a.line-b.line, a.ordinal-b.ordinal)
+		return cmp.Or(strings.Compare(a.batch.file, b.batch.file), a.line-b.line, a.ordinal-b.ordinal)
 	})
-	byPiece := map[*piece][]int{}
+	byBatch := map[*batch][]int{}
 	for i, w := range winners {
-		byPiece[w.piece] = append(byPiece[w.piece], i)
+		byBatch[w.batch] = append(byBatch[w.batch], i)
 	}
 	events := make([]source.Event, len(winners))
 	group := workers()
-	for p, indexes := range byPiece {
+	for b, indexes := range byBatch {
 		group.Go(func() error {
-			objects := st.reader.read(p).objects
+			objects := st.reader.objectsOf(b)
 			for _, i := range indexes {
 				w := winners[i]
 				if !w.wanted {
 					events[i] = identity{w.watch, w.namespace, w.name}.delete()
 					continue
 				}
-				if events[i] = objects[w.ordinal].event(p.file); w.duplicate != nil {
+				if events[i] = objects[w.ordinal].event(b.file); w.duplicate != nil {
 					events[i].Findings = append(events[i].Findings, *w.duplicate)
 				}
 			}
 			return nil
 		})
 	}
-	_ = group.Wait() // these pieces have parsed before
+	_ = group.Wait() // these batches have parsed before
 	return events
 }
 
