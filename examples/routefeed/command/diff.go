@@ -127,6 +127,7 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 		return err
 	}
 	var inspectors [2]*inspect.Inspector
+	var notes []string
 	routes := 0
 	for i := range c.sides {
 		s := &c.sides[i]
@@ -142,11 +143,15 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 		if unknown := s.scope.unknown(all); len(unknown) > 0 {
 			return fmt.Errorf("%s: %s", strings.ToUpper(s.name), unknown[0])
 		}
+		if len(in.files) == 0 {
+			notes = []string{"other projects' policies, filters and routing kinds are not read from a cluster; to compare those, export them to files"}
+		}
 		c.printSomeFindings(all.findings, c.output)
 		inspectors[i], routes = inspector, routes+len(all.claims)
 	}
 	stop := c.stderr.Progress(func() string { return "comparing " + count(routes, "route") })
 	comparison, err := inspect.Diff(ctx, inspectors[0], inspectors[1], c.options)
+	comparison.Notes = append(comparison.Notes, notes...)
 	switch stop(); {
 	case ctx.Err() != nil:
 		return errInterrupted
