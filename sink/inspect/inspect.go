@@ -170,7 +170,7 @@ func (in *Inspector) snapshot() *snapshot {
 			}
 		}
 	}
-	s.claims = append(idle, s.routes...)
+	s.claims = slices.Concat(idle, s.routes)
 	return s
 }
 

@@ -175,11 +175,12 @@ func (in *input) fileSource(m mode) source.Source {
 		options = append(options, manifest.WithDefaultNamespace(in.namespaces[0])) // as with kubectl apply
 	}
 	for i, path := range in.files {
-		if isOverlay(path) {
+		switch {
+		case isOverlay(path):
 			options = append(options, overlay(path))
-		} else if path != stdinPath {
+		case path != stdinPath:
 			options = append(options, manifest.WithPaths(splitPaths(path)...))
-		} else if slices.Index(in.files, stdinPath) == i {
+		case slices.Index(in.files, stdinPath) == i:
 			options = append(options, manifest.WithReader(stdinName, in.app.stdin))
 		}
 	}
