@@ -333,5 +333,5 @@ func TestTestsPinTheOldBehaviour(t *testing.T) {
 		return urls
 	}
 	assert.Empty(t, failing(old))
-	assert.Equal(t, []string{"http://api.example.com/orderS", "http://api.example.com/orders//"}, failing(now))
+	assert.Equal(t, []string{"http://api.example.com/orderS"}, failing(now))
 }
