@@ -43,7 +43,7 @@ func New(method, text string, headers ...string) (*http.Request, error) {
 	case "ws", "wss":
 		u.Scheme = "http" + strings.TrimPrefix(u.Scheme, "ws")
 	default:
-		return nil, fmt.Errorf("URL %q: the scheme must be http, https, tls, tcp or udp", u.Redacted())
+		return nil, fmt.Errorf("URL %q: the scheme must be http or https, or for a stream tls, tcp or udp", u.Redacted())
 	}
 	if u.Hostname() == "" {
 		return nil, fmt.Errorf("URL %q %w", u.Redacted(), ErrNoHost)

@@ -25,7 +25,9 @@ func (f *dialectFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.nginx.ConfigMap, "nginx-configmap", "", "with --dialect nginx, follow the controller's ConfigMap (`NAMESPACE/NAME`)")
 	flags.StringVar(&f.nginx.DefaultBackend, "nginx-default-backend", "", "with --dialect nginx, send what no rule takes to this Service (`NAMESPACE/NAME`)")
 	flags.StringVar(&f.defaultClass, "default-class", "", "take Ingresses without a class to be of this one (`NAME`)")
-	for _, name := range []string{"nginx-configmap", "nginx-default-backend", "default-class"} {
+	flags.StringVar(&f.nginx.TCPServices, "nginx-tcp-services", "", "with --dialect nginx, route the TCP ports of this ConfigMap (`NAMESPACE/NAME`)")
+	flags.StringVar(&f.nginx.UDPServices, "nginx-udp-services", "", "with --dialect nginx, route the UDP ports of this ConfigMap (`NAMESPACE/NAME`)")
+	for _, name := range []string{"nginx-tcp-services", "nginx-udp-services", "nginx-configmap", "nginx-default-backend", "default-class"} {
 		complete(cmd, name, cobra.NoFileCompletions)
 	}
 	f.nginx.DefaultServer, f.ofEitherSide = cmd.Name() == "proxy", cmd.Name() == "diff"
@@ -46,6 +48,8 @@ func (in *input) addDialect(assembly *routefeed.Assembly, env routefeed.Env) (er
 		dialect, err = f.nginx.Resolver()
 	case f.nginx.ConfigMap+f.nginx.DefaultBackend != "" && !f.ofEitherSide:
 		return errors.New("--nginx-configmap and --nginx-default-backend need --dialect nginx")
+	case f.nginx.TCPServices+f.nginx.UDPServices != "" && !f.ofEitherSide:
+		return errors.New("--nginx-tcp-services and --nginx-udp-services need --dialect nginx")
 	case in.dialect.value == dialectNone:
 		return nil
 	default:
