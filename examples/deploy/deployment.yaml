@@ -1,8 +1,20 @@
+# Written by `make manifests`, from ../chart.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: routefeed
+  namespace: "routefeed"
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: routefeed}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: routefeed
-  namespace: routefeed
+  namespace: "routefeed"
 spec:
   replicas: 2
   strategy:
@@ -28,7 +40,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: routefeed}
       containers:
         - name: routefeed
-          image: routefeed
+          image: "routefeed"
           args: [run, --config, /etc/routefeed/routefeed.yaml, --admin, ":9090"]
           ports:
             - {name: admin, containerPort: 9090}
@@ -44,7 +56,7 @@ spec:
             - name: GOMEMLIMIT # below the limit, so that Go collects garbage first
               value: 450MiB
           resources:
-            requests: {cpu: 100m, memory: 128Mi}
+            requests: {cpu: "100m", memory: 128Mi}
             limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false
@@ -54,14 +66,4 @@ spec:
             - {name: config, mountPath: /etc/routefeed, readOnly: true}
       volumes:
         - name: config
-          configMap: {name: routefeed}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: routefeed
-  namespace: routefeed
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels: {app.kubernetes.io/name: routefeed}
+          configMap: {name: "routefeed"}

@@ -135,7 +135,9 @@ func filtersOf(route *source.IngressValues) (texts []string) {
 
 // certificatesOf names Secrets. The page never has their data.
 func certificatesOf(route *source.IngressValues) (names []string) {
-	if tls, ok := route.Certificate(); ok && tls.Secret == "" {
+	if tls, ok := route.Certificate(); ok && tls.Inline.Loaded() {
+		names = append(names, "the object's own certificate")
+	} else if ok && tls.Secret == "" {
 		names = append(names, "the default certificate")
 	} else if ok {
 		names = append(names, route.Origin.Namespace+"/"+tls.Secret)
