@@ -61,6 +61,11 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 	return "", nil
 }
 
+// isUnrouted is also true for a route that only stands for the lack of one, as a dialect's may.
+func (o Outcome) isUnrouted() bool {
+	return !o.Matched || len(o.Route.Targets) == 0 && o.Destinations[0].verdict.Status == http.StatusNotFound
+}
+
 // isHabit reports whether a change comes only from how nginx reads paths and spells
 // redirects. Those are defaults, which have their note.
 func (d *differ) isHabit(change Change, old, now *source.IngressValues, r *http.Request) bool {
@@ -188,11 +193,11 @@ func (d *differ) change(old, now Outcome, r *http.Request, withPorts bool) Chang
 		return c
 	}
 	switch {
-	case !old.Matched && !now.Matched:
+	case old.isUnrouted() && now.isUnrouted():
 		return ""
-	case !old.Matched:
+	case old.isUnrouted():
 		return counts(ChangeAdded)
-	case !now.Matched:
+	case now.isUnrouted():
 		return counts(ChangeRemoved)
 	}
 	setting := func(c Change) Change {
