@@ -49,7 +49,7 @@ conformance:
 	go test -C internal/lab -count=1 -timeout 20m $(TESTFLAGS) ./conformance -args -report=$(abspath $(REPORT))
 
 # Narrow it with, say: make bench BENCH=table BENCHFLAGS='-routes 10000 lookup'
-BENCH ?= table growth tools convert valkey proxy stream haproxy
+BENCH ?= table growth tools nginx convert valkey proxy stream haproxy
 bench:
 	$(if $(filter valkey,$(BENCH)),$(ENSURE) valkey-server)
 	$(if $(filter proxy,$(BENCH)),$(ENSURE) kube-apiserver etcd traefik)
