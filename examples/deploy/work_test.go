@@ -96,5 +96,11 @@ const served = `
 ---
 {apiVersion: gateway.networking.k8s.io/v1, kind: GRPCRoute, metadata: {name: rpc}, spec: {parentRefs: [{name: edge}], hostnames: [rpc.test]}}
 ---
+{apiVersion: gateway.networking.k8s.io/v1, kind: TLSRoute, metadata: {name: db}, spec: {parentRefs: [{name: edge}], hostnames: [db.test], rules: [{backendRefs: [{name: db, port: 1}]}]}}
+---
+{apiVersion: gateway.networking.k8s.io/v1, kind: TCPRoute, metadata: {name: db}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: db, port: 1}]}]}}
+---
+{apiVersion: gateway.networking.k8s.io/v1, kind: UDPRoute, metadata: {name: db}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: db, port: 1}]}]}}
+---
 {apiVersion: v1, kind: Service, metadata: {name: load-balancer, namespace: edge}, spec: {ports: [{port: 80}], externalIPs: [192.0.2.1]}}
 `
