@@ -218,7 +218,7 @@ func corsLines(c *source.CORS) block {
 	add("allowHeaders", c.AllowHeaders, isHeaderName)
 	add("exposeHeaders", c.ExposeHeaders, isHeaderName)
 	// Browsers send no credentials to a literal "*", but a Gateway would name each origin.
-	if c.AllowCredentials && !(c.Static && slices.Contains(c.AllowOrigins, "*")) {
+	if c.AllowCredentials && (!c.Static || !slices.Contains(c.AllowOrigins, "*")) {
 		fields = append(fields, "allowCredentials: true")
 	}
 	lines := block{"type: CORS"}

@@ -139,7 +139,7 @@ func (d *draft) tablesOf(host string, deep bool, door source.Door) string {
 			own, apart = append(own, g), apart && !g.Routes[len(g.Routes)-1].Default
 		default:
 			broader = append(broader, g)
-			apart = apart && !(g.Ranked && slices.ContainsFunc(own, func(o *memory.Group) bool { return o.EntryID == g.EntryID }))
+			apart = apart && (!g.Ranked || !slices.ContainsFunc(own, func(o *memory.Group) bool { return o.EntryID == g.EntryID }))
 		}
 	}
 	if !apart { // some broader rule may come before one of the host's own
