@@ -24,21 +24,18 @@ var ErrInside = errors.New("a routing object cannot lead there")
 // A DialFunc connects as [net.Dialer.DialContext] does.
 type DialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// dialer checks each address that a name resolves to, just before it connects,
-// so a name cannot answer the check one way and the connection another.
-var dialer = net.Dialer{Control: func(network, address string, raw syscall.RawConn) error {
-	if err := check(address); err != nil {
-		return err
-	}
-	return descriptors.KeepReserve(network, address, raw)
-}}
-
 // Guard returns a function that refuses such addresses with [ErrInside]. With a nil
 // dial it connects by itself. Another dial resolves names on its own, so for that
 // only addresses and localhost are checked.
-func Guard(dial DialFunc) DialFunc {
+func Guard(dial DialFunc) DialFunc { return guard(dial, check) }
+
+// GuardOwn is [Guard] for an operator who has chosen to follow names to other
+// programs on this machine, such as a sidecar. Of loopback it refuses only our own ports.
+func GuardOwn(dial DialFunc) DialFunc { return guard(dial, checkOwn) }
+
+func guard(dial DialFunc, check func(address string) error) DialFunc {
 	if dial == nil {
-		dial = dialer.DialContext
+		dial = dialerFor(check).DialContext
 	}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		if err := check(address); err != nil {
@@ -46,6 +43,40 @@ func Guard(dial DialFunc) DialFunc {
 		}
 		return dial(ctx, network, address)
 	}
+}
+
+// dialerFor checks each address that a name resolves to, just before it connects,
+// so a name cannot answer the check one way and the connection another.
+func dialerFor(check func(address string) error) *net.Dialer {
+	return &net.Dialer{Control: func(network, address string, raw syscall.RawConn) error {
+		if err := check(address); err != nil {
+			return err
+		}
+		return descriptors.KeepReserve(network, address, raw)
+	}}
+}
+
+func checkOwn(address string) error {
+	host, portText, _ := net.SplitHostPort(address)
+	port, err := strconv.ParseUint(portText, 10, 16)
+	ip, _ := netip.ParseAddr(host)
+	if err == nil && (ip.IsLoopback() || isLocalhost(host)) && !isOwnPort(uint16(port)) {
+		return nil
+	}
+	return check(address)
+}
+
+func isLocalhost(host string) bool {
+	return strings.HasSuffix("."+strings.ToLower(strings.TrimSuffix(host, ".")), ".localhost")
+}
+
+func isOwnPort(port uint16) bool {
+	for _, own := range open.Range {
+		if own.(netip.AddrPort).Port() == port {
+			return true
+		}
+	}
+	return false
 }
 
 // metadata has the clouds' metadata services that are not link-local.
@@ -60,8 +91,8 @@ func check(address string) error {
 	ip, _ := netip.ParseAddr(host)
 	ip = ip.Unmap().WithZone("")
 	var what string
-	switch name := "." + strings.ToLower(strings.TrimSuffix(host, ".")); {
-	case host == "", strings.HasSuffix(name, ".localhost"), ip.IsLoopback(), ip.IsUnspecified():
+	switch {
+	case host == "", isLocalhost(host), ip.IsLoopback(), ip.IsUnspecified():
 		what = "this machine's loopback"
 	case ip.IsLinkLocalUnicast(), ip.IsMulticast(), slices.Contains(metadata, ip):
 		what = "a link-local, multicast or metadata address"

@@ -24,7 +24,7 @@ func TestAddressesOnTheInsideAreRefused(t *testing.T) {
 		"0.0.0.0", "::", "169.254.0.7", "fe80::1%eth0", "224.0.0.1", metadata[0].String()} {
 		address := net.JoinHostPort(host, "80")
 		require.ErrorIs(t, ask(t, address), ErrInside, host)
-		require.ErrorIs(t, dialer.Control("tcp", address, nil), ErrInside, "as what a name has resolved to")
+		require.ErrorIs(t, dialerFor(check).Control("tcp", address, nil), ErrInside, "as what a name has resolved to")
 	}
 	for _, host := range []string{"example.com", "notlocalhost", "192.0.2.1", "10.0.0.1", "2001:db8::1"} {
 		assert.ErrorIs(t, ask(t, net.JoinHostPort(host, "80")), errPassed, host)

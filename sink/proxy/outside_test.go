@@ -2,12 +2,17 @@ package proxy_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink/proxy"
 )
 
@@ -16,10 +21,17 @@ func TestAnExternalNameDoesNotLeadInside(t *testing.T) {
 	r := newRig(t, proxy.WithExternalNames())
 	server, _ := r.pods.Load(r.pod(echo("pod")) + ":8080")
 	r.route(toWeb)
-	for name, want := range map[string]int{"db.example.com": 200, "localhost": 502, "127.0.0.1": 502, "169.254.0.7": 502} {
-		r.pods.Store(name+":80", server)
-		r.Apply("{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: ExternalName, externalName: " + name + "}}")
-		assert.Equal(t, want, r.get("/").status, name)
+	admin, err := outside.Listen("127.0.0.1:0")
+	require.NoError(t, err)
+	defer admin.Close()
+	own := ":" + strconv.Itoa(admin.Addr().(*net.TCPAddr).Port)
+	for address, want := range map[string]int{
+		"db.example.com:80": 200, "localhost:9": 200, "localhost" + own: 502, "127.0.0.1" + own: 502, "0.0.0.0" + own: 502, "169.254.0.7:80": 502,
+	} {
+		name, port, _ := strings.Cut(address, ":")
+		r.pods.Store(address, server)
+		r.Apply("{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: ExternalName, externalName: " + name + ", ports: [{port: 80, targetPort: " + port + "}]}}")
+		assert.Equal(t, want, r.get("/").status, address)
 	}
 }
 

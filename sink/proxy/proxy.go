@@ -65,7 +65,7 @@ func WithLogger(logger *slog.Logger) Option { return func(p *Proxy) { p.logger =
 // WithDialer replaces the function that connects to endpoints. It also resolves
 // ExternalNames, so it has to refuse those that lead to this machine.
 func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
-	return func(p *Proxy) { p.dial, p.dialOutside = dial, outside.Guard(dial) }
+	return func(p *Proxy) { p.dial, p.dialOutside = dial, outside.GuardOwn(dial) }
 }
 
 // WithLocator has l find the backends of targets, in place of the table.
@@ -119,7 +119,7 @@ func New(table *memory.Table, opts ...Option) *Proxy {
 		handlers:        map[string]handler.Handler{},
 		logger:          slog.Default(),
 		dial:            (&net.Dialer{Control: descriptors.KeepReserve}).DialContext,
-		dialOutside:     outside.Guard(nil),
+		dialOutside:     outside.GuardOwn(nil),
 		bodyBuffer:      64 << 10,
 		idleConnections: min(4096, descriptors.Limit()/8),
 		loops:           newLoopGuard(),

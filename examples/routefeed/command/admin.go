@@ -61,13 +61,17 @@ func (s *adminAddress) newFeed(options ...routefeed.Option) (_ *routefeed.Feed, 
 }
 
 // run follows newFeed, and runs the feed until ctx ends and its sinks have drained.
-func (s *adminAddress) run(ctx context.Context) error {
+func (s *adminAddress) run(ctx context.Context, ready func()) error {
 	stop, err := s.serve()
 	if err != nil {
 		return err
 	}
 	defer stop()
-	return s.feed.Run(ctx)
+	if err := s.feed.Start(ctx); err != nil {
+		return err
+	}
+	ready()
+	return s.feed.Wait()
 }
 
 // serve follows newFeed, and lasts until stop is called. No signal ends it, so

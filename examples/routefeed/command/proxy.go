@@ -65,7 +65,6 @@ requests in flight finish.`,
 			if err := cmp.Or(c.check(), c.checkGateway(cmd)); err != nil {
 				return usageError(cmd, err)
 			}
-			c.tuneCollector()
 			return untilStopped(cmd.Context(), c.serve(cmd))
 		},
 	}
@@ -107,15 +106,19 @@ func (c *proxyCommand) check() error {
 }
 
 // tuneCollector trades some processor time for memory: by default, the garbage of
-// requests grows as large as the table before it is collected.
-func (c *proxyCommand) tuneCollector() {
+// requests grows as large as the table before it is collected. The first load makes
+// the most garbage, and delays no request, so until loaded is called it trades more.
+func (c *proxyCommand) tuneCollector() (loaded func()) {
+	loaded = func() {}
 	if c.ownsProcess && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(60)
+		debug.SetGCPercent(30)
+		loaded = func() { debug.SetGCPercent(60) }
 	}
 	if c.ownsProcess {
 		// Collect harder before a container's limit. It heeds GOMEMLIMIT, and fails outside one.
 		_, _ = memlimit.SetGoMemLimitWithOpts(memlimit.WithRatio(0.7))
 	}
+	return loaded
 }
 
 func (c *proxyCommand) serve(cmd *cobra.Command) error {
@@ -141,7 +144,7 @@ func (c *proxyCommand) serve(cmd *cobra.Command) error {
 		return err
 	}
 	if c.rbacFor == "" {
-		err := c.admin.run(cmd.Context())
+		err := c.admin.run(cmd.Context(), c.tuneCollector())
 		if busy, ok := errors.AsType[*net.OpError](err); ok && busy.Op == "listen" && strings.HasPrefix(err.Error(), "sink proxy") {
 			return fmt.Errorf("--listen: %w", busy)
 		}

@@ -14,7 +14,7 @@ func addForwardingFlags(cmd *cobra.Command, f *plugins.Forwarding) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.TrustedProxies, "trusted-proxies", nil, "believe the forwarded headers of these clients (`IP_OR_CIDR`,...; default none)")
 	flags.BoolVar(&f.ProxyProtocol, "proxy-protocol", false, "expect the PROXY protocol, version 1 or 2, from --trusted-proxies")
-	flags.BoolVar(&f.ExternalNames, "external-names", false, "follow Services of type ExternalName, but not to loopback, link-local addresses or our own ports")
+	flags.BoolVar(&f.ExternalNames, "external-names", false, "follow Services of type ExternalName, but not to link-local addresses or our own ports")
 	flags.StringVar(&f.Zone, "zone", "", "follow zone hints and trafficDistribution, for a proxy in this `ZONE`")
 
 	flags.IntVar(&f.MaxConnections, "max-connections", edge.DefaultMaxConnections, "close further connections of clients at once")

@@ -41,7 +41,7 @@ SIGINT or SIGTERM. 'routefeed plugins' lists what the file can hold.`,
 				a.stdout.Line(file, ": ", term.Green.Of("ok"))
 				return nil
 			}
-			return untilStopped(cmd.Context(), admin.run(cmd.Context()))
+			return untilStopped(cmd.Context(), admin.run(cmd.Context(), func() {}))
 		},
 	}
 	addConfigFlag(cmd, &file, "the config `FILE`")

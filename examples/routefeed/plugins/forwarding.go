@@ -18,7 +18,7 @@ import (
 type Forwarding struct {
 	TrustedProxies []string `json:"trustedProxies" doc:"the ranges, such as 10.0.0.0/8, of the clients whose forwarded headers are believed; by default none"`
 	ProxyProtocol  bool     `json:"proxyProtocol" doc:"connections from trustedProxies start with a header of the PROXY protocol, version 1 or 2"`
-	ExternalNames  bool     `json:"externalNames" doc:"follow Services of type ExternalName, but not to loopback, link-local addresses or our own ports"`
+	ExternalNames  bool     `json:"externalNames" doc:"follow Services of type ExternalName, but not to link-local addresses or our own ports"`
 	Zone           string   `json:"zone" doc:"the zone that this process runs in, for zone hints and trafficDistribution; by default they are not followed"`
 
 	MaxConnections int           `json:"maxConnections" doc:"how many connections clients may have; by default 8192"`
