@@ -5,9 +5,9 @@ imagePullSecrets: []
 # Stand in for ingress-nginx: take its controller name and the class nginx, and
 # read Ingresses, their annotations and its settings as it does.
 ingressNginx: false
-# The keys of its ConfigMap. If there are none here, an install copies those of
-# the ConfigMap ingress-nginx/ingress-nginx-controller.
-nginxSettings: {}
+# The keys of its ConfigMap. If this is null, an install copies those of the
+# ConfigMap ingress-nginx/ingress-nginx-controller, and fails without it.
+nginxSettings: null
 
 # The name of the GatewayClass and of the IngressClass, and their controller name.
 # They default to routefeed and routefeed.dev/gateway, or to those of ingress-nginx.

@@ -79,6 +79,8 @@ func (k gateways) observe(o *resolve.Object, seen *observation) {
 	}
 	if o.Is(kinds.ListenerSet) {
 		seen.gateway, _ = programmings.Get(o, g.Gateway.Namespace, g.Gateway.Name)
+	} else if k.published != nil {
+		seen.published, _ = k.published.Get(o, k.ingressService.Namespace, k.ingressService.Name)
 	}
 	seen.attached = make(map[string]int32, len(g.Listeners))
 	for _, l := range g.Listeners {
@@ -126,6 +128,9 @@ func (k gateways) want(r *sink.Report, seen *observation) (update, bool) {
 		u.Conditions = append(u.Conditions, condition(gatewayv1.GatewayConditionInsecureFrontendValidationMode, insecure, generation))
 	}
 	u.AttachedListenerSets = new(int32(len(g.ListenerSets)))
+	if len(p.Addresses) == 0 && g.Accepted.Status && p.Reason == "" {
+		p.Addresses = seen.published
+	}
 	for _, address := range p.Addresses[:min(len(p.Addresses), maxAddresses)] {
 		kind := gatewayv1.HostnameAddressType
 		if isIP(address) {

@@ -210,3 +210,14 @@ func TestBackendTLSPolicy(t *testing.T) {
 	w.delete(route("shop", parents, "cart"))
 	await(0, "")
 }
+
+func TestAGatewayOnAllAddressesGetsThoseOfThePublishedService(t *testing.T) {
+	w := newWorld(t)
+	w.apply(gateway("edge", "$NS"), object("v1", "Service", "lb", "type: LoadBalancer, ports: [{port: 80}]")+"\nstatus: {loadBalancer: {ingress: [{ip: 192.0.2.7}]}}")
+	w.start(setup{status: []status.Option{status.WithGateways(), status.WithIngressService(w.ns, "lb")}})
+	w.eventually(func(c *assert.CollectT) {
+		addresses := testcluster.Get[gatewayv1.Gateway](c, w.cluster, w.ns, "edge").Status.Addresses
+		require.Len(c, addresses, 1)
+		assert.Equal(c, "192.0.2.7", addresses[0].Value)
+	})
+}

@@ -27,15 +27,13 @@ var classControllers = resolve.NewResolvedInput(kinds.IngressClass, func(d *sour
 // ingresses reports on Ingresses, whose status has addresses and no conditions.
 type ingresses struct {
 	*settings
-	// published is nil unless the addresses come from a Service.
-	published *resolve.Input[[]string]
 }
 
 func (s *Sink) addIngresses() {
 	k := ingresses{settings: &s.settings}
 	s.description.Inputs = append(s.description.Inputs, classControllers)
 	if s.ingressService.Name != "" {
-		k.published = resolve.NewInput(kinds.Service, k.addressesOf)
+		s.published = resolve.NewInput(kinds.Service, k.addressesOf)
 		s.description.Inputs = append(s.description.Inputs, k.published)
 	}
 	if k.published != nil || len(s.ingressAddresses) > 0 {

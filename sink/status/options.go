@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/routefeed/routefeed/internal/kube/kubewrite"
+	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -26,6 +27,8 @@ type settings struct {
 	ingressClasses   []string
 	ingressAddresses []string
 	ingressService   types.NamespacedName
+	// published is nil unless the addresses come from that Service.
+	published *resolve.Input[[]string]
 
 	gateways     bool
 	features     []string
@@ -80,7 +83,8 @@ func WithIngressAddresses(addresses ...string) Option {
 
 // WithIngressService publishes the load balancer addresses and external IPs of
 // a Service in the status of Ingresses. While the feed does not have that
-// Service, their status is left as it is.
+// Service, their status is left as it is. Gateways without an address of their
+// own get them too.
 func WithIngressService(namespace, name string) Option {
 	return func(s *settings) {
 		s.ingressService = types.NamespacedName{Namespace: namespace, Name: name}

@@ -149,6 +149,8 @@ type observation struct {
 	attached map[string]int32
 	// gateway is the state of a ListenerSet's Gateway.
 	gateway attach.Programming
+	// published are the addresses for a Gateway that has none of its own.
+	published []string
 	// ingress is nil unless an Ingress is of this controller.
 	ingress *ingressUpdate
 }

@@ -73,7 +73,7 @@ func (a *app) addInput(cmd *cobra.Command) *input {
 	flags.StringSliceVarP(&in.namespaces, "namespace", "n", nil, "only the routes in these namespaces (`NAME`,...; default all)")
 	flags.BoolVarP(&in.allNamespaces, "all-namespaces", "A", false, "the routes in all namespaces, even with -n")
 	flags.StringVarP(&in.selector, "selector", "l", "", "only the routes whose labels match, as in team=shop,tier!=test (`SELECTOR`)")
-	flags.StringSliceVar(&in.kinds, "kinds", nil, "only these kinds of route (`KIND`,...; default "+strings.Join(a.defaultKinds(), ",")+")")
+	flags.StringSliceVar(&in.kinds, "kinds", nil, "only these kinds of route, where standard stands for the default ones (`KIND`,...; default "+strings.Join(a.defaultKinds(), ",")+")")
 	flags.BoolVar(&in.ingressOnly, "ingress-only", false, "read Ingresses and nothing that they refer to, which takes the fewest rights")
 	flags.BoolVar(&in.strict, "strict", false, "assume nothing about the kinds that the files do not hold")
 	in.dialect = addChoice(cmd, "dialect", "", "read Ingresses and their annotations as this controller does", a.dialects()...)

@@ -16,7 +16,7 @@ func (c *proxyCommand) addGatewayFlags(cmd *cobra.Command) {
 	flags.StringVar(&c.gateway.ControllerName, "controller-name", "", "implement the GatewayClasses and IngressClasses with this controller `NAME`")
 	flags.StringVar(&c.gateway.Address, "address", "", "the address that Gateways share, or the range that each gets its own from (`IP_OR_CIDR`)")
 	flags.StringSliceVar(&c.gateway.Advertise, "advertise", nil, "write these in the status instead of a single --address (`IP_OR_HOSTNAME`,...)")
-	flags.StringVar(&c.gateway.PublishService, "publish-service", "", "write the load balancer addresses of this Service in the status of Ingresses (`NAMESPACE/NAME`)")
+	flags.StringVar(&c.gateway.PublishService, "publish-service", "", "write the load balancer addresses of this Service in the status of Ingresses, and of Gateways that have no other (`NAMESPACE/NAME`)")
 	flags.UintSliceVar(&c.gateway.IngressPorts, "ingress-ports", []uint{80, 443}, "the ports of Ingresses, on the first address; 0 for none (`HTTP,HTTPS`)")
 	flags.BoolVar(&c.gateway.Services, "services", false, "give each Gateway a Service, with the labels and annotations of its spec.infrastructure")
 	flags.StringVar(&c.lease, "lease", "", "with several replicas, elect the one that writes on this Lease (`NAMESPACE/NAME`)")

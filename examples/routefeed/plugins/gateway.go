@@ -22,7 +22,7 @@ type GatewayConfig struct {
 	ControllerName     string   `json:"controllerName" doc:"implement the GatewayClasses and IngressClasses with this controller name (required)"`
 	Address            string   `json:"address" doc:"the IP address that Gateways share, or the range that each gets its own from (required)"`
 	Advertise          []string `json:"advertise" doc:"the addresses or hostnames to write in the status, in place of a single address"`
-	PublishService     string   `json:"publishService" doc:"write the load balancer addresses of this Service, NAMESPACE/NAME, in the status of Ingresses"`
+	PublishService     string   `json:"publishService" doc:"write the load balancer addresses of this Service, NAMESPACE/NAME, in the status of Ingresses, and of Gateways that have no other"`
 	IngressPorts       []uint   `json:"ingressPorts" doc:"the HTTP and the HTTPS port of Ingresses, with 0 for none; by default 80 and 443"`
 	Services           bool     `json:"services" doc:"give each Gateway a Service, with the labels and annotations of its spec.infrastructure"`
 	DefaultCertificate string   `json:"defaultCertificate" doc:"the Secret, as NAMESPACE/NAME, for the hosts of Ingresses that have no certificate; by default their handshakes fail"`

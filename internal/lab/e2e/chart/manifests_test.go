@@ -38,7 +38,7 @@ func TestTheWrittenManifestsAreCurrent(t *testing.T) {
 }
 
 func TestTheRolesAreJustWhatTheArgumentsTake(t *testing.T) {
-	for _, values := range []string{"replicas=2", "ingressNginx=true", "extraKinds={route}", "extraKinds={route,ingressroute}"} {
+	for _, values := range []string{"replicas=2", "ingressNginx=true,nginxSettings.hsts=on", "extraKinds={route}", "extraKinds={route,ingressroute}"} {
 		t.Run(values, func(t *testing.T) {
 			manifests := run(t, "helm", "template", "routefeed", chart, "--namespace", "edge", "--set", values)
 			var deployment appsv1.Deployment
