@@ -1,2 +1,2 @@
-// Package extending holds, in its tests, the code of docs/extending.md.
+// Package extending holds, in its tests, the code of docs/guides/extend.md.
 package extending

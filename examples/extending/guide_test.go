@@ -23,7 +23,7 @@ func TestTheGuideShowsThisCode(t *testing.T) {
 	for _, file := range files {
 		code += read(file)
 	}
-	blocks := regexp.MustCompile("(?s)```go(\n.*?)```").FindAllStringSubmatch(read("../../docs/extending.md"), -1)
+	blocks := regexp.MustCompile("(?s)```go(\n.*?)```").FindAllStringSubmatch(read("../../docs/guides/extend.md"), -1)
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
 		assert.True(t, strings.Contains(code, block[1]), "no file has this code of the guide:%s", block[1])

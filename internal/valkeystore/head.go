@@ -1,5 +1,5 @@
 // Package valkeystore is the form in which a feed is stored in Valkey or Redis,
-// and the commands that write and read it. docs/valkey.md describes it.
+// and the commands that write and read it. docs/reference/formats.md describes it.
 //
 // A feed has two keys. Its state is one hash, so that eviction takes all of it
 // or nothing: a [Head], and a record for each object. Its log is a stream with

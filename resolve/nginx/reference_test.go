@@ -22,7 +22,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/reference/nginx.md"
 	page := `# The keys of ingress-nginx
 
-What [the dialect](../nginx.md) does with each key of ingress-nginx 1.15. ` + "`go test ./resolve/nginx -run Reference -update`" + ` writes this page.
+What [the dialect](../plugins/nginx.md) does with each key of ingress-nginx 1.15. ` + "`go test ./resolve/nginx -run Reference -update`" + ` writes this page.
 
 - **Done:** it has the same effect.
 - **No effect:** it changes no answer.

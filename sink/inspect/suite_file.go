@@ -38,7 +38,7 @@ type writtenTest struct {
 	NoRoute  bool      `json:"noRoute"`
 }
 
-// ParseSuite reads a test file in YAML or JSON, as docs/tools.md describes it.
+// ParseSuite reads a test file in YAML or JSON, as docs/reference/formats.md describes it.
 // The name is for messages. The error lists every problem with its line; a file
 // without tests is one.
 func ParseSuite(name string, data []byte) (*Suite, error) {

@@ -1,6 +1,6 @@
 // Package manifest is a source that reads Kubernetes objects from YAML and JSON
 // files, and delivers them as an API server would have: in current versions and
-// with defaults filled in. docs/manifests.md has the rules.
+// with defaults filled in. docs/plugins/manifest.md has the rules.
 package manifest
 
 import (

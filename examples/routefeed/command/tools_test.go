@@ -19,7 +19,7 @@ var consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 // TestWalkThroughs runs each command in the pages' console blocks. What follows a
 // command is its standard output, and "echo $?" shows its exit code.
 func TestWalkThroughs(t *testing.T) {
-	for page, folder := range map[string]string{"migration.md": migration, "tools.md": "../../.."} {
+	for page, folder := range map[string]string{"guides/migrate.md": "../../..", "guides/inspect.md": "../../.."} {
 		t.Run(page, func(t *testing.T) {
 			text, err := os.ReadFile("../../../docs/" + page)
 			require.NoError(t, err)

@@ -1,5 +1,6 @@
 // Package oracle matches requests by brute force, straight from the rules in
-// docs/routing.md. It shares no logic with the table, which tests hold to it.
+// docs/concepts.md and docs/reference/routing.md.
+// It shares no logic with the table, which tests hold to it.
 package oracle
 
 import (

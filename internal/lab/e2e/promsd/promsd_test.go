@@ -96,7 +96,7 @@ func TestPrometheusProbesEveryRoutedURL(t *testing.T) {
 	feed := commandtest.Run(t, replace(t, config, "listen: 127.0.0.1:9091", fmt.Sprintf("listen: 127.0.0.1:0\n      file: %q", file)))
 	targetsURL := feed.Await(`http://127\.0\.0\.1:\d+/targets`)
 
-	job := regexp.MustCompile("(?s)scrape_configs:\n(.*?)```").FindStringSubmatch(read(t, root+"docs/prometheus.md"))[1]
+	job := regexp.MustCompile("(?s)scrape_configs:\n(.*?)```").FindStringSubmatch(read(t, root+"docs/plugins/prometheus.md"))[1]
 	job = replace(t, job, "127.0.0.1:9115", exporter.Listener.Addr().String())
 	const discovery = `http_sd_configs: [{url: "http://127.0.0.1:9091/targets"}]`
 	prometheus := startPrometheus(t, "global: {scrape_interval: 500ms}\nscrape_configs:\n"+

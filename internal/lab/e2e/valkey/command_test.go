@@ -163,14 +163,14 @@ func TestReadinessAndMetricsTellOfAStaleReader(t *testing.T) {
 	}
 }
 
-// The rights are those that docs/valkey.md gives.
+// The rights are those that docs/plugins/valkey.md gives.
 const (
 	publisherRights = "~routefeed:{default}:* +hget +hlen +hgetall +time +multi +exec +select +watch +hset +hdel +xadd"
 	readerRights    = "%R~routefeed:{default}:* +hget +hlen +hgetall +time +multi +exec +select +xread +xrevrange"
 )
 
 func TestTLSWithUsersOfTheLeastRights(t *testing.T) {
-	manual, err := os.ReadFile("../../../../docs/valkey.md")
+	manual, err := os.ReadFile("../../../../docs/plugins/valkey.md")
 	require.NoError(t, err)
 	ca := testcert.New(t, "ca")
 	own, client := ca.Issue(t, "server", "localhost"), ca.Issue(t, "client")
