@@ -142,9 +142,9 @@ func (ing *ingress) admit(a keys) bool {
 	return true
 }
 
-// restricts reports whether any annotation asks for a guard.
+// restricts reports whether a policy object or any annotation asks for a guard.
 func (ing *ingress) restricts() bool {
-	return slices.ContainsFunc(dialect.Nginx.Guard, func(name string) bool { return ing.annotations().text(name) != "" })
+	return ing.cameGuarded || slices.ContainsFunc(dialect.Nginx.Guard, func(name string) bool { return ing.annotations().text(name) != "" })
 }
 
 func (a keys) aliases() (aliases []string) {

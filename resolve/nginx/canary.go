@@ -110,6 +110,8 @@ func (ing *ingress) yieldToPrimaries(locations []location) {
 		ing.acceptPodPort(&l.route.Targets[0])
 		s.target = l.route.Targets[0]
 		s.target.Field = "" // it is in another object
+		// The guards that policy objects have given the canary go where its requests do.
+		s.target.AddFilters(slices.DeleteFunc(slices.Clone(l.route.Filters), func(f source.Filter) bool { return !f.IsGuard() })...)
 		user := ing.winner(usesService, s.service)
 		if !user.canary {
 			s.canaryRules = canaryRules{}
@@ -163,6 +165,8 @@ func (ing *ingress) withCanary(route source.IngressValues, canary *split) (route
 		return []source.IngressValues{route}
 	}
 	target, tests := canary.target, canary.tests
+	target.Filters = nil
+	target.AddFilters(canary.target.Filters...) // copies, into which this Ingress's Secrets are loaded
 	if ing.session != "" && !canary.legacyAffinity && (canary.weight > 0 || len(tests) > 0) {
 		holds := func(t *source.Target) source.Predicate {
 			return cookieIs(ing.session, `[^;]*\|`+policy.SessionTarget(t))

@@ -51,7 +51,7 @@ func (s inherited) with(a keys) inherited {
 	case "round_robin":
 		u.Balancer = ""
 	}
-	switch protocol := a.choice("backend-protocol", "http", "https", "grpc", "grpcs", "auto_http", "fcgi"); protocol {
+	switch protocol := a.choiceInAnyCase("backend-protocol", "http", "https", "grpc", "grpcs", "auto_http", "fcgi"); protocol {
 	case "auto_http":
 		u.ClientScheme = true
 	case "https", "grpc", "grpcs":

@@ -103,9 +103,18 @@ func (a keys) size(name string, fallback int64) int64 {
 	return fallback
 }
 
-// choice returns the value in lower case, or "" if it is none of the choices.
+// choice returns "" for a value that is none of the choices. To the controller, "Off"
+// and "Any" are none, so they must lift no guard.
 func (a keys) choice(name string, choices ...string) string {
-	text := strings.ToLower(a.text(name))
+	return a.among(name, a.text(name), choices)
+}
+
+// choiceInAnyCase is choice for the value in lower case.
+func (a keys) choiceInAnyCase(name string, choices ...string) string {
+	return a.among(name, strings.ToLower(a.text(name)), choices)
+}
+
+func (a keys) among(name, text string, choices []string) string {
 	if text != "" && !slices.Contains(choices, text) {
 		a.ignore(name, "%q is ignored: use one of %s", a.text(name), strings.Join(choices, ", "))
 		return ""
@@ -157,5 +166,6 @@ var (
 	pathWithGroups   = regexp.MustCompile(`^[` + plainCharacters + `$]*$`)
 	plainURL         = regexp.MustCompile(`^[` + plainCharacters + `,?&=]*$`)
 	urlWithVariables = regexp.MustCompile(`^[` + plainCharacters + `,?&=$ ]*$`)
+	onlyVariables    = regexp.MustCompile(`^[-\w${} ]*$`)
 	serverNames      = regexp.MustCompile(`^[` + plainCharacters + `^$\[\](){}*+?|&=\\, ]*$`)
 )

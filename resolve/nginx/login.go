@@ -3,6 +3,7 @@ package nginx
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/routefeed/routefeed/source/policy"
 )
 
+var loginMethod = regexp.MustCompile(`^(GET|HEAD|POST|PUT|PATCH|DELETE|CONNECT|OPTIONS|TRACE)?$`)
+
 // externalLogin returns the Ingress's own or else the ConfigMap's, which may be nil,
 // and where it is written.
 func (ing *ingress) externalLogin(a keys) (login *policy.External, from keys, name string) {
@@ -20,6 +23,15 @@ func (ing *ingress) externalLogin(a keys) (login *policy.External, from keys, na
 			return nil, a, ""
 		}
 		return ing.controller.login, ing.controller.placed(a), "global-auth-url"
+	}
+	if login.Cache != nil && a.matching("auth-cache-key", onlyVariables) == "" {
+		login.Cache = nil // or one login would admit clients that the controller asks about
+	}
+	if name := "auth-method"; !loginMethod.MatchString(a.text(name)) {
+		ing.guards = append(ing.guards, *a.refuse(name, "%q is not a method such as GET", a.text(name)))
+	}
+	if name := "auth-response-headers"; !wordList.MatchString(a.text(name)) {
+		ing.guards = append(ing.guards, *a.refuse(name, "%q is not a list of header names", a.text(name)))
 	}
 	if name := "auth-proxy-set-headers"; a.text(name) != "" {
 		headers, bad := ing.ownHeaderMap(a, name, false)

@@ -128,11 +128,14 @@ type ingress struct {
 	tls        []source.TLS
 	// fallback is the route of spec.defaultBackend, or nil.
 	fallback *source.IngressValues
+	// cameGuarded is set if an earlier resolver has put a guard on a route.
+	cameGuarded bool
 }
 
 func (r *resolver) read(in *dialect.Ingress) error {
 	o := in.Object
 	ing := &ingress{Ingress: in, resolver: r, controller: r.controllerOf(o), entry: o.Routes[0].Entry, tls: o.Routes[0].TLS}
+	ing.cameGuarded = slices.ContainsFunc(o.Routes, func(route source.IngressValues) bool { return route.Guarded() })
 	written.DropPatternNotes(o)
 	locations := ing.takeLocations()
 	if ing.readAnnotations() {

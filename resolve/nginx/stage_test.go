@@ -22,6 +22,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve/nginx"
+	"github.com/routefeed/routefeed/resolve/routepolicy"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
@@ -130,7 +131,7 @@ func newStage(t testing.TB, dial dialer, opts ...nginx.Option) *stage {
 	s.proxy = proxy.New(s.table, proxy.WithDialer(dial), proxy.WithLogger(slog.New(slog.DiscardHandler)),
 		proxy.WithHandlers(builtin.Handlers(externallogin.Client{Dial: dial})...))
 	t.Cleanup(s.proxy.Close)
-	s.Feed = feedtest.Start(t, routefeed.Resolve(nginx.New(opts...), s.proxy.Resolver()), routefeed.To(served{s.table, s.proxy}))
+	s.Feed = feedtest.Start(t, routefeed.Resolve(nginx.New(opts...), routepolicy.New(), s.proxy.Resolver()), routefeed.To(served{s.table, s.proxy}))
 	return s
 }
 

@@ -43,7 +43,7 @@ func (ing *ingress) forwarding(l *location) []source.Filter {
 		filters = append(filters, a.requestHeader("x-forwarded-prefix", "X-Forwarded-Prefix")...)
 	}
 	if ing.session != "" {
-		sameSite := map[string]string{"none": "None", "lax": "Lax", "strict": "Strict"}[a.choice("session-cookie-samesite", "none", "lax", "strict")]
+		sameSite := map[string]string{"none": "None", "lax": "Lax", "strict": "Strict"}[a.choiceInAnyCase("session-cookie-samesite", "none", "lax", "strict")]
 		filters = append(filters, filterOf(a, "affinity", policy.Affinity, policy.Session{
 			Name: ing.session, Path: cmp.Or(a.text("session-cookie-path"), l.path), Domain: a.text("session-cookie-domain"), SameSite: sameSite,
 			// Where sessions stay with a canary or its primary, they have routes of their own.
