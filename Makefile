@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path './.*' -not -path '*/testdata/*' | sort))
 ENSURE := sh internal/scripts/ensure-programs
 
-.PHONY: demo build image manifests test e2e conformance bench soak vet lint apidiff
+.PHONY: demo build image manifests docs test e2e conformance bench soak vet lint apidiff
 
 # The main job on the example manifests. It needs no cluster.
 demo:
@@ -28,6 +28,11 @@ manifests:
 	$(ENSURE) helm
 	go build -o bin/routefeed ./examples/routefeed
 	sh internal/scripts/write-manifests $(CURDIR)/bin/routefeed examples
+
+# Writes the manual's generated tables, and the output in its console blocks.
+docs:
+	go test ./resolve/nginx -run Reference -update
+	go test ./internal/manual -update
 
 # Narrow it with, say: make test PACKAGES=./source/kube TESTFLAGS='-run CRD -v'
 PACKAGES ?= ./...

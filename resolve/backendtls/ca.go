@@ -14,7 +14,7 @@ import (
 	"github.com/routefeed/routefeed/source/reach"
 )
 
-// CodeMissingCA is the code of a reference to a CA certificate that does not
+// CodeMissingCA says that a CA certificate which a policy names does not
 // exist or is unusable.
 const CodeMissingCA source.Code = "missing-ca"
 

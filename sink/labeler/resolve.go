@@ -8,7 +8,7 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// CodeMissingResource is the finding on a mapping whose resource does not exist.
+// CodeMissingResource says that a mapping's resource does not exist.
 const CodeMissingResource source.Code = "missing-resource"
 
 // Describe implements [resolve.Resolver].

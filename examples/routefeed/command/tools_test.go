@@ -1,49 +1,14 @@
 package command_test
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 const migration = "../../migration"
-
-var consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-
-// TestWalkThroughs runs each command in the pages' console blocks. What follows a
-// command is its standard output, and "echo $?" shows its exit code.
-func TestWalkThroughs(t *testing.T) {
-	for page, folder := range map[string]string{"guides/migrate.md": "../../..", "guides/inspect.md": "../../.."} {
-		t.Run(page, func(t *testing.T) {
-			text, err := os.ReadFile("../../../docs/" + page)
-			require.NoError(t, err)
-			t.Chdir(folder)
-			t.Setenv("GITHUB_WORKSPACE", "")
-			blocks := consoleBlock.FindAllStringSubmatch(string(text), -1)
-			require.NotEmpty(t, blocks)
-			var last outcome
-			for _, block := range blocks {
-				for _, step := range strings.Split("\n"+strings.TrimSuffix(block[1], "\n"), "\n$ ")[1:] {
-					line, want, _ := strings.Cut(step+"\n", "\n")
-					if line == "echo $?" {
-						assert.Equal(t, want, fmt.Sprintln(last.code))
-						continue
-					}
-					args, ok := strings.CutPrefix(line, "routefeed ")
-					require.True(t, ok, line)
-					last = invoke(t, strings.Fields(args)...)
-					assert.Equal(t, want, last.stdout, line)
-				}
-			}
-		})
-	}
-}
 
 func TestCheckExitCodes(t *testing.T) {
 	const cases = "testdata/cases/check/"

@@ -27,7 +27,7 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// CodeRejected is that of the findings.
+// CodeRejected says that an API server would refuse the whole object.
 const CodeRejected source.Code = "rejected"
 
 // A Checker knows some CustomResourceDefinitions. It is safe for concurrent use.
