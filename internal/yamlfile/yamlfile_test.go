@@ -42,12 +42,8 @@ func savedForms() map[string]string {
 		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":              "\ufeff" + clean,
 		"joined with BOMs": "\ufeff" + strings.Replace(clean, "\n---", "\n\ufeff---", 1),
-		"BOM via Latin-1":  "ï»¿" + clean,
-		"Ctrl-Z":           clean + "\x1a",
 		"UTF-16LE":         encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":         encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16LE, no BOM": encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-16BE, no BOM": encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
 		"UTF-32LE":         encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
 		"UTF-32BE":         encode(utf32.UTF32(utf32.BigEndian, utf32.UseBOM)),
 		"markers":          "%YAML 1.2\n--- # one\n# nothing\n---\nnull\n---\n" + clean + "...\n# end\n",
@@ -122,7 +118,7 @@ var broken = []struct {
 	{"comma between JSON values", "{\"a\": 1},\n{\"a\": 2}\n", 1, "no comma between"},
 	{"anchor of another document", "a: &x 1\n---\nb: *x\n", 3, "in the same document"},
 	{"Helm notes", "a: 1\n\nNOTES:\n1. Run this: get: it\n", 4, "helm get manifest"},
-	{"UTF-16 appended", "a: 1\nb\x00:\x00 \x001\x00", 2, "PowerShell's >>"},
+	{"UTF-16 appended", "a: 1\nb\x00:\x00 \x001\x00", 2, "such as UTF-16"},
 	{"JSON comment", "// saved\n{\"a\":1}", 1, "comments of this form"},
 	{"cycle", "a: &a [*a]\n", 1, "contains itself"},
 	{"alias bomb", aliasBomb(), 5, "aliases expand"},
@@ -147,9 +143,25 @@ func TestPaddingBuysAnAliasBombLittleRoom(t *testing.T) {
 	assert.Regexp(t, `aliases expand to more than 58\d{4} values`, err.Error())
 }
 
-func TestCompressedFile(t *testing.T) {
-	_, err := yamlfile.Documents("f", []byte("\x1f\x8b\x08\x00"))
-	require.ErrorContains(t, err, "unpack it")
+func TestUnmarkedEncodingsAreRefused(t *testing.T) {
+	for _, e := range []encoding.Encoding{
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+	} {
+		data, err := e.NewEncoder().Bytes([]byte(clean))
+		require.NoError(t, err)
+		_, err = yamlfile.Documents("f", data)
+		assert.ErrorContains(t, err, "f:1: byte 0x00 is not UTF-8 text, and no byte order mark")
+	}
+	for text, want := range map[string]string{
+		"\x1f\x8b\x08\x00": "f:1: byte 0x8B is not UTF-8 text",
+		"ï»¿a: 1\n":        "f:1: the file starts with ï»¿",
+		"a: 1\n\x1a":       "control characters",
+		"{\"a\": 1}\x1a":   "control characters",
+	} {
+		_, err := yamlfile.Documents("f", []byte(text))
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func TestEveryBrokenDocumentIsReported(t *testing.T) {
