@@ -5,6 +5,33 @@
 // misses and empty lists too, so the feed runs the resolvers again for exactly
 // the objects whose answers have changed. Reads stay within the source of the
 // object being resolved: a file cannot grant access in a cluster.
+//
+// # The folders below
+//
+// These are resolvers:
+//
+//   - Who serves a route: class, attach, grant, group, controllers and addresses.
+//   - Where it leads: endpoints and labels.
+//   - How a backend is reached: backendtls and upstream.
+//   - What is done to a request: nginx and routepolicy.
+//   - Secrets: certificates, keypairs and secrets.
+//
+// Packages dialect and policies are kits, for resolvers that read a controller's
+// annotations and that attach a kind of policy. Package resolvetest is a test kit.
+//
+// # Names that are alike
+//
+//   - group decides which Ingresses form a group. sink/groups hands whole groups
+//     to a sink.
+//   - labels reads a route's targets from its object's labels. sink/labeler writes
+//     labels on Namespaces. Neither needs the other.
+//   - routepolicy attaches one kind, RoutePolicy, by means of policies. What the
+//     policies say is in source/policy.
+//   - certificates checks that TLS Secrets exist, from their metadata. keypairs
+//     loads their keys for the sinks that end TLS, and secrets loads those that
+//     policies refer to.
+//   - No resolver writes a status. sink/status does for routing objects and their
+//     policies, and sink/policystatus for what upstream attaches.
 package resolve
 
 import (

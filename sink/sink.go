@@ -3,6 +3,34 @@
 // A [Sink] gets one complete [Batch], then changes, at its own pace: a slow
 // sink delays no other, and gets only the latest value of each key. A sink that
 // asks for [Report] items learns each object's findings.
+//
+// # The folders below
+//
+// These are sinks:
+//
+//   - In a program: memory (the table), hostcache, groups and jsonlines.
+//   - For an operator's questions: inspect, convert and ui.
+//   - Serving traffic: proxy, gateway and haproxy.
+//   - Writing to a cluster: status, policystatus, render, labeler and finalizer.
+//   - Feeding another system: valkey, apisix and promsd.
+//
+// These are not: admin and metrics show a feed's [Status]; activator holds
+// requests in front of a table; leader elects the replica whose leader-only
+// sinks run; handler defines the plugins that apply policies in a proxy; sinktest
+// and proxytest are test kits. Package profiles is a sink only so as to run
+// for as long as a feed does.
+//
+// # Names that are alike
+//
+//   - groups hands a sink whole groups of Ingresses. resolve/group decides which
+//     Ingresses form one.
+//   - labeler writes labels on Namespaces. resolve/labels reads a route's
+//     targets from its object's labels. Neither needs the other.
+//   - status writes the status of routing objects and of the policies that target
+//     them. policystatus writes that of ApisixUpstreams alone. [Status] is
+//     neither: it is the state of the feed itself.
+//   - proxy forwards HTTP requests on one address. gateway opens the ports of
+//     Gateways, ends TLS and hands their requests to a proxy.
 package sink
 
 import (
