@@ -76,6 +76,9 @@ func plainly(o inspect.Outcome) string {
 
 // The proof is itself put to the test: random requests must not tell apart what it calls alike.
 func TestRandomIngressesHaveNoSilentDifference(t *testing.T) {
+	if testing.Short() {
+		t.Skip("converts and proves many clusters")
+	}
 	exact := 0
 	for seed := range uint64(80) {
 		r := fixture.NewRandom(seed)

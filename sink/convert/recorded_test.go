@@ -47,6 +47,9 @@ func (row *recordedRow) reaches(t *testing.T, table *memory.Table) (bool, inspec
 var pod = regexp.MustCompile(`^p\d$`)
 
 func TestRecordedRequestsReachTheSameService(t *testing.T) {
+	if testing.Short() {
+		t.Skip("converts and proves every recorded case")
+	}
 	files, err := filepath.Glob(filepath.Join(*recorded, "*.yaml"))
 	require.NoError(t, err)
 	require.Greater(t, len(files), 150)

@@ -149,6 +149,9 @@ func openMirror(fault string) func(*testing.T) Subject {
 func TestCorrectSinkPasses(t *testing.T) { Run(t, openMirror("")) }
 
 func TestEachRuleCatchesItsFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the faults that show only in that nothing happens")
+	}
 	cases := []struct{ fault, rule, says string }{
 		{"changes its needs", "needs", "Resync:"},
 		{"stores nothing", "complete", "has left the state as it was"},

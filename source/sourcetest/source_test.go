@@ -165,6 +165,9 @@ func catches(t *testing.T, faults []fault, rules func(t *testing.T, fault string
 }
 
 func TestEachSourceRuleCatchesItsFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the faults that show only in that nothing happens")
+	}
 	// These show only in that something does not happen.
 	slow := []fault{
 		{"completes one kind", "complete", "waits for the kinds [Absent.sourcetest.example.com]"},
