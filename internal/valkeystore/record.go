@@ -35,8 +35,8 @@ type storedRoute struct {
 // is a list of what may, since other plugins' items can hold private keys.
 type Types map[source.ItemType]reflect.Type
 
-// NewTypes returns the standard types and those of the given items.
-func NewTypes(more ...source.Item) (Types, error) {
+// newTypes returns the standard types and those of the given items.
+func newTypes(more ...source.Item) (Types, error) {
 	types := Types{}
 	for _, item := range append([]source.Item{&source.IngressValues{}, &source.Entry{}, &source.Backend{}, &addresses.Item{},
 		&source.StreamRoute{}, &source.StreamEntry{}, &source.UDPBackend{}}, more...) {
@@ -57,8 +57,8 @@ func EncodeOrigin(origin *source.Origin) (json.RawMessage, error) {
 	return encode(storedOrigin{origin, len(dialect.Guards(origin)) > 0})
 }
 
-// EncodeItem returns an item as a record holds it.
-func EncodeItem(item source.Item) (json.RawMessage, error) {
+// encodeItem returns an item as a record holds it.
+func encodeItem(item source.Item) (json.RawMessage, error) {
 	if route, ok := item.(*source.IngressValues); ok {
 		return encode(storedRoute{IngressValues: markNeeds(route)})
 	}
@@ -104,7 +104,7 @@ func (r *Record) Put(key source.Key, item source.Item) (err error) {
 		}
 	}
 	if p.list == nil {
-		p.data, err = EncodeItem(item)
+		p.data, err = encodeItem(item)
 	} else {
 		short, enough := p.list.shorten(route)
 		if p.data, err = encode(storedRoute{IngressValues: markNeeds(short), TLSList: p.list.id}); !enough {
@@ -133,7 +133,7 @@ func (r *Record) Encode(origin json.RawMessage) (_ []byte, err error) {
 	for _, key := range slices.SortedFunc(maps.Keys(r.parts), func(a, b source.Key) int { return cmp.Compare(a.ID, b.ID) }) {
 		switch p := r.parts[key]; {
 		case p.whole != nil && repeated < repeatBudget+p.list.weight:
-			if p.data, err = EncodeItem(p.whole); err != nil {
+			if p.data, err = encodeItem(p.whole); err != nil {
 				return nil, err
 			}
 			repeated += p.list.weight

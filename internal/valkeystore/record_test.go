@@ -63,7 +63,7 @@ func filled[T any]() (value T) {
 }
 
 func standardTypes(t testing.TB) Types {
-	types, err := NewTypes()
+	types, err := newTypes()
 	require.NoError(t, err)
 	return types
 }

@@ -18,7 +18,7 @@ func (w word) String() string { return string(w) }
 // it knows no member but "extension", and goes through the filters in order.
 func firstRelease(t *testing.T, route source.IngressValues) (refuses bool) {
 	require.NoError(t, route.Normalize())
-	data, err := EncodeItem(&route)
+	data, err := encodeItem(&route)
 	require.NoError(t, err)
 	var old struct {
 		Filters []struct{ Extension, Redirect *struct{} }

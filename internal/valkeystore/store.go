@@ -50,7 +50,7 @@ func New(rawURL string, c Config) (*Store, error) {
 		errs = multierror.Append(errs, fmt.Errorf("feed: %q is no name; use up to 63 lower-case letters, digits and hyphens", c.Feed))
 	}
 	var err error
-	s.Types, err = NewTypes(c.Items...)
+	s.Types, err = newTypes(c.Items...)
 	return s, multierror.Append(errs, err).ErrorOrNil()
 }
 

@@ -23,7 +23,6 @@ import (
 type Server struct {
 	status func() sink.Status
 	mux    *http.ServeMux
-	waits  []func() string
 	logger *slog.Logger
 }
 
@@ -34,12 +33,6 @@ type Option func(*Server)
 // or "/" for all other paths. It panics if the pattern is bad or taken.
 func WithHandler(pattern string, h http.Handler) Option {
 	return func(s *Server) { s.mux.Handle(pattern, h) }
-}
-
-// WithWait keeps /readyz failing for as long as waitingFor returns a text, such
-// as "the listener on :8080". The text is shown as it is.
-func WithWait(waitingFor func() string) Option {
-	return func(s *Server) { s.waits = append(s.waits, waitingFor) }
 }
 
 // WithLogger sets the logger of [Server.Serve]. The default is slog.Default.

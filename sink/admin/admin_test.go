@@ -50,13 +50,10 @@ func TestReadiness(t *testing.T) {
 	}
 }
 
-func TestFurtherWaits(t *testing.T) {
-	what := "the listener\x1b[2J"
-	server := admin.New(fixed(sink.Status{Ready: true}), admin.WithWait(func() string { return what }))
-	assert.Contains(t, ask(server, "GET", "/readyz"), "503 not ready\nwaiting for the listener")
-	assert.NotContains(t, ask(server, "GET", "/readyz"), "\x1b")
-	what = ""
-	assert.Equal(t, "200 ready\n", ask(server, "GET", "/readyz"))
+func TestNamesStayText(t *testing.T) {
+	answer := ask(admin.New(fixed(sink.Status{Sources: []sink.SourceStatus{{Name: "kube\x1b[2J"}}})), "GET", "/readyz")
+	assert.Contains(t, answer, "503 not ready\nwaiting for source kube")
+	assert.NotContains(t, answer, "\x1b")
 }
 
 func TestOnlyReads(t *testing.T) {

@@ -13,19 +13,14 @@ const seeLog = " (see the log)"
 
 func (s *Server) serveReadiness(w http.ResponseWriter, _ *http.Request) {
 	status := s.status()
-	lines, ready := slices.Concat(sourceLines(status), sinkLines(status)), status.Ready
-	if !ready && !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, waiting) }) {
+	lines := slices.Concat(sourceLines(status), sinkLines(status))
+	if !status.Ready && !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, waiting) }) {
 		lines = append(lines, "the feed is not running")
-	}
-	for _, waitingFor := range s.waits {
-		if what := waitingFor(); what != "" {
-			lines, ready = append(lines, waiting+what), false
-		}
 	}
 	for i := range lines {
 		lines[i] = term.Safe(lines[i])
 	}
-	if ready {
+	if status.Ready {
 		reply(w, http.StatusOK, slices.Insert(lines, 0, "ready")...)
 	} else {
 		reply(w, http.StatusServiceUnavailable, slices.Insert(lines, 0, "not ready")...)

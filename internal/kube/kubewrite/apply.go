@@ -18,7 +18,7 @@ const inFlight = 8
 // It returns once no call is running any more. Give it the context of the
 // sink's Apply: when that ends, the client closes.
 func (c *Client) Apply(ctx context.Context, b *sink.Batch, write func(context.Context, *sink.Change) error) error {
-	c.CloseWith(ctx)
+	c.closeWith(ctx)
 	var (
 		mu      sync.Mutex
 		next    int
@@ -67,9 +67,9 @@ func guarded(ctx context.Context, change *sink.Change, write func(context.Contex
 	return write(ctx, change)
 }
 
-// CloseWith closes the client when ctx ends. Repeating it with the same context
+// closeWith closes the client when ctx ends. Repeating it with the same context
 // costs nothing, so a sink can call it in each Apply.
-func (c *Client) CloseWith(ctx context.Context) {
+func (c *Client) closeWith(ctx context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if done := ctx.Done(); done != c.term {

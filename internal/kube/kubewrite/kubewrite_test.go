@@ -46,7 +46,10 @@ func TestModify(t *testing.T) {
 	origin, writes := newConfigMap(t, cluster, "shared"), testcluster.CountWrites(cluster.Config())
 	c := connect(t, writes.Config)
 	modify := func(origin *source.Origin, change func(*corev1.ConfigMap)) bool {
-		wrote, err := kubewrite.ModifyAs(t.Context(), c, kinds.ConfigMap, origin, change)
+		wrote, err := c.Modify(t.Context(), kinds.ConfigMap, origin, func(obj source.Object) error {
+			change(obj.(*corev1.ConfigMap))
+			return nil
+		})
 		assert.NoError(t, err)
 		return wrote
 	}

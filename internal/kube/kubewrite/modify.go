@@ -49,18 +49,6 @@ func (c *Client) Modify(ctx context.Context, r source.Resource, origin *source.O
 	})
 }
 
-// ModifyAs is [Client.Modify] for a resource whose Go type is O.
-func ModifyAs[O source.Object](ctx context.Context, c *Client, r source.Resource, origin *source.Origin, change func(O), subresource ...string) (bool, error) {
-	return c.Modify(ctx, r, origin, func(obj source.Object) error {
-		typed, ok := obj.(O)
-		if !ok {
-			return fmt.Errorf("the resource %s holds a %T, not a %T", r.Plural, obj, typed)
-		}
-		change(typed)
-		return nil
-	}, subresource...)
-}
-
 // PatchMetadata merges fields into the metadata of one version of an object,
 // without reading it. Another version, or none, is left alone and is no error:
 // the feed is about to see it, and the caller to decide again.

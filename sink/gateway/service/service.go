@@ -26,9 +26,6 @@ import (
 // Feature is the feature of the Gateway API that a [Writer] adds.
 const Feature = "GatewayInfrastructure"
 
-// An Option configures a [Writer]. There are none yet.
-type Option func(*Writer)
-
 // A Writer is both a resolver and a leader-only sink. Add it as a sink to a feed
 // of one cluster, with a gateway.Server to say where the Gateways are.
 type Writer struct {
