@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/fault"
 	"github.com/routefeed/routefeed/internal/track"
 	"github.com/routefeed/routefeed/source"
 )
@@ -21,7 +22,7 @@ func (sh *shelf) refuse(name track.Name, a *arrival) bool {
 		kept = o.base()
 	}
 	kept.draft.Findings = slices.DeleteFunc(slices.Clone(kept.draft.Findings), isOutdated)
-	if kept.unreadable || !hasNew(a.faults, kept.draft.Findings) {
+	if kept.unreadable || !fault.HasNew(a.faults, kept.draft.Findings) {
 		return false
 	}
 	for _, f := range a.faults {
@@ -51,18 +52,6 @@ func faultsOf(findings []source.Finding, fromSource int) (faults []source.Findin
 		}
 	}
 	return faults
-}
-
-// hasNew goes by messages, since an edit elsewhere moves fields and lines.
-func hasNew(faults, known []source.Finding) bool {
-	left := map[string]int{}
-	for _, f := range known {
-		left[f.Message]++
-	}
-	return slices.ContainsFunc(faults, func(f source.Finding) bool {
-		left[f.Message]--
-		return left[f.Message] < 0
-	})
 }
 
 // refusals says how many objects are behind their source, if any.

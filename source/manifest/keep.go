@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/fault"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -25,9 +26,9 @@ func (c *content) succeed(old *content) {
 		c.tolerated = old.findings
 	}
 	switch {
-	case c.documents == 0, hasOthers(c.findings, old.findings):
+	case c.documents == 0, fault.HasNew(c.findings, old.findings):
 		c.keep(slices.Concat(old.definitions, old.kept))
-	case hasOthers(c.findings, c.tolerated):
+	case fault.HasNew(c.findings, c.tolerated):
 		c.keep(old.kept)
 	}
 }
@@ -50,18 +51,6 @@ func (c *content) keep(earlier []definition) {
 			defined[d.identity()], c.kept = true, append(c.kept, d)
 		}
 	}
-}
-
-// hasOthers reports whether findings has more of some message than known.
-func hasOthers(findings, known []source.Finding) bool {
-	left := map[string]int{}
-	for _, f := range known {
-		left[f.Message]++
-	}
-	return slices.ContainsFunc(findings, func(f source.Finding) bool {
-		left[f.Message]--
-		return left[f.Message] < 0
-	})
 }
 
 // electKept adds the kept objects that no file defines, and forgets the others.

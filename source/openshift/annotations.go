@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
 )
@@ -43,7 +44,7 @@ func readAnnotations(d *source.Draft, spec *routeSpec, annotations map[string]st
 				route.AddFilters(closed(d, field, "the router's limits on connections are not modelled"))
 			}
 		case key == rewriteTarget && spec.endsHTTP():
-			route.AddFilters(rewrite(d, escaped(cmp.Or(spec.Path, "/")), spec.Path == "", value))
+			route.AddFilters(rewrite(d, urlpath.Normalize(cmp.Or(spec.Path, "/")), spec.Path == "", value))
 		case key == hstsHeader && spec.TLS != nil && spec.endsHTTP() && httpguts.ValidHeaderFieldValue(value):
 			route.AddFilters(source.Filter{ResponseHeaders: &source.HeaderFilter{Set: []source.Header{{Name: "Strict-Transport-Security", Value: value}}}})
 		default:

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/custom"
 )
@@ -104,7 +105,7 @@ func (a *Adapter) Adapt(obj source.Object, d *source.Draft) error {
 
 	route := source.IngressValues{Host: spec.pattern(), Path: cmp.Or(spec.Path, "/"), Field: "spec", Targets: spec.targets(d.Origin.Namespace)}
 	if route.Path != "/" && strings.HasSuffix(route.Path, "/") { // which then does not take the path without it
-		route.Path, route.PathType = regexp.QuoteMeta(escaped(route.Path))+".*", source.PathRegexp
+		route.Path, route.PathType = regexp.QuoteMeta(urlpath.Normalize(route.Path))+".*", source.PathRegexp
 	}
 	for _, field := range unknown {
 		route.AddFilters(closed(d, field, "this field is not known"))
@@ -222,13 +223,6 @@ func (s *routeSpec) targets(namespace string) (targets []source.Target) {
 		targets = append(targets, t)
 	}
 	return targets
-}
-
-// escaped spells a path as requests are spelled for matching.
-func escaped(path string) string {
-	route := source.IngressValues{Path: path, PathType: source.PathExact}
-	_ = route.Normalize() // it refuses no exact path
-	return route.Path
 }
 
 // closed returns a guard that nobody can apply, with its finding.

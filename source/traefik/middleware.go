@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/custom"
@@ -94,7 +95,7 @@ func (m *middleware) apply(c *chain, ref reference) error {
 	case m.StripPrefixRegex != nil:
 		return c.stripPatterns(m.StripPrefixRegex.Regex)
 	case m.ReplacePath != nil:
-		c.path, c.edited = &source.PathRewrite{Type: source.RewriteFull, Value: escaped(m.ReplacePath.Path)}, true
+		c.path, c.edited = &source.PathRewrite{Type: source.RewriteFull, Value: urlpath.Normalize(m.ReplacePath.Path)}, true
 		return nil
 	case m.ReplacePathRegex != nil:
 		return c.replacePattern(*m.ReplacePathRegex)

@@ -6,32 +6,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
-
-// escaped spells a path as requests are spelled for matching.
-func escaped(path string) string {
-	route := source.IngressValues{Path: path, PathType: source.PathExact}
-	_ = route.Normalize() // it refuses no exact path
-	return route.Path
-}
 
 // setPath makes one condition of all terms. Traefik's prefixes are those of the
 // string, so /api takes /apiary too, and each becomes a pattern.
 func (m *match) setPath(terms []term) bool {
 	if i := slices.IndexFunc(terms, func(t term) bool { return t.matcher == "Path" && !t.negated }); i >= 0 {
-		m.Path, m.PathType = escaped(terms[i].args[0]), source.PathExact
+		m.Path, m.PathType = urlpath.Normalize(terms[i].args[0]), source.PathExact
 		return decide(terms, func(t term) bool {
 			if t.matcher == "PathRegexp" {
 				return regexp.MustCompile(t.args[0]).MatchString(terms[i].args[0])
 			}
-			return m.Path == escaped(t.args[0]) || t.matcher == "PathPrefix" && strings.HasPrefix(m.Path, escaped(t.args[0]))
+			return m.Path == urlpath.Normalize(t.args[0]) || t.matcher == "PathPrefix" && strings.HasPrefix(m.Path, urlpath.Normalize(t.args[0]))
 		})
 	}
 	prefix := "/"
 	var patterns, others []term
 	for _, t := range terms {
-		switch path := escaped(t.args[0]); {
+		switch path := urlpath.Normalize(t.args[0]); {
 		case t.matcher == "PathRegexp":
 			patterns = append(patterns, t)
 		case t.negated:
@@ -44,7 +38,7 @@ func (m *match) setPath(terms []term) bool {
 	}
 	var bans []ban
 	for _, t := range others {
-		b := ban{escaped(t.args[0]), t.matcher == "PathPrefix"}
+		b := ban{urlpath.Normalize(t.args[0]), t.matcher == "PathPrefix"}
 		if rest, within := strings.CutPrefix(b.text, prefix); within {
 			bans = append(bans, ban{rest, b.isPrefix})
 		} else if b.isPrefix && strings.HasPrefix(prefix, b.text) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -35,7 +36,7 @@ func (c *chain) addPrefix(prefix string) error {
 	if !strings.HasPrefix(prefix, "/") {
 		return errors.New("its prefix must start with a slash")
 	}
-	prefix = escaped(prefix)
+	prefix = urlpath.Normalize(prefix)
 	switch template := strings.ReplaceAll(prefix, "$", "$$"); {
 	case c.path == nil:
 		return c.rewrite("(/)(.*)", template+stripped)
@@ -52,9 +53,9 @@ func (c *chain) addPrefix(prefix string) error {
 func (c *chain) stripPrefix(written []string, forceSlash bool) error {
 	var prefixes, tails []string
 	for _, p := range written {
-		hides := func(earlier string) bool { return strings.HasPrefix(escaped(p), earlier) }
+		hides := func(earlier string) bool { return strings.HasPrefix(urlpath.Normalize(p), earlier) }
 		if strings.HasPrefix(p, "/") && !slices.ContainsFunc(prefixes, hides) {
-			prefixes, tails = append(prefixes, escaped(p)), append(tails, regexp.QuoteMeta(escaped(p)[1:]))
+			prefixes, tails = append(prefixes, urlpath.Normalize(p)), append(tails, regexp.QuoteMeta(urlpath.Normalize(p)[1:]))
 		}
 	}
 	if prefixes == nil {

@@ -155,12 +155,7 @@ func (c *convertCommand) printProof(result *convert.Result) error {
 			c.stderr.Line(term.Yellow.Of(d.Change, ": "), *d.Object)
 			continue
 		}
-		c.stderr.Line(term.Yellow.Of(d.Change, ": "), term.Bold.Of(d.Request))
-		table := c.stderr.Table()
-		table.Row(term.Red.Of("  - ", sideText(d.Old, d.Lost)), ruleOf(d.Old))
-		table.Row(term.Green.Of("  + ", sideText(d.New, d.Gained)), ruleOf(d.New))
-		table.Row()
-		if err := table.Flush(); err != nil {
+		if err := printSides(c.stderr, d.Request.String(), d); err != nil {
 			return err
 		}
 	}

@@ -28,12 +28,7 @@ func (c *diffCommand) print(comparison inspect.Comparison) error {
 				fmt.Sprintf("%s: was %s, is now %s", request, sideText(d.Old, d.Lost), sideText(d.New, d.Gained)))
 			continue
 		}
-		c.stdout.Line(term.Yellow.Of(d.Change, ": "), term.Bold.Of(request))
-		table := c.stdout.Table()
-		table.Row(term.Red.Of("  - ", sideText(d.Old, d.Lost)), ruleOf(d.Old))
-		table.Row(term.Green.Of("  + ", sideText(d.New, d.Gained)), ruleOf(d.New))
-		table.Row()
-		if err := table.Flush(); err != nil {
+		if err := printSides(c.stdout, request, d); err != nil {
 			return err
 		}
 	}
@@ -99,4 +94,14 @@ func (c *diffCommand) verdict(comparison inspect.Comparison) term.Text {
 		return term.Green.Of("Both route alike, as far as --host and --ignore let them be compared.")
 	}
 	return term.Green.Of("Both route alike.")
+}
+
+// printSides shows a request, and what the old and the new routes do with it.
+func printSides(w *term.Writer, request string, d inspect.Difference) error {
+	w.Line(term.Yellow.Of(d.Change, ": "), term.Bold.Of(request))
+	table := w.Table()
+	table.Row(term.Red.Of("  - ", sideText(d.Old, d.Lost)), ruleOf(d.Old))
+	table.Row(term.Green.Of("  + ", sideText(d.New, d.Gained)), ruleOf(d.New))
+	table.Row()
+	return table.Flush()
 }
