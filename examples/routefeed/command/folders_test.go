@@ -16,6 +16,9 @@ import (
 //
 //	ARGS => CODE [TEXT]   that exit code, and TEXT somewhere in the output; with !TEXT, nowhere
 func TestFolderCases(t *testing.T) {
+	if testing.Short() {
+		t.Skip("loads and checks many folders")
+	}
 	files, err := filepath.Glob("testdata/cases/*/*/expect")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
