@@ -18,14 +18,14 @@ import (
 
 // finishHeader completes the header of any answer, the proxy's own too.
 func (x *exchange) finishHeader(h http.Header) {
-	if x.request.ProtoMajor == 1 && !x.body.consumed() {
-		// What is left of the body must never be read as the next request.
-		x.writer.Header().Set("Connection", "close")
-	}
 	x.finished = true
 	x.verdict.EditResponse(h, &x.asked)
 	if x.chain != nil {
 		x.chain.call.EditAnswer(h)
+	}
+	if x.request.ProtoMajor == 1 && !x.body.consumed() {
+		// What is left of the body must never be read as the next request, so no filter undoes this.
+		x.writer.Header().Set("Connection", "close")
 	}
 }
 

@@ -153,6 +153,32 @@ func TestAnEarlyRefusalReachesAClientThatSendsAllBeforeItReads(t *testing.T) {
 	}
 }
 
+func TestNoFilterKeepsAConnectionWhoseBodyIsUnread(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n")
+		_, _ = io.Copy(io.Discard, w)
+	}))
+	for _, edit := range []string{"set: [{name: Connection, value: keep-alive}]", "remove: [Connection]"} {
+		r.route(toWeb + ", filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {" + edit + "}}]")
+		w := connect(t, r.address, "POST / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 1000\r\n\r\nthe start")
+		assert.Regexp(t, "(?s)^HTTP/1.1 401.*Connection: close", w.head(), edit)
+	}
+}
+
+func TestALateBodyOfA204ReachesNoOtherRequest(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 204 No Content\r\nTransfer-Encoding: chunked\r\n\r\n")
+		w.head()
+		w.say("0\r\n\r\n")
+	}))
+	r.route(toWeb)
+	assert.Equal(t, map[string]int{"204": 2}, r.tally(2, "/"))
+}
+
 func TestUpgrades(t *testing.T) {
 	r := newRig(t)
 	r.service("web", r.rawPod(func(w wire) {
@@ -298,6 +324,40 @@ func TestAGRPCServerThatEndsFirstOrDies(t *testing.T) {
 		read(t, res)
 		assert.Equal(t, status, res.Trailer.Get("Grpc-Status"))
 	}
+}
+
+func TestAGRPCServerThatAgesItsConnectionsFailsNoCall(t *testing.T) {
+	var served atomic.Int32
+	var connections sync.Map
+	r := grpcRig(t, func(r *rig) string {
+		return r.pod(func(w http.ResponseWriter, req *http.Request) {
+			message, _ := io.ReadAll(req.Body)
+			if connections.Store(req.RemoteAddr, true); served.Add(1)%50 == 0 {
+				w.Header().Set("Connection", "close") // which net/http turns into a GOAWAY
+			}
+			_, _ = w.Write(message)
+		})
+	})
+	var callers sync.WaitGroup
+	for caller := range 4 {
+		callers.Go(func() {
+			for i := range 50 {
+				message := fmt.Sprint(caller, "/", i)
+				// A call's length is not declared.
+				res, err := r.client.Do(r.request("POST", "/a.B/C", io.MultiReader(strings.NewReader(message)), "Content-Type: application/grpc"))
+				if assert.NoError(t, err) {
+					assert.Equal(t, message, read(t, res).text)
+				}
+			}
+		})
+	}
+	callers.Wait()
+	assert.EqualValues(t, 200, served.Load(), "no call is served twice")
+	used := 0
+	for range connections.Range {
+		used++
+	}
+	assert.Greater(t, used, 1)
 }
 
 func TestARequestThatGoAwayTurnsDownIsSentAgain(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/sink/handler"
+	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
 )
@@ -56,6 +57,7 @@ func NewRequest(ctx context.Context, client *http.Request, method, address strin
 		r.Header["User-Agent"] = nil // or net/http would send its own
 	}
 	r.Header.Add("Via", via)
+	r.Close = http1.BindsLogin(r.Header) // or the next client would be taken for this one
 	return r, nil
 }
 

@@ -157,7 +157,7 @@ func (x *call) adopt(res *http.Response) {
 	}
 	k.idleLimit = idleLimit(res.Header)
 	// A 204 that declares a body may yet send it.
-	dubious := res.StatusCode == http.StatusNoContent && cmp.Or(res.Header.Get("Content-Length"), "0") != "0"
+	dubious := res.StatusCode == http.StatusNoContent && (res.TransferEncoding != nil || cmp.Or(res.Header.Get("Content-Length"), "0") != "0")
 	x.reusable = !res.Close && !x.req.Close && !dubious && x.sendErr == nil && (k.client.private || !BindsLogin(x.req.Header))
 	if res.Body == http.NoBody {
 		x.end(x.reusable)
