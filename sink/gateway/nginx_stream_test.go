@@ -44,6 +44,28 @@ func TestSSLPassthroughOfAnIngress(t *testing.T) {
 	assert.NotEqual(t, "vault's own", certificateFor(addresses.Addr(), "vault.test"))
 }
 
+func TestSSLPassthroughTakesNoHostOfAnotherNamespace(t *testing.T) {
+	for _, host := range []string{"shop.example.com", "*.example.com"} {
+		addresses := loopback(32)
+		r := start(t, addresses, routefeed.Resolve(nginx.New()))
+		r.apply(ingressClass, backend(t, "old"), secret(t, "old", host),
+			strings.Replace(ingress("old", 2001, host, "old", "{hosts: ['"+host+"'], secretName: old}"), "path: /,", "path: /api,", 1),
+			ingress(`new, namespace: guest, annotations: {nginx.ingress.kubernetes.io/ssl-passthrough: "true"}`, 2002, "shop.example.com", "new", ""))
+		assert.Equal(t, "old", certificateFor(addresses.Addr(), "shop.example.com"), host)
+		assert.Equal(t, []string{"new"}, r.conflicts(), host)
+	}
+}
+
+func TestAGatewayNeverWinsThePortOfATCPService(t *testing.T) {
+	for range 8 { // the order once came from a map
+		addresses := loopback(32)
+		r := start(t, addresses, routefeed.Resolve(nginx.New(nginx.WithTCPServices("default", "tcp"))))
+		r.apply(echo(t, "db"), fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: tcp}\ndata: {'%d': 'default/db:7'}", other),
+			gatewayOf("edge", 2002, listeners(httpListener("web", other, ""))))
+		require.Equal(t, "db", connect(t, "tcp", addresses.Addr(), other).say("GET / HTTP/1.0\r\n\r\n"))
+	}
+}
+
 func TestTCPAndUDPServices(t *testing.T) {
 	addresses := loopback(32)
 	r := start(t, addresses, routefeed.Resolve(nginx.New(nginx.WithTCPServices("default", "tcp"), nginx.WithUDPServices("default", "udp"))))

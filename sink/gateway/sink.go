@@ -25,9 +25,9 @@ func (s *Server) Needs() sink.Needs {
 }
 
 // Resolvers implements [resolve.Bringer]. It brings those of the proxy, with the
-// ancestors that the status of a BackendTLSPolicy needs.
+// ancestors that the status of a BackendTLSPolicy needs, and the last word on passthrough.
 func (s *Server) Resolvers() []resolve.Resolver {
-	return []resolve.Resolver{backendtls.New(), s.proxy.Resolver()}
+	return []resolve.Resolver{backendtls.New(), s.proxy.Resolver(), passthroughClaims()}
 }
 
 // Apply implements [sink.Sink]. When it returns, the batch's ports are open or
@@ -66,9 +66,12 @@ func (s *Server) Apply(ctx context.Context, b *sink.Batch) error {
 		}
 	}
 	failed := map[socketID]error{}
-	for k := range touched {
-		if k.usable > 0 && k.stop == nil && !s.draining {
-			failed[k.socketID] = s.open(ctx, k, b.Logger)
+	// A port that the operator has given to an ingress class comes before a Gateway's.
+	for _, ofClass := range [...]bool{true, false} {
+		for k := range touched {
+			if k.usable > 0 && k.stop == nil && !s.draining && ofClass == (k.ingresses.Load() != nil) {
+				failed[k.socketID] = s.open(ctx, k, b.Logger)
+			}
 		}
 	}
 	for key := range listed {
