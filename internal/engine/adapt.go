@@ -88,8 +88,22 @@ func (s *sourceState) adapt(k *kindPlan, obj source.Object, a *arrival) {
 		return nil
 	})
 	if err != nil {
-		a.draft, a.adaptErr = before, new(err.Error())
+		a.draft, a.adaptErr = s.salvage(a, before), new(err.Error())
 	}
+}
+
+// salvage adds to before the routes that an adapter has stated before it failed.
+// They are served closed, so that their requests go to no other object.
+func (s *sourceState) salvage(a *arrival, before source.Draft) source.Draft {
+	stated := source.Draft{Origin: before.Origin}
+	if guard(s.logger, func() error {
+		stated.Routes = cloneRoutes(a.draft.Routes)
+		a.finishRoutes(&stated)
+		return nil
+	}) == nil && len(stated.Routes) > 0 {
+		before.Routes, before.Binding = stated.Routes, a.draft.Binding
+	}
+	return before
 }
 
 // finishRoutes normalises d's routes and fills in what the feed sets. A route

@@ -45,7 +45,7 @@ func (o *object) fallback(b *base, err error, gained []offer) *outcome {
 // attempt runs the resolvers but for those that have failed, to which it adds one
 // that fails now.
 func (o *object) attempt(b *base, failed *[]*resolver) (result *outcome, err error) {
-	at := progress{step: "the adapter"}
+	var at progress
 	err = guard(o.shelf.source.logger, func() (err error) {
 		result, err = o.runResolvers(b, *failed, &at)
 		return err
@@ -65,11 +65,18 @@ type progress struct {
 	resolver *resolver
 }
 
-// outcomeFor never fails. After a resolver's failure the others still say which
+// outcomeFor never fails. After a plugin's failure the others still say which
 // routes the object has, since a new process has no earlier claims to go by.
 func (o *object) outcomeFor(b *base) *outcome {
 	var failed []*resolver
-	result, cause := o.attempt(b, &failed)
+	var result *outcome
+	var cause error
+	if b.adaptErr == nil || len(b.draft.Routes) > 0 {
+		result, cause = o.attempt(b, &failed)
+	}
+	if b.adaptErr != nil {
+		cause = fmt.Errorf("the adapter failed: %s", *b.adaptErr)
+	}
 	if cause == nil {
 		return result
 	}

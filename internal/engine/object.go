@@ -120,9 +120,6 @@ func (s *sourceState) resolve(o *object) {
 }
 
 func (o *object) runResolvers(b *base, skipped []*resolver, at *progress) (*outcome, error) {
-	if b.adaptErr != nil {
-		return nil, errors.New(*b.adaptErr)
-	}
 	work := &resolve.Object{Draft: b.draft, Inactive: b.mode == inactive, Scope: o.shelf.source.scope}
 	work.Routes, work.Items, work.Findings = cloneRoutes(work.Routes), slices.Clone(work.Items), slices.Clone(work.Findings)
 	track.Bind(work, &track.Reader{Store: o.shelf.source.store, Subscriber: o})

@@ -138,11 +138,7 @@ func TestFailingPluginKeepsItsClaimsClosed(t *testing.T) {
 				assert.Contains(t, codes(f.Findings()), "plugin-failed b")
 				f.Delete(kinds.Ingress, "default", "a")
 				for _, url := range []string{"http://lost.test/", "http://new.test/"} {
-					if route := f.Match(url); name == "adapter" {
-						assert.Nil(t, route, "nothing has said which routes it has now")
-					} else {
-						assert.Equal(t, source.CodePluginFailed, route.Targets[0].Invalid.Code)
-					}
+					assert.Equal(t, source.CodePluginFailed, f.Match(url).Targets[0].Invalid.Code)
 				}
 
 				f.Put(ingress("b", "mended", "held.test"))
@@ -153,17 +149,25 @@ func TestFailingPluginKeepsItsClaimsClosed(t *testing.T) {
 	}
 }
 
-func TestAFailingResolverClosesTheSameRoutesAfterARestart(t *testing.T) {
-	f := feedtest.Start(t, noServices, retarget(func(o *resolve.Object) (string, error) {
-		if o.Origin.Name == "admin" {
+func TestAFailingPluginClosesTheSameRoutesAfterARestart(t *testing.T) {
+	targetOf := func(object string) string {
+		if object == "admin" {
 			panic("oops")
 		}
-		return "web", nil
-	}))
-	f.Put(ingress("admin", "web", "admin.example.test"), ingress("rest", "web", "*.example.test"))
-	route := f.Match("http://admin.example.test/")
-	assert.Equal(t, "admin", route.Origin.Name)
-	assert.Empty(t, route.TargetNames())
+		return "web"
+	}
+	for name, plugin := range map[string]routefeed.Option{
+		"resolver": retarget(func(o *resolve.Object) (string, error) { return targetOf(o.Origin.Name), nil }),
+		"adapter": routefeed.Adapt(ingressadapter.New(ingressadapter.WithTargets(func(ing *networkingv1.Ingress) ([]string, error) {
+			return []string{targetOf(ing.Name)}, nil
+		}))),
+	} {
+		f := feedtest.Start(t, noServices, plugin)
+		f.Put(ingress("admin", "web", "admin.example.test"), ingress("rest", "web", "*.example.test"))
+		route := f.Match("http://admin.example.test/")
+		assert.Equal(t, "admin", route.Origin.Name, name)
+		assert.Empty(t, route.TargetNames(), name)
+	}
 }
 
 func TestARefusedUpdateLeavesTheLastGoodObject(t *testing.T) {

@@ -32,8 +32,8 @@ type Option func(*adapter)
 // [source.TargetName] and weight 1.
 //
 // No name means "ignore this Ingress" and is no error: it has no routes and no
-// findings. After an error the Ingress keeps the routes that it had, with
-// invalid targets, and gains none.
+// findings. After an error or a panic the Ingress has its routes, and those that
+// it had, with invalid targets, so that their requests go to no other object.
 //
 // The function is called when the Ingress's spec, labels or annotations change,
 // and must depend on nothing else. It must be safe for concurrent use, and must
@@ -57,16 +57,20 @@ type adapter struct {
 
 func (a adapter) adapt(ing *networkingv1.Ingress, d *source.Draft) error {
 	c := converter{d: d, namespace: ing.Namespace}
+	ignored := false
+	defer func() { // also after a failure, when the feed closes these routes
+		if !ignored {
+			c.convert(&ing.Spec)
+		}
+	}()
 	if a.names != nil {
 		names, err := a.names(ing)
 		if err != nil {
 			return fmt.Errorf("find targets: %w", err)
 		}
-		if c.named = namedTargets(ing.Namespace, names); len(c.named) == 0 {
-			return nil
-		}
+		c.named = namedTargets(ing.Namespace, names)
+		ignored = len(c.named) == 0
 	}
-	c.convert(&ing.Spec)
 	return nil
 }
 
