@@ -47,6 +47,7 @@ func (s *Sink) judge(subject *subject, item source.Item) (v verdict) {
 // Apply implements [sink.Sink].
 func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 	var warned atomic.Bool
+	var held atomic.Pointer[source.Origin]
 	err := s.client.Apply(ctx, b, func(ctx context.Context, c *sink.Change) error {
 		origin := reportOrigin(c)
 		subject := s.subjects[origin.GroupKind()]
@@ -81,11 +82,18 @@ func (s *Sink) Apply(ctx context.Context, b *sink.Batch) error {
 			}
 			return u.applyTo(obj)
 		}, "status")
+		if entries, ok := u.(*entriesUpdate); ok && entries.held {
+			held.Store(origin)
+		}
 		if wrote {
 			b.Logger.Debug("wrote status", "object", origin.String(), "generation", origin.Generation)
 		}
 		return errors.Join(err, writeErr)
 	})
+	if origin := held.Load(); origin != nil {
+		b.Logger.Warn("keeping this controller's status for classes that the feed does not serve; if that is a slip, correct the classes",
+			"controller", s.controller, "example", origin.String())
+	}
 	if warned.Load() && !s.noEvents {
 		b.ResyncAfter = s.eventRenewal()
 	}

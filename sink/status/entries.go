@@ -38,6 +38,8 @@ type entriesUpdate struct {
 	// keep are the controller's parents in classes that this feed does not serve.
 	// Their entries are another deployment's, or the classes are a slip.
 	keep []source.ParentRef
+	// held is set by applyTo if the object has such an entry.
+	held bool
 }
 
 func (l entryList) update(entries []entry) *entriesUpdate {
@@ -118,7 +120,7 @@ func (u *entriesUpdate) applyTo(obj source.Object) error {
 			return err
 		}
 		if old.ControllerName == "" || slices.Contains(u.keep, parentRef(old.ParentRef)) {
-			merged = append(merged, raw)
+			merged, u.held = append(merged, raw), u.held || old.ControllerName != ""
 		} else if i := slices.IndexFunc(missing, func(e entry) bool { return e.Ref == parentRef(old.ParentRef) }); i >= 0 {
 			if err := add(missing[i], old.Conditions); err != nil {
 				return err

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
@@ -42,7 +41,7 @@ func (s *Sink) addGateways() {
 	s.write(kinds.GatewayClass, kinds.GatewayClass, classes{&s.settings})
 	s.write(kinds.Gateway, kinds.Gateway, k)
 	s.write(kinds.ListenerSet, kinds.ListenerSet, k)
-	s.write(kinds.BackendTLSPolicy, kubewrite.Raw(kinds.BackendTLSPolicy), newPolicyKind(s.controller))
+	s.addPolicies(kinds.BackendTLSPolicy)
 }
 
 // listenersOf returns a key for each listener that has accepted the route.

@@ -1,6 +1,10 @@
 package status_test
 
 import (
+	"io"
+	"log/slog"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,6 +15,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink/status"
 )
@@ -33,13 +38,31 @@ func TestAWarningThatStillHoldsIsRenewed(t *testing.T) {
 
 func TestASlipInTheClassesRemovesNoEntry(t *testing.T) {
 	w := newWorld(t)
-	w.apply(gateway("edge", "$NS"), route("shop", "{name: edge}", "cart"))
-	first := w.start(setup{})
+	w.apply(gateway("edge", "$NS"), route("shop", "{name: edge}", "cart"), gatewayAPI("BackendTLSPolicy", "tls",
+		"targetRefs: [{group: '', kind: Service, name: cart}], validation: {hostname: cart.test, wellKnownCACertificates: System}"))
+	awaitAncestor := func() {
+		w.eventually(func(c *assert.CollectT) {
+			assert.Len(c, testcluster.Get[gatewayv1.BackendTLSPolicy](c, w.cluster, w.ns, "tls").Status.Ancestors, 1)
+		})
+	}
+	first := w.start(implementing(nil))
 	w.awaitParents("shop", "edge: "+fine)
+	awaitAncestor()
 	first.stop()
-	r := w.start(setup{feed: []routefeed.Option{routefeed.Resolve(attach.New(attach.WithClasses("egde")))}})
+
+	var warned atomic.Bool
+	slip := implementing(nil)
+	slip.feed = append(slip.feed, routefeed.Resolve(attach.New(attach.WithClasses("egde"))),
+		routefeed.WithLogger(slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+			warned.CompareAndSwap(false, strings.Contains(a.Value.String(), "correct the classes"))
+			return a
+		}}))))
+	r := w.start(slip)
 	r.settle(&gatewayv1.HTTPRoute{}, "shop")
+	r.settle(&gatewayv1.BackendTLSPolicy{}, "tls")
 	assert.Empty(t, r.writes.Requests())
+	awaitAncestor()
+	w.eventually(func(c *assert.CollectT) { assert.True(c, warned.Load()) })
 }
 
 func TestTwoWritersAtOddsSlowDownAndSaySo(t *testing.T) {

@@ -103,7 +103,7 @@ func New(config *rest.Config, controller string, opts ...Option) (*Sink, error) 
 		s.write(r, kubewrite.Raw(r), newRoutes(controller))
 	}
 	for _, r := range s.policies {
-		s.write(r, kubewrite.Raw(r), newPolicyKind(controller))
+		s.addPolicies(r)
 	}
 	s.addIngresses()
 	if s.gateways {
@@ -151,6 +151,8 @@ type observation struct {
 	gateway attach.Programming
 	// published are the addresses for a Gateway that has none of its own.
 	published []string
+	// unserved are the controller's Gateways and IngressClasses that the feed leaves out.
+	unserved []source.ParentRef
 	// ingress is nil unless an Ingress is of this controller.
 	ingress *ingressUpdate
 }
