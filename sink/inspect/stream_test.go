@@ -52,3 +52,21 @@ func TestDiffOfStreams(t *testing.T) {
 		})
 	}
 }
+
+func TestSuitesOfStreams(t *testing.T) {
+	in := load(t, gateway("edge", streamListeners), streamRoute("TLSRoute", "vault", "vault.test", "vault"),
+		streamRoute("TCPRoute", "db", "", "db", "spare"), streamRoute("UDPRoute", "dns", "", "dns"))
+	for test, passes := range map[string]bool{
+		"'tls://vault.test:443', backend: vault":      true,
+		"'tls://vault.test:443', backend: db":         false,
+		"'tls://other.test:443', noRoute: true":       true,
+		"'tcp://db.test:5432', backends: [db, spare]": true,
+		"'tcp://db.test:5432', backend: db":           false,
+		"'tcp://db.test:5432', noRoute: true":         false,
+		"'udp://dns.test:53', backend: dns":           true,
+		"'tcp://dns.test:53', backend: dns":           false,
+	} {
+		result := run(t, in, "version: 1\ntests: [{url: "+test+"}]")[0]
+		assert.Equal(t, passes, result.Passed, "%s: %s", test, result.Message)
+	}
+}
