@@ -1,6 +1,7 @@
 package nginx_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -68,5 +69,15 @@ func TestASlipDoesNotOpenThePathsOfARoutePolicy(t *testing.T) {
 		s.Put(ingress("a", "Prefix h/ a"), ingress("guarded", lines...))
 		assert.Equal(t, http.StatusOK, s.status(t, "/"), lines)
 		assert.NotEqual(t, http.StatusOK, s.status(t, "/admin"), lines)
+	}
+}
+
+func TestASecretThatCannotBeUsedIsReported(t *testing.T) {
+	s := newStage(t, pods(t))
+	s.Apply(backends("a") + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: other, namespace: shop}, stringData: {users: 'ann:{PLAIN}first'}}")
+	for _, lines := range [][]string{{"auth-type: basic", "auth-secret: other"}, {"auth-tls-secret: shop/other"}} {
+		s.Put(ingress("a", append(lines, "Prefix h/ a")...))
+		assert.Equal(t, http.StatusServiceUnavailable, s.status(t, "/"), lines)
+		assert.Contains(t, fmt.Sprint(s.Findings()), "Secret shop/other cannot be used: the Secret has no key", lines)
 	}
 }

@@ -36,13 +36,19 @@ func load(o *resolve.Object) error {
 	if selection.Excluded(o) {
 		return nil
 	}
-	grant.CheckSecrets(o) // a policy may have come after the resolver "grant", or the feed may lack that
-	for s := range o.Secrets() {
+	grant.CheckSecrets(o)                    // a policy may have come after the resolver "grant", or the feed may lack that
+	examined := map[string]*source.Problem{} // by the policy's meaning, which the object's routes mostly share
+	for s, p := range o.Secrets() {
 		if s.Invalid != nil {
 			continue
 		}
 		if data, found := secrets.Get(o, s.Namespace, s.Name); found {
-			s.Data = data
+			problem, known := examined[p.Meaning()]
+			if !known {
+				problem = report(o, s, p, data)
+				examined[p.Meaning()] = problem
+			}
+			s.Data, s.Invalid = data, problem
 			continue
 		}
 		if secrets.Assumed(o) {
@@ -55,6 +61,21 @@ func load(o *resolve.Object) error {
 			s.Invalid.Message = fmt.Sprintf("Secret %s/%s may not be read, so the policy that needs it refuses; grant the right to list and watch Secrets", s.Namespace, s.Name)
 		}
 		o.Findf(source.Error, s.Invalid.Code, s.Field, "%s", s.Invalid.Message).Reason = string(gatewayv1.RouteReasonBackendNotFound)
+	}
+	return nil
+}
+
+// report returns the problem of a Secret that exists, or nil.
+func report(o *resolve.Object, s *source.PolicySecret, p *source.Policy, data source.SecretData) *source.Problem {
+	lockedOut, err := examine(p, data.Reveal())
+	if err != nil {
+		problem := &source.Problem{Code: source.CodeMissingSecret, Message: fmt.Sprintf("Secret %s/%s cannot be used: %v", s.Namespace, s.Name, err)}
+		o.Findf(source.Error, problem.Code, s.Field, "%s", problem.Message).Reason = string(gatewayv1.RouteReasonBackendNotFound)
+		return problem
+	}
+	if lockedOut > 0 {
+		o.Findf(source.Warning, source.CodeUnsupported, s.Field,
+			"%d of the users in Secret %s/%s cannot log in, since DES hashes are not supported; make them anew with htpasswd -B", lockedOut, s.Namespace, s.Name)
 	}
 	return nil
 }

@@ -2,7 +2,12 @@ package policy
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -42,6 +47,35 @@ func (b Basic) Validate() error {
 
 // SecretRefs implements [source.SecretUser].
 func (b Basic) SecretRefs() []source.SecretRef { return b.Secret.refs() }
+
+// Users returns the hash of each user in the data of the Secret.
+func (b Basic) Users(data map[string][]byte) (map[string]string, error) {
+	entries, key := map[string]string{}, cmp.Or(b.Key, "auth")
+	switch {
+	case b.KeyPerUser:
+		for name, hash := range data {
+			entries[name] = string(hash)
+		}
+		return entries, nil
+	case b.AnyKey && len(data) == 1:
+		key = slices.Collect(maps.Keys(data))[0]
+	case b.AnyKey && len(data["username"]) > 0 && len(data["password"]) > 0:
+		return map[string]string{string(data["username"]): "{PLAIN}" + string(data["password"])}, nil
+	case b.AnyKey:
+		return nil, errors.New("the Secret must have one key, or a username and a password")
+	}
+	file, ok := data[key]
+	if !ok {
+		return nil, fmt.Errorf("the Secret has no key %q", key)
+	}
+	for line := range strings.Lines(strings.TrimPrefix(string(file), "\ufeff")) {
+		name, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if _, known := entries[name]; !known && name != "" && name[0] != '#' {
+			entries[name], _, _ = strings.Cut(rest, ":") // a comment may follow
+		}
+	}
+	return entries, nil
+}
 
 // Judge implements [source.Judge]. It knows only of requests without credentials.
 func (Basic) Judge(r *source.Request) (status int, known bool) {

@@ -1,14 +1,9 @@
 package basiclogin
 
 import (
-	"cmp"
 	"crypto/subtle"
-	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -27,7 +22,7 @@ type user struct {
 // readUsers skips the entries that it cannot use, and logs how many: whatever they
 // say may be a password.
 func readUsers(b policy.Basic, data map[string][]byte, logger *slog.Logger) (map[string]*user, error) {
-	entries, err := entriesOf(b, data)
+	entries, err := b.Users(data)
 	users, skipped := map[string]*user{}, 0
 	for name, text := range entries {
 		if hash := parseHash(strings.TrimSpace(text)); hash != nil && name != "" {
@@ -40,34 +35,6 @@ func readUsers(b policy.Basic, data map[string][]byte, logger *slog.Logger) (map
 		logger.Warn("some users cannot log in, since their hash is of an unknown kind or too costly; make it anew with htpasswd -B", "secret", b.Secret.Name, "users", skipped)
 	}
 	return users, err
-}
-
-func entriesOf(b policy.Basic, data map[string][]byte) (map[string]string, error) {
-	entries, key := map[string]string{}, cmp.Or(b.Key, "auth")
-	switch {
-	case b.KeyPerUser:
-		for name, hash := range data {
-			entries[name] = string(hash)
-		}
-		return entries, nil
-	case b.AnyKey && len(data) == 1:
-		key = slices.Collect(maps.Keys(data))[0]
-	case b.AnyKey && len(data["username"]) > 0 && len(data["password"]) > 0:
-		return map[string]string{string(data["username"]): "{PLAIN}" + string(data["password"])}, nil
-	case b.AnyKey:
-		return nil, errors.New("the Secret must have one key, or a username and a password")
-	}
-	file, ok := data[key]
-	if !ok {
-		return nil, fmt.Errorf("the Secret has no key %q", key)
-	}
-	for line := range strings.Lines(strings.TrimPrefix(string(file), "\ufeff")) {
-		name, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if _, known := entries[name]; !known && name != "" && name[0] != '#' {
-			entries[name], _, _ = strings.Cut(rest, ":") // a comment may follow
-		}
-	}
-	return entries, nil
 }
 
 // Beyond these, one check would hold up all others for seconds.
