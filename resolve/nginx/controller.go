@@ -108,6 +108,7 @@ func readController(ref source.Ref, data map[string]string) *controller {
 	}
 	base := builtIn
 	base.retriesUnsafe = a.flag("retry-non-idempotent", false)
+	base.replacements = base.replacements.with(a, false)
 	c.inherited = base.with(a)
 	c.redirectStatus = int(a.number("http-redirect-code", http.StatusMovedPermanently, http.StatusPermanentRedirect, http.StatusPermanentRedirect))
 	c.rateStatus = int(a.number("limit-req-status-code", 400, 599, http.StatusServiceUnavailable))
@@ -182,6 +183,7 @@ func (c *controller) readDefaults(a keys) {
 		Request: []policy.Header{
 			{Name: "X-Real-Ip", Value: "$remote_addr"}, {Name: "X-Forwarded-Port", Value: "$server_port"}, {Name: "X-Forwarded-Scheme", Value: "$scheme"},
 			{Name: "X-Scheme", Value: "$scheme"}, {Name: "Proxy"},
+			{Name: "X-Original-Forwarded-For", Value: "$http_x_forwarded_for"},
 		},
 	}
 	if buffers := strings.Fields(a.text("large-client-header-buffers")); len(buffers) == 2 {

@@ -18,6 +18,7 @@ type inherited struct {
 	maxBody                       int64
 	errorStatuses                 []int
 	upstream                      policy.Upstream
+	replacements                  replacements
 	// retriesUnsafe comes from the ConfigMap alone.
 	retriesUnsafe bool
 }

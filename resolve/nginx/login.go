@@ -60,7 +60,7 @@ func (a keys) externalLogin(start string) *policy.External {
 		login.Headers = append(login.Headers, policy.Header{Name: "Host", Value: policy.Literal(u.Hostname())})
 	}
 	if login.Method != "" {
-		login.Headers = append(login.Headers, policy.Header{Name: "X-Original-Uri", Value: "$request_uri"})
+		login.Headers = append(login.Headers, policy.Header{Name: "X-Original-Uri", Value: "$request_uri"}, policy.Header{Name: "X-Scheme", Value: "$scheme"})
 	}
 	if a.flag(start+"always-set-cookie", false) {
 		login.Cookies = policy.CookiesAlways

@@ -75,11 +75,11 @@ var sharedKeys = slices.Concat(
 		service-upstream whitelist-source-range denylist-source-range`),
 	group(Done, "for the routes of the Ingress, not for every route to its Service", `upstream-hash-by`),
 	group(Done, "ewma picks the endpoint with the fewest requests under way", `load-balance`),
+	group(Done, "plain text; a pattern is reported", `proxy-cookie-domain proxy-cookie-path proxy-redirect-from proxy-redirect-to`),
 	group(NoEffect, "bodies and answers are streamed", `client-body-buffer-size proxy-buffering proxy-buffer-size proxy-buffers-number
 		proxy-busy-buffers-size proxy-max-temp-file-size proxy-request-buffering`),
 	group(NoEffect, "", `enable-opentelemetry opentelemetry-operation-name opentelemetry-trust-incoming-span`),
 	group(Reported, "bandwidth is not limited", `limit-rate=0 limit-rate-after=0`),
-	group(Reported, "a backend's cookies and Location are passed on as they are", `proxy-cookie-domain=off proxy-cookie-path=off proxy-redirect-from=off proxy-redirect-to=off`),
 	group(Reported, "backends are asked in HTTP/1.1", `proxy-http-version=1.1`),
 	group(Reported, "a hash picks among all endpoints", `upstream-hash-by-subset=false upstream-hash-by-subset-size`),
 	group(Reported, "redirects are absolute", `relative-redirects=false`),

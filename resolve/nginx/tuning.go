@@ -19,6 +19,7 @@ import (
 
 func (ing *ingress) readTuning(a keys) {
 	c := ing.controller
+	ing.replacements = ing.replacements.with(a, true)
 	ing.tuning = slices.Concat(a.cors(), ing.bodyLimit(a), ing.controllerHeaders(a))
 	if name := "custom-headers"; a.text(name) != "" {
 		headers, bad := ing.ownHeaderMap(a, name, true)
@@ -38,7 +39,7 @@ func (ing *ingress) forwarding(l *location) []source.Filter {
 	if !reflect.DeepEqual(ing.upstream, ing.controller.upstream) {
 		filters = filterOf(a, "upstream-hash-by", policy.Forwarding, ing.upstream)
 	}
-	filters = slices.Concat(filters, a.requestHeader("upstream-vhost", "Host"))
+	filters = slices.Concat(filters, a.requestHeader("upstream-vhost", "Host"), ing.replacements.filters(a))
 	if ing.rewrites(l) {
 		filters = append(filters, a.requestHeader("x-forwarded-prefix", "X-Forwarded-Prefix")...)
 	}

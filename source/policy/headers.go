@@ -22,6 +22,11 @@ type Headers struct {
 	// MaxLine, if set, is the most bytes that one of the client's headers may have.
 	// A backend is spared a request with more, which gets 400.
 	MaxLine int `json:"maxLine,omitempty"`
+	// Location replaces the start of the address in an answer's Location or Refresh,
+	// CookiePath the start of a cookie's path, and CookieDomain all of its domain.
+	Location     Replacement `json:"location,omitzero"`
+	CookiePath   Replacement `json:"cookiePath,omitzero"`
+	CookieDomain Replacement `json:"cookieDomain,omitzero"`
 }
 
 // String implements [fmt.Stringer].
@@ -36,10 +41,16 @@ func (h Headers) String() string {
 			parts = append(parts, few(names)+[...]string{" on the request", " on the answer"}[i])
 		}
 	}
+	for i, r := range [...]Replacement{h.Location, h.CookiePath, h.CookieDomain} {
+		if r.From != "" {
+			parts = append(parts, string(r.To)+" for "+r.From+[...]string{" in redirects", " in the path of cookies", " as the domain of cookies"}[i])
+		}
+	}
 	return "set " + cmp.Or(strings.Join(parts, ", and "), "no header")
 }
 
 // Validate implements [source.Validator].
 func (h Headers) Validate() error {
-	return cmp.Or(checkHeaders("request", h.Request), checkHeaders("response", h.Response))
+	return cmp.Or(checkHeaders("request", h.Request), checkHeaders("response", h.Response),
+		h.Location.validate("location"), h.CookiePath.validate("cookiePath"), h.CookieDomain.validate("cookieDomain"))
 }

@@ -30,7 +30,8 @@ func newCheckCommand(a *app) *cobra.Command {
 		Long: `List all findings: broken references, conflicts, rules that can never win,
 redirect loops, hosts left out of TLS, what an API server would refuse, and
 annotations that are misspelt or not modelled. The exit code is 1 on an error or a
-warning, 2 if the input cannot be read, and otherwise 0.`,
+warning, 2 if the input cannot be read, and otherwise 0. With --dialect nginx it ends
+with whether the Ingresses can switch from ingress-nginx, and what is in the way.`,
 		Example: `  routefeed check -f deploy/
   helm template ./chart | routefeed check -f - --dialect nginx --fail-on error
   routefeed check -f deploy/ -o github`,
@@ -64,6 +65,9 @@ func (c *checkCommand) check(ctx context.Context) error {
 		}{findings})
 	} else {
 		c.print(all, findings, func(f source.Finding) bool { return c.shows(f) || fails(f) })
+		if c.input.dialect.value == "nginx" {
+			c.printSwitch(all, findings)
+		}
 	}
 	if err == nil && slices.ContainsFunc(findings, fails) {
 		return errNo

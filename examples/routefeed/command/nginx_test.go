@@ -44,3 +44,32 @@ tests:
 	assert.Contains(t, checked.stdout, "Secret default/missing does not exist")
 	assert.Contains(t, invoke(t, "check", "-f", shopManifests, "--nginx-configmap", "a/b").stderr, "need --dialect nginx")
 }
+
+func TestCheckSaysWhetherIngressesCanSwitch(t *testing.T) {
+	const objects = `
+{apiVersion: v1, kind: ConfigMap, metadata: {name: controller, namespace: edge}, data: {SETTINGS}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: old}, stringData: {auth: "ann:abJnggxhB/yWI"}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: app, annotations: {ANNOTATIONS}}
+spec: {rules: [{host: app.test, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}]}`
+	const prefix, blocked = "nginx.ingress.kubernetes.io/", "In the way of a switch from ingress-nginx:\n  "
+	check := func(settings, annotations string, more ...string) string {
+		file := tempFile(t, "all.yaml", strings.NewReplacer("SETTINGS", settings, "ANNOTATIONS", strings.ReplaceAll(annotations, "@", prefix)).Replace(objects))
+		_, afterCount, _ := strings.Cut(invoke(t, append([]string{"check", "--dialect", "nginx", "-f", file}, more...)...).stdout, "Checked ")
+		_, verdict, _ := strings.Cut(afterCount, "\n")
+		return verdict
+	}
+	for _, c := range []struct{ settings, annotations, want string }{
+		{"", "@allowlist-source-range: 10.0.0.0/8", "These Ingresses can switch from ingress-nginx.\n"},
+		{"", "@enable-modsecurity: 'true'", blocked + "closes routes: annotation " + prefix + "enable-modsecurity (Ingress default/app)\n"},
+		{"block-user-agents: curl", "", blocked + "closes routes: ConfigMap controller block-user-agents (Ingress default/app)\n"},
+		{"use-gzip: 'true'", "", blocked + "not followed: data[use-gzip] (ConfigMap edge/controller)\n"},
+	} {
+		assert.Equal(t, c.want, check(c.settings, c.annotations, "--nginx-configmap", "edge/controller"))
+	}
+	assert.Contains(t, check("", "@auth-type: basic, @auth-secret: old"), blocked+"not followed: ")
+	assert.Contains(t, check("", ""), "pass --nginx-configmap")
+}

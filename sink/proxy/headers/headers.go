@@ -17,7 +17,11 @@ import (
 func New() handler.Handler {
 	return handler.New(policy.SetHeaders, func(_ context.Context, p policy.Headers, _ *handler.Setup) (handler.Middleware, error) {
 		request, response := aside.Compile(p.Request), aside.Compile(p.Response)
+		mends := p.Mends()
 		edit := func(h http.Header, call *handler.Call) {
+			if mends {
+				mend(h, &p, call)
+			}
 			for name, value := range response.All(call) {
 				if delete(h, name); value != "" {
 					h[name] = []string{value}
@@ -33,12 +37,21 @@ func New() handler.Handler {
 			if p.RequestID && len(r.Header["X-Request-Id"]) == 0 {
 				r.Header["X-Request-Id"] = []string{newID()}
 			}
-			if request.Set(r, call); len(response) > 0 {
+			if request.Set(r, call); len(response) > 0 || mends {
 				call.OnAnswer(edit)
 			}
 			next.ServeHTTP(w, r)
 		}), nil
 	})
+}
+
+func mend(h http.Header, p *policy.Headers, call *handler.Call) {
+	expand := func(t policy.Template) string { return t.Expand(call.Route, call.Request) }
+	for _, name := range [...]string{"Location", "Refresh", "Set-Cookie"} {
+		for i, value := range h[name] {
+			h[name][i] = p.Mend(name, value, expand)
+		}
+	}
 }
 
 // screen drops the headers that the policy does not let through, and reports false for one that is too long.

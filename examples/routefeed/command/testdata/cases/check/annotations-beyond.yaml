@@ -3,7 +3,7 @@
 #= check --dialect nginx => unmodelled stripped
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: alias, annotations: {nginx.ingress.kubernetes.io/proxy-cookie-path: / /app}}
+metadata: {name: alias, annotations: {nginx.ingress.kubernetes.io/limit-rate: "100"}}
 spec:
   rules:
   - {host: 'a.test', http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}
