@@ -3,6 +3,8 @@
 package foreign
 
 import (
+	"cmp"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,6 +63,7 @@ const (
 	Part          // a filter, a backend or other settings of a controller
 	Holder        // makes objects that are not in the files
 	Setup         // the parts of a Gateway or a class that only its controller reads
+	Other         // matters only to a route that names it
 	Unopened      // a file that stands for objects which were not read
 )
 
@@ -95,8 +98,42 @@ func RoleOf(kind source.Kind, targets []Target) Role {
 		return Routes
 	case ofProxy, slices.Contains(parts, name), len(targets) > 0 && strings.HasSuffix(kind.Kind, "Policy"):
 		return Part
+	case !isBuiltIn(kind):
+		return Other
 	}
 	return None
+}
+
+func isBuiltIn(kind source.Kind) bool {
+	return !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io") && kind.Group != gatewayGroup
+}
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// MayMatter reports whether a cluster's objects of a kind may bear on requests, though
+// no route names them. Holders do not, since the cluster has what they make.
+func MayMatter(kind source.Kind) bool {
+	if kind.Group == gatewayGroup && strings.HasPrefix(kind.Kind, "Gateway") || kind.String() == "IngressClass.networking.k8s.io" {
+		return true
+	}
+	role := RoleOf(kind, nil)
+	return role == Routes || role == Part || role == Other && strings.HasSuffix(kind.Kind, "Policy")
+}
+
+// NamedBy yields the unread filters and the backends of other kinds that a route names.
+func NamedBy(route *source.IngressValues) iter.Seq[source.Ref] {
+	return func(yield func(source.Ref) bool) {
+		for f := range route.AllFilters() {
+			if e := f.Extension; f.IsUnread() && !yield(source.Ref{Group: e.Group, Kind: e.Kind, Namespace: route.Origin.Namespace, Name: e.Name}) {
+				return
+			}
+		}
+		for _, t := range route.Targets {
+			if r := t.Resource; r != nil && !yield(source.Ref{Group: r.Group, Kind: r.Kind, Namespace: cmp.Or(t.Namespace, route.Origin.Namespace), Name: t.Name}) {
+				return
+			}
+		}
+	}
 }
 
 // SuggestsGuard reports whether the name of a kind or a field speaks of access.

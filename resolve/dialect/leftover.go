@@ -36,6 +36,14 @@ func leave(o *resolve.Object, key, value string, b Bearing) {
 	Leftovers.Set(&o.Facts, append(slices.Clip(earlier), Leftover{key, digest(strings.TrimSpace(value)), b}))
 }
 
+// decidesReach reports whether an annotation changes from where, or by which scheme, a
+// cloud's load balancer can be reached.
+func decidesReach(key, value string) bool {
+	return slices.Contains([]string{
+		"alb.ingress.kubernetes.io/scheme=internet-facing", "appgw.ingress.kubernetes.io/use-private-ip=true", "kubernetes.io/ingress.allow-http=false",
+	}, key+"="+strings.TrimSpace(value))
+}
+
 // seemsAControllers reports whether a key of no known vocabulary is likely to
 // configure a proxy all the same.
 func seemsAControllers(key string) bool {

@@ -65,6 +65,10 @@ func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vo
 		if e == inert || slices.Contains(read.keys, key) {
 			continue
 		}
+		if decidesReach(key, value) {
+			leave(o, key, value, Shapes)
+			continue
+		}
 		if v == nil {
 			if !reportSlip(o, key, vocabularies) && seemsAControllers(key) {
 				leave(o, key, value, MayAffect)

@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -128,7 +129,7 @@ func New(options Options) (*Converter, error) {
 // Needs implements [sink.Needer].
 func (*Converter) Needs() sink.Needs {
 	return sink.Needs{AllClaims: true, Items: []source.ItemType{
-		source.RouteItem, source.StreamItem, source.EntryItem, source.StreamEntryItem, source.BackendItem, sink.ReportItem, neighbourItem,
+		source.RouteItem, source.StreamItem, source.EntryItem, source.StreamEntryItem, source.BackendItem, sink.ReportItem, neighbourItem, foreign.Item,
 	}}
 }
 
@@ -197,6 +198,8 @@ type input struct {
 	existing   []sink.Change
 	neighbours []*neighbour
 	doubts     []source.Finding
+	// policies has those of other projects, which stay where they aim.
+	policies []sink.Change
 }
 
 // A class is the routes that have one address, and so get one Gateway.
@@ -260,6 +263,7 @@ func sortInput(changes []sink.Change, options *Options) (*input, error) {
 	case len(names) > 1 && options.Gateway.Gateway != "":
 		return nil, fmt.Errorf("%w: %q", ErrSeveralClasses, names)
 	}
+	in.addForeign(changes)
 	for _, name := range names {
 		c := byName[name]
 		slices.SortFunc(c.routes, func(a, b *source.IngressValues) int {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/resolve/routepolicy"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -124,7 +125,7 @@ func (o *output) readBack(ctx context.Context, objects []Object) ([]sink.Change,
 func inspector(ctx context.Context, lists ...[]sink.Change) (*inspect.Inspector, error) {
 	in := inspect.New()
 	return in, in.Apply(ctx, &sink.Batch{Complete: true, Changes: slices.DeleteFunc(slices.Concat(lists...), func(c sink.Change) bool {
-		return !slices.Contains([]source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, sink.ReportItem}, c.Key.Type)
+		return !slices.Contains([]source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, sink.ReportItem, foreign.Item}, c.Key.Type)
 	})})
 }
 
@@ -149,11 +150,11 @@ func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
 		if respelled {
 			p.Notes = append(p.Notes, "the old controller drops a final slash from the URL that it redirects to, and may write the usual port; a Gateway keeps the path as it came, which counts as no difference")
 		}
-		old, err := inspector(ctx, before, o.shared)
+		old, err := inspector(ctx, before, o.shared, o.input.policies)
 		if err != nil {
 			return p, err
 		}
-		now, err := inspector(ctx, after)
+		now, err := inspector(ctx, after, o.shared, o.input.policies)
 		if err != nil {
 			return p, err
 		}
@@ -249,11 +250,6 @@ func (o *output) sideOf(g *gateway, read []sink.Change) (side []sink.Change, str
 		side = append(side, change)
 		if s, ok := change.New.(*source.StreamRoute); ok {
 			streams = append(streams, s)
-		}
-	}
-	for _, change := range read {
-		if change.Key.Type == source.BackendItem {
-			side = append(side, change)
 		}
 	}
 	return side, streams

@@ -143,7 +143,9 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	d.compareContested(ctx)
 	d.compareStreams()
 	d.compareForeign()
+	d.compareExternalNames()
 	d.doubtInputs()
+	d.doubtLostTLS()
 	if len(d.differences) == 0 {
 		d.doubtGaps()
 	}

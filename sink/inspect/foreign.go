@@ -35,7 +35,7 @@ func (d *differ) compareForeign() {
 	maps.Copy(all, versions[after])
 	// Nothing says which hosts or entries such an object is for.
 	narrowed := len(d.options.Hosts) > 0 || d.scopes != [sides]memory.Scope{}
-	equal := 0
+	equal, named := 0, d.namedByRoutes()
 	for _, ref := range slices.SortedFunc(maps.Keys(all), describe.CompareRefs) {
 		old, now, o := versions[before][ref], versions[after][ref], all[ref]
 		onBoth, change := old.Object != nil && now.Object != nil, ChangeUnread
@@ -48,7 +48,7 @@ func (d *differ) compareForeign() {
 				equal++
 			}
 			continue
-		case o.Role == foreign.Setup && !onBoth, o.Role == foreign.Policy && d.metByRoutes(old, now):
+		case o.Role == foreign.Other && !named[ref], o.Role == foreign.Setup && !onBoth, o.Role == foreign.Policy && d.metByRoutes(old, now):
 			continue
 		case now.Object == nil:
 			f.Message = "only the old side has this"
@@ -60,7 +60,8 @@ func (d *differ) compareForeign() {
 			change = ChangeAccess
 		}
 		// One that merely lies about, as an unused filter may, changes nothing by going.
-		sure := o.Role == foreign.Routes || o.Role == foreign.Part && (onBoth || guard && (strings.HasSuffix(o.Kind, "Policy") || o.Kind == "RequestAuthentication"))
+		sure := o.Role == foreign.Routes || o.Role == foreign.Other && onBoth ||
+			o.Role == foreign.Part && (onBoth || guard && (strings.HasSuffix(o.Kind, "Policy") || o.Kind == "RequestAuthentication"))
 		switch f.Message += foreignAdvice[o.Role]; {
 		case slices.Contains(d.options.Ignore, change):
 		case sure && !narrowed:
@@ -76,7 +77,22 @@ func (d *differ) compareForeign() {
 	d.doubtUnopened()
 }
 
+// namedByRoutes returns the objects that routes of both sides name.
+func (d *differ) namedByRoutes() map[source.Ref]bool {
+	var named [sides]map[source.Ref]bool
+	for s, snapshot := range d.snapshots {
+		named[s] = map[source.Ref]bool{}
+		for _, route := range snapshot.routes {
+			for ref := range foreign.NamedBy(route) {
+				named[s][ref] = side(s) == before || named[before][ref]
+			}
+		}
+	}
+	return named[after]
+}
+
 var foreignAdvice = map[foreign.Role]string{
+	foreign.Other:  "; a route names it, and it is compared only by its text",
 	foreign.Routes: "; its kind routes requests, and is compared only by its text",
 	foreign.Policy: "; it aims at nothing that has routes here, so which requests meet it is not known",
 	foreign.Part:   "; its kind configures a proxy, and is compared only by its text",

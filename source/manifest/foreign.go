@@ -44,6 +44,9 @@ func (r *reader) noteForeign(d *document, node *yaml.Node, kind source.Kind) {
 	if o.Role == foreign.None || o.Role != foreign.Policy && r.namespaces != nil && !slices.Contains(r.namespaces, o.Namespace) {
 		return
 	}
+	if o.Role == foreign.Other {
+		o.Targets = nil // none is a route, a Gateway or a Service
+	}
 	if spec == nil {
 		spec = except(except(except(node, "metadata"), "status"), "apiVersion")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/policy"
 )
 
@@ -41,7 +42,11 @@ func readAnnotations(d *source.Draft, spec *routeSpec, annotations map[string]st
 			route.AddFilters(addressList(d, key, value))
 		case key == rateLimit:
 			if on, _ := strconv.ParseBool(value); on {
-				route.AddFilters(closed(d, field, "the router's limits on connections are not modelled"))
+				limits := maps.Clone(annotations)
+				maps.DeleteFunc(limits, func(other, _ string) bool { return !strings.HasPrefix(other, rateLimit+".") })
+				guard := closed(d, field, "the router's limits on connections are not modelled")
+				guard.Extension.Digest = custom.Digest(limits)
+				route.AddFilters(guard)
 			}
 		case key == rewriteTarget && spec.endsHTTP():
 			route.AddFilters(rewrite(d, urlpath.Normalize(cmp.Or(spec.Path, "/")), spec.Path == "", value))

@@ -47,8 +47,8 @@ type middleware struct {
 	ForwardAuth    *forwardAuth    `json:"forwardAuth"`
 
 	// harmless is the type of one that is not modelled, and keeps no request out.
-	harmless string
-	fault    error
+	harmless, digest string
+	fault            error
 }
 
 type replacement struct {
@@ -63,7 +63,7 @@ var middlewares = resolve.NewInput(middlewareKind, func(u *unstructured.Unstruct
 	}
 	for _, name := range []string{"compress", "retry", "contentType", "errors", "circuitBreaker"} {
 		if _, ok := types[name]; ok {
-			return &middleware{harmless: name}, true
+			return &middleware{harmless: name, digest: custom.Digest(types)}, true
 		}
 	}
 	m, unknown, err := custom.DecodeSpec[middleware](u)
@@ -81,7 +81,7 @@ func (m *middleware) apply(c *chain, ref reference) error {
 	case m.fault != nil:
 		return m.fault
 	case m.harmless != "":
-		c.o.Findf(source.Warning, source.CodeUnsupported, c.route.Field, "Middleware %s is skipped, since %s is not modelled", ref.Name, m.harmless)
+		c.o.Findf(source.Warning, source.CodeUnsupported, c.route.Field, "Middleware %s is skipped, since %s is not modelled (content %.4s)", ref.Name, m.harmless, m.digest)
 		return nil
 	case m.Chain != nil:
 		for _, link := range m.Chain.Middlewares {

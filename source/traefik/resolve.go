@@ -12,6 +12,7 @@ import (
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/policy"
 )
 
@@ -33,14 +34,44 @@ var (
 	})
 )
 
+// contents has a digest of each Middleware and TLSOption, by kind.
+var contents = map[string]*resolve.Input[string]{
+	middlewareKind.Kind.Kind: resolve.NewInput(middlewareKind, specDigest),
+	tlsOptionKind.Kind.Kind:  resolve.NewInput(tlsOptionKind, specDigest),
+}
+
+func specDigest(u *unstructured.Unstructured) (string, bool) {
+	return custom.Digest(u.Object["spec"]), true
+}
+
+// addDigests lets tools see a change in the unread objects that any kind of route names.
+func addDigests(o *resolve.Object) {
+	for i := range o.Routes {
+		route := &o.Routes[i]
+		for j, f := range route.Filters {
+			if !f.IsUnread() || f.Extension.Group != group || contents[f.Extension.Kind] == nil {
+				continue
+			}
+			e, ref := *f.Extension, referenceOf(f.Extension, o.Origin.Namespace)
+			e.Digest, _ = contents[e.Kind].Get(o, ref.Namespace, ref.Name)
+			route.Filters = slices.Clone(route.Filters)
+			route.Filters[j].Extension = &e
+		}
+	}
+}
+
 // Describe implements [resolve.Resolver].
 func (*Adapter) Describe() resolve.Description {
-	return resolve.Description{Name: "traefik", Stage: resolve.StageShape - 1, Inputs: []resolve.Dependency{middlewares, splits, strictDefaults, securePorts}}
+	return resolve.Description{Name: "traefik", Stage: resolve.StageShape - 1, Inputs: []resolve.Dependency{
+		middlewares, splits, strictDefaults, securePorts,
+		contents[middlewareKind.Kind.Kind], contents[tlsOptionKind.Kind.Kind],
+	}}
 }
 
 // Resolve implements [resolve.Resolver]. It puts what Middlewares, TraefikServices
 // and TLSOptions mean in the place of their names.
 func (a *Adapter) Resolve(o *resolve.Object) error {
+	defer addDigests(o)
 	if !o.Is(ingressRouteKind) {
 		return nil
 	}

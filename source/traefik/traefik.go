@@ -172,6 +172,11 @@ func (a *Adapter) entriesOf(d *source.Draft, spec *ingressRoute, annotated strin
 		return detach(source.Warning, "spec.entryPoints", fmt.Sprintf("none of the entry points %q serves it", spec.EntryPoints),
 			"; list them under http or, with tls, under https in the adapter's config")
 	}
+	for _, name := range spec.EntryPoints {
+		if !slices.Contains(a.config.HTTP, name) && !slices.Contains(a.config.HTTPS, name) {
+			d.Findf(source.Note, source.CodeUnmodelled, "spec.entryPoints", "Traefik also serves it at the entry point %q, which the adapter's config does not list", name)
+		}
+	}
 	return entries, ""
 }
 

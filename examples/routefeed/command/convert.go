@@ -14,6 +14,7 @@ import (
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink/convert"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/manifest"
 )
 
 type convertCommand struct {
@@ -40,6 +41,7 @@ The exit code is 0 if there is neither a difference nor a doubt, 1 if there is, 
 		Args: arguments(),
 	}
 	c := &convertCommand{app: a, input: a.addInput(cmd)}
+	c.input.manifestOptions = []manifest.Option{manifest.WithUnread()}
 	c.output = addChoice(cmd, "output", "o", "output format, where json has the objects and the proof", formatYAML, formatJSON)
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.GatewayClass, "gateway-class", "", "write a Gateway of this `CLASS` for each ingress class")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/manifest"
 )
 
@@ -127,7 +128,7 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 		return err
 	}
 	var inspectors [2]*inspect.Inspector
-	var notes []string
+	var doubts []source.Finding
 	routes := 0
 	for i := range c.sides {
 		s := &c.sides[i]
@@ -144,14 +145,18 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 			return fmt.Errorf("%s: %s", strings.ToUpper(s.name), unknown[0])
 		}
 		if len(in.files) == 0 {
-			notes = []string{"other projects' policies, filters and routing kinds are not read from a cluster; to compare those, export them to files"}
+			more, err := in.addForeign(ctx, inspector, all, s.name)
+			if err != nil {
+				return fmt.Errorf("%s: %w", strings.ToUpper(s.name), err)
+			}
+			doubts = append(doubts, more...)
 		}
 		c.printSomeFindings(all.findings, c.output)
 		inspectors[i], routes = inspector, routes+len(all.claims)
 	}
 	stop := c.stderr.Progress(func() string { return "comparing " + count(routes, "route") })
 	comparison, err := inspect.Diff(ctx, inspectors[0], inspectors[1], c.options)
-	comparison.Notes = append(comparison.Notes, notes...)
+	comparison.Doubts = append(comparison.Doubts, doubts...)
 	switch stop(); {
 	case ctx.Err() != nil:
 		return errInterrupted

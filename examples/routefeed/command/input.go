@@ -1,8 +1,10 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -57,6 +59,8 @@ type input struct {
 	strict bool
 	// manifestOptions are a subcommand's own.
 	manifestOptions []manifest.Option
+	// piped, if set, stands in for standard input.
+	piped io.Reader
 
 	// read says how far the files have been read.
 	read *atomic.Pointer[manifest.Progress]
@@ -101,6 +105,12 @@ func (in *input) options(m mode) ([]routefeed.Option, error) {
 	assembly.Add(routefeed.Resolve(controllers.Gateways()))
 	if kinds, _ := in.selectedKinds(); slices.Contains(kinds, "ingress") {
 		assembly.Add(routefeed.Resolve(controllers.Ingresses()))
+	}
+	if !in.ingressOnly && in.config == "" {
+		assembly.Add(routefeed.Resolve(controllers.Services()))
+		if in.dialect.value == "nginx" && in.dialectFlags.nginx.ConfigMap == "" {
+			assembly.Add(routefeed.Resolve(controllers.UnreadNginxSettings()))
+		}
 	}
 	return assembly.Options()
 }
@@ -181,7 +191,7 @@ func (in *input) fileSource(m mode) source.Source {
 		case path != stdinPath:
 			options = append(options, manifest.WithPaths(splitPaths(path)...))
 		case slices.Index(in.files, stdinPath) == i:
-			options = append(options, manifest.WithReader(stdinName, in.app.stdin))
+			options = append(options, manifest.WithReader(stdinName, cmp.Or(in.piped, in.app.stdin)))
 		}
 	}
 	if !in.strict {
