@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/internal/testing/fixture"
 	"github.com/routefeed/routefeed/sink"
@@ -137,7 +138,7 @@ func send(transport *http.Transport, r *http.Request) answer {
 	defer func() { _ = resp.Body.Close() }()
 	_, _ = io.Copy(io.Discard, resp.Body)
 	h := resp.Header
-	a := answer{status: resp.StatusCode, location: h.Get("Location"), service: h.Get("X-Service"), host: h.Get("X-Host"), uri: h.Get("X-Uri"), given: h.Get("X-Given")}
+	a := answer{status: resp.StatusCode, location: h.Get("Location"), service: h.Get("X-Service"), host: h.Get("X-Host"), uri: normalURI(h.Get("X-Uri")), given: h.Get("X-Given")}
 	if a.status < http.StatusBadRequest {
 		a.edited = strings.Join(h[editedHeader], ",")
 	}
@@ -169,7 +170,7 @@ func expect(table *memory.Table, door source.Door, r *http.Request) (described s
 			out := source.Outgoing{Host: r.Host, Path: asked.Path, Header: r.Header.Clone()}
 			v.EditRequest(&out, nil)
 			a = answer{status: http.StatusOK, service: target.Name, host: out.Host, given: strings.Join(out.Header[editedHeader], ","),
-				uri: strings.TrimSuffix(out.Path+"?"+asked.Query, "?")}
+				uri: normalURI(strings.TrimSuffix(out.Path+"?"+asked.Query, "?"))}
 		}
 		if v.EditResponse(response, asked); a.status < http.StatusBadRequest {
 			a.edited = strings.Join(response[editedHeader], ",")
@@ -177,4 +178,17 @@ func expect(table *memory.Table, door source.Door, r *http.Request) (described s
 		allowed = append(allowed, a)
 	}
 	return fmt.Sprintf("%s of %s", match.Route, match.Route.Origin), allowed
+}
+
+// normalURI lets a proxy forward a path as the client has spelled it. Dot segments
+// stay, since a backend must never get any.
+func normalURI(uri string) string {
+	path, query, hasQuery := strings.Cut(uri, "?")
+	if uri == "" || urlpath.HidesDotSegment(path) {
+		return uri
+	}
+	if path = urlpath.Normalize(path); hasQuery {
+		path += "?" + query
+	}
+	return path
 }
