@@ -53,10 +53,19 @@ func Unread(more ...Vocabulary) resolve.Resolver {
 		if slices.ContainsFunc(o.Routes, func(route source.IngressValues) bool { return route.Unattached == "" }) && !selection.Excluded(o) {
 			read, _ := readingFact.Get(o.Facts)
 			reportUnread(o, o.Origin.Annotations, read, vocabularies)
-			reportUnread(o, o.Annotations, reading{}, vocabularies)
+			reportAskedFor(o, vocabularies)
 		}
 		return nil
 	})
+}
+
+// reportAskedFor deals with the annotations that a custom resource wants on its
+// Ingress. No dialect can read those, so a note on their tuning would help nobody.
+func reportAskedFor(o *resolve.Object, vocabularies []Vocabulary) {
+	before := len(o.Findings)
+	reportUnread(o, o.Annotations, reading{}, vocabularies)
+	kept := slices.DeleteFunc(o.Findings[before:], func(f source.Finding) bool { return f.Severity == source.Note })
+	o.Findings = o.Findings[:before+len(kept)]
 }
 
 func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vocabularies []Vocabulary) {
