@@ -146,14 +146,16 @@ func (p *Process) Routes() []*source.IngressValues {
 }
 
 // Findings waits until the feed has exactly one finding for each of the texts,
-// which is a part of "code: finding".
+// which is a part of "code: finding". Notes on a controller's annotations do not count.
 func (p *Process) Findings(texts ...string) {
 	p.t.Helper()
 	Eventually(p.t, func(c *assert.CollectT) {
 		var got []string
 		for _, report := range feedtest.Items[*sink.Report](p.all) {
 			for _, f := range report.Findings {
-				got = append(got, string(f.Code)+": "+f.String())
+				if f.Code != source.CodeUnmodelled || f.Severity != source.Note {
+					got = append(got, string(f.Code)+": "+f.String())
+				}
 			}
 		}
 		require.Len(c, got, len(texts))
