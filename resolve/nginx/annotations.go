@@ -60,7 +60,7 @@ func (ing *ingress) readAnnotations() bool {
 		}
 		return true
 	}
-	ing.inherited = ing.controller.inherited.with(a)
+	ing.inherited = ing.controller.with(a)
 	ing.useRegex, ing.rewrite, ing.appRoot = a.flag("use-regex", false), a.matching("rewrite-target", pathWithGroups), a.appRoot()
 	ing.redirect, ing.fromToWWW, ing.aliases = a.redirect(), a.flag("from-to-www-redirect", false), a.aliases()
 	if name := a.text("default-backend"); name != "" {

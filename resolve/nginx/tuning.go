@@ -77,10 +77,10 @@ func (a keys) requestHeader(name, header string) []source.Filter {
 // bodyLimit is a guard only if it is stricter than the controller's own, which is none.
 func (ing *ingress) bodyLimit(a keys) []source.Filter {
 	general := ing.controller.maxBody
-	switch {
-	case ing.maxBody == general:
+	switch ing.maxBody {
+	case general:
 		return ing.controller.bodyLimit
-	case ing.maxBody == 0:
+	case 0:
 		return nil
 	}
 	filters := early(filterOf(a, "proxy-body-size", policy.BodyLimit, policy.Body{MaxBytes: ing.maxBody}))

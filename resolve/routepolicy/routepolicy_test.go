@@ -108,7 +108,7 @@ func TestRoutePolicies(t *testing.T) {
 		"body: {maxBytes: 1}":                                                            {413, 413},
 		"addresses: {allow: [nonsense]}":                                                 {500, 500},
 		"addresses: {allow: [], deny: [10.0.0.1]}":                                       {500, 500},
-		"adresses: {deny: [10.0.0.1]}":                                                   {500, 500}, //nolint:misspell // as a user might
+		"adresses: {deny: [10.0.0.1]}":                                                   {500, 500},
 		"basicLogin: {secret: {name: users, namespace: hr}}":                             {500, 500},
 		"anyOf: {addresses: {allow: [10.0.0.0/8]}, basicLogin: {secret: {name: users}}}": {401, 200},
 	} {

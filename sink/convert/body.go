@@ -233,10 +233,10 @@ func (b *body) newPath(p *source.PathRewrite, feature string) (text, why string)
 	}
 	if p.Type == source.RewriteGroups || p.Type == source.RewritePrefix && b.pathType != source.PathPrefix {
 		groups := p
-		switch p = nil; {
-		case b.pathType == source.PathExact:
+		switch p = nil; b.pathType {
+		case source.PathExact:
 			p = &source.PathRewrite{Type: source.RewriteFull, Value: groups.Apply(b.route, b.path)}
-		case b.pathType == source.PathPrefix:
+		case source.PathPrefix:
 			p = replacementOf(b.route, groups, b.path)
 		}
 		if p == nil {

@@ -73,7 +73,6 @@ var (
 	latency = describe("change_latency_seconds", "Time from a source's event until the sink took the change.", "sink")
 )
 
-
 type collector struct{ status func() sink.Status }
 
 // New returns a collector for a feed, given its Status method. To tell several

@@ -20,7 +20,7 @@ func TestAMangledFileKeepsItsObjects(t *testing.T) {
 	good := ingress("a", "one")
 	for name, text := range map[string]string{
 		"nothing": "", "a newline": "\n", "a comment": "# soon\n---\n", "an error": "Error: chart not found\n", "a sentence": "not found",
-		"a misspelt kind": strings.Replace(good, "Ingress", "Ingres", 1), "no name": strings.Replace(good, "name: a", "nmae: a", 1),
+		"a misspelt kind": strings.Replace(good, "Ingress", "Ingres", 1), "no name": strings.Replace(good, "name: a", "nom: a", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

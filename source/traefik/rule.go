@@ -85,7 +85,7 @@ func multiplyOut(expr ast.Expr, negated, v2 bool) (alternatives, error) {
 		}
 		return combine(left, right, (e.Op == token.LAND) != negated)
 	}
-	return nil, errors.New("a rule joins matchers such as Host(`example.com`) with &&, || and !")
+	return nil, errors.New("a rule uses &&, || and ! to join matchers such as Host(`example.com`)")
 }
 
 func combine(left, right alternatives, both bool) (all alternatives, _ error) {
