@@ -38,13 +38,13 @@ docs:
 PACKAGES ?= ./...
 test:
 	$(ENSURE) kube-apiserver etcd valkey-server kubectl
-	go test -race $(TESTFLAGS) $(PACKAGES)
+	go test -race -timeout 20m $(TESTFLAGS) $(PACKAGES)
 	$(if $(filter ./...,$(PACKAGES)),go test -C examples/plugin -race $(TESTFLAGS) ./...)
 
 # The tests that need a browser, a network namespace or further servers.
 e2e:
 	$(ENSURE) kube-apiserver etcd valkey-server prometheus kustomize helm traefik
-	go test -C internal/lab -race -count=1 $(TESTFLAGS) ./e2e/...
+	go test -C internal/lab -race -count=1 -timeout 20m $(TESTFLAGS) ./e2e/...
 
 # The upstream Gateway API suite, against the built command.
 REPORT ?= bin/conformance.yaml

@@ -7,13 +7,24 @@ import (
 	"slices"
 
 	"github.com/routefeed/routefeed/internal/fault"
+	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/kinds"
 )
 
 // An object is removed by deleting its document or its file. If it vanishes just
 // as a fault appears in its place, it has been mangled instead, and is kept.
 
 func (d *definition) identity() identity { return identity{d.watch, d.namespace, d.name} }
+
+// lacksSpec reports whether an object of the Gateway API has none, which a server refuses.
+func (o *object) lacksSpec() bool {
+	if o.watch.Kind.Group != kinds.Gateway.Kind.Group {
+		return false
+	}
+	spec := yamlfile.Field(o.node, "spec")
+	return spec == nil || spec.ShortTag() == "!!null"
+}
 
 // succeed gives a file's new content what stays of the old: all of it if the new
 // does not parse, and else the objects that a fault may hide.

@@ -24,6 +24,7 @@ type definition struct {
 	ordinal, line    int
 	content, layout  uint64
 	selected, wanted bool
+	lacksSpec        bool
 }
 
 // A content is what a file, or a run of its pieces, holds.
@@ -137,6 +138,7 @@ func (s *scan) parse(b *batch, shown signs) content {
 			c.definitions = append(c.definitions, definition{
 				watch: o.watch, namespace: o.namespace, name: o.name, batch: b, ordinal: len(c.definitions), line: o.node.Line,
 				content: contentSum(o.node), layout: mix(layoutSum(o.node), headerSum(o.header)), selected: o.selected, wanted: o.wanted,
+				lacksSpec: o.lacksSpec(),
 			})
 			if s.send != nil && o.wanted && !s.failed.Load() {
 				events = append(events, o.event(d.file))

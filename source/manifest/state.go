@@ -111,6 +111,10 @@ func (st *state) update(found *listing) {
 	events := st.events(changed)
 	for i := range events {
 		events[i].Refusable = true
+		if w := changed[i]; w.lacksSpec && w.wanted && st.winners[w.identity()].definition != nil {
+			events[i].Findings = append(events[i].Findings, source.Finding{Code: source.CodeInvalid, Severity: source.Error, Field: "spec",
+				Line: w.line, Message: "is required; the file may be cut short"})
+		}
 	}
 	for id, old := range st.winners {
 		if _, ok := winners[id]; !ok && old.wanted {
@@ -174,7 +178,7 @@ func duplicateFinding(used *definition, others []*definition) *source.Finding {
 	return f
 }
 
-// events decodes winners, parsing each batch once.
+// events decodes winners, parsing each batch once. It sorts them into the order of the result.
 func (st *state) events(winners []winner) []source.Event {
 	slices.SortFunc(winners, func(a, b winner) int {
 		return cmp.Or(strings.Compare(a.batch.file, b.batch.file), a.line-b.line, a.ordinal-b.ordinal)

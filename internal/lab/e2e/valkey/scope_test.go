@@ -55,7 +55,7 @@ func TestASlipInTheSettingsPrunesNothing(t *testing.T) {
 		events []source.Event
 		opts   []routefeed.Option
 	}{
-		"namespaces": {scope: right.With(source.LimitNamespaces, "defualt")},
+		"namespaces": {scope: right.With(source.LimitNamespaces, "mistyped")},
 		"selector":   {scope: right.With(source.LimitSelector, "tema=a")},
 		"classes":    {right, []source.Event{a, b}, []routefeed.Option{routefeed.Resolve(class.New(class.WithClasses("ngnix")))}},
 	} {
@@ -83,7 +83,7 @@ func TestAPublisherOfSomethingElseNeverGetsTheFeed(t *testing.T) {
 		"source":     {"west", source.Scope{Input: "west.test"}},
 		"server":     {"east", source.Scope{Input: "west.test"}},
 		"selector":   {"east", eastCluster.With(source.LimitSelector, "team=b")},
-		"references": {"east", right.With(source.LimitReferences, "defualt")},
+		"references": {"east", right.With(source.LimitReferences, "mistyped")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, reader := published(t, right)
