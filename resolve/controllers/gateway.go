@@ -35,23 +35,23 @@ var withPatterns = resolve.NewIndex(resolve.NewAdaptedInput(kinds.HTTPRoute, fun
 func Gateways() resolve.Resolver {
 	d := resolve.Description{Name: "gateway-controllers", Stage: resolve.StageCheck - 1, Inputs: []resolve.Dependency{withPatterns}}
 	return resolve.New(d, func(o *resolve.Object) error {
-		if o.Binding == nil || !o.Binding.Gateways {
+		if !isOnGateways(o) {
 			return nil
 		}
-		var names []string
 		for i := range o.Routes {
-			if route := &o.Routes[i]; route.Listener() != nil && route.Unattached == "" {
+			if route := &o.Routes[i]; isAttached(route) {
 				followController(o, route)
-				if !slices.Contains(names, route.Entry.Controller) {
-					names = append(names, route.Entry.Controller)
-				}
 			}
 		}
-		if len(names) > 0 {
-			acceptOwnKinds(o, names)
-		}
+		acceptOwnBackends(o)
 		return nil
 	})
+}
+
+func isOnGateways(o *resolve.Object) bool { return o.Binding != nil && o.Binding.Gateways }
+
+func isAttached(route *source.IngressValues) bool {
+	return route.Listener() != nil && route.Unattached == ""
 }
 
 func followController(o *resolve.Object, route *source.IngressValues) {
@@ -93,35 +93,4 @@ func anywhere(expr string) string {
 		return expr
 	}
 	return ".*(?:" + expr + ").*"
-}
-
-// acceptOwnKinds makes notes of the findings on filters and backends that all the
-// object's controllers may define.
-func acceptOwnKinds(o *resolve.Object, controllers []string) {
-	defined := func(group string) bool {
-		return !slices.ContainsFunc(controllers, func(name string) bool { return !controller.MayDefine(name, group) })
-	}
-	backends := map[string]string{}
-	for t := range o.Targets() {
-		if t.Resource != nil && t.Invalid != nil && t.Invalid.Code == source.CodeUnsupported && defined(t.Resource.Group) {
-			t.Invalid, backends[t.Field] = nil, t.Resource.Kind+" "+t.Name
-		}
-	}
-	filters := map[string]string{}
-	for i := range o.Routes {
-		for f := range o.Routes[i].AllFilters() {
-			if f.IsUnread() && defined(f.Extension.Group) {
-				var said source.Draft
-				said.Unread("", "", *f.Extension)
-				filters[said.Findings[0].Message] = f.Extension.String()
-			}
-		}
-	}
-	for i := range o.Findings {
-		f := &o.Findings[i]
-		if name := cmp.Or(backends[f.Field], filters[f.Message]); name != "" && f.Code == source.CodeUnsupported {
-			f.Code, f.Severity, f.Reason = source.CodeUnmodelled, source.Note, ""
-			f.Message = name + " is left to the Gateway's controller, and what it does with requests is not modelled"
-		}
-	}
 }

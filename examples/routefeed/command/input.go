@@ -102,7 +102,7 @@ func (in *input) options(m mode) ([]routefeed.Option, error) {
 		return nil, err
 	}
 	// The tools predict what each route's own controller does.
-	assembly.Add(routefeed.Resolve(controllers.Gateways()))
+	assembly.Add(routefeed.Resolve(controllers.Gateways(), controllers.GatewayFilters()))
 	if kinds, _ := in.selectedKinds(); slices.Contains(kinds, "ingress") {
 		assembly.Add(routefeed.Resolve(controllers.Ingresses()))
 	}
