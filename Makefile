@@ -11,17 +11,21 @@ demo:
 	go run ./examples/routefeed routes -f examples/manifests
 	go run ./examples/routefeed match -f examples/manifests http://shop.example.com/cart/42
 
+# Without these tags the linker must keep every method, for Go plugins and gRPC's
+# debug pages. The command uses neither.
+TAGS = grpcnotrace,kustomize_disable_go_plugin_support
+
 # Compiles everything, and puts the command in bin/.
 build:
 	go build ./...
-	go build -o bin/routefeed ./examples/routefeed
+	go build -tags $(TAGS) -o bin/routefeed ./examples/routefeed
 
 # Writes the container image to an archive. It needs no container engine.
 IMAGE ?= routefeed:dev
 IMAGE_FILE ?= bin/routefeed-image.tar
 image:
 	mkdir -p $(dir $(IMAGE_FILE))
-	go run -C internal/lab ./image -tag $(IMAGE) $(if $(ARCH),-arch $(ARCH)) $(CURDIR) $(abspath $(IMAGE_FILE))
+	go run -C internal/lab ./image -build-tags $(TAGS) -tag $(IMAGE) $(if $(ARCH),-arch $(ARCH)) $(CURDIR) $(abspath $(IMAGE_FILE))
 
 # Writes the chart's roles and CRD, and the kustomize files, from their sources.
 manifests:
@@ -40,10 +44,11 @@ test:
 	$(ENSURE) kube-apiserver etcd valkey-server kubectl
 	go test -race -timeout 20m $(TESTFLAGS) $(PACKAGES)
 	$(if $(filter ./...,$(PACKAGES)),go test -C examples/plugin -race $(TESTFLAGS) ./...)
+	$(if $(filter ./...,$(PACKAGES)),go test -race=false $(TESTFLAGS) ./internal/relay) # whose system calls differ under -race
 
 # The tests that need a browser, a network namespace or further servers.
 e2e:
-	$(ENSURE) kube-apiserver etcd valkey-server prometheus kustomize helm traefik
+	$(ENSURE) kube-apiserver etcd valkey-server kubectl prometheus kustomize helm traefik
 	go test -C internal/lab -race -count=1 -timeout 20m $(TESTFLAGS) ./e2e/...
 
 # The upstream Gateway API suite, against the built command.
@@ -55,7 +60,8 @@ conformance:
 
 # Narrow it with, say: make bench BENCH=table BENCHFLAGS='-routes 10000 lookup'
 BENCH ?= table growth tools nginx convert valkey proxy stream haproxy
-bench:
+bench: export ROUTEFEED_COMMAND ?= $(CURDIR)/bin/routefeed
+bench: build
 	$(if $(filter valkey,$(BENCH)),$(ENSURE) valkey-server)
 	$(if $(filter proxy,$(BENCH)),$(ENSURE) kube-apiserver etcd traefik)
 	$(if $(filter stream,$(BENCH)),$(ENSURE) haproxy)

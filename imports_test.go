@@ -28,8 +28,11 @@ var resolversOfSinks = map[string][]string{
 }
 
 // list returns the Deps or the Imports of each package, by its path in the module.
-func list(t *testing.T, field string) map[string][]string {
-	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join ."+field+" \" \"}}", "./...").Output()
+func list(t *testing.T, field string, flags ...string) map[string][]string {
+	if testing.Short() {
+		t.Skip("listing all packages takes seconds")
+	}
+	out, err := exec.Command("go", slices.Concat([]string{"list", "-f", "{{.ImportPath}} {{join ." + field + " \" \"}}"}, flags, []string{"./..."})...).Output()
 	require.NoError(t, err)
 	all := map[string][]string{}
 	for line := range strings.Lines(string(out)) {
@@ -80,15 +83,31 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestOnlyOnePackageLinksControllerRuntime(t *testing.T) {
 	var linking []string
 	for pkg, deps := range list(t, "Deps") {
-		if len(under(deps, "sigs.k8s.io/controller-runtime")) > 0 && !strings.HasPrefix(pkg, "internal/testing/") {
+		if len(under(deps, "sigs.k8s.io/controller-runtime")) > 0 {
 			linking = append(linking, pkg)
 		}
 	}
 	assert.ElementsMatch(t, []string{"source/kube/managed", "examples/operator"}, linking)
 }
 
+// Most of the quick loop is linking, and these libraries triple that for a test.
+func TestFewTestsLinkAllAPIGroups(t *testing.T) {
+	var linking []string
+	deps := list(t, "Deps", "-test")
+	for pkg := range deps {
+		if name, isTest := strings.CutSuffix(pkg, ".test"); isTest && slices.Contains(deps[pkg], "k8s.io/client-go/kubernetes/scheme") {
+			linking = append(linking, name)
+		}
+	}
+	assert.ElementsMatch(t, []string{"source/kube/managed", "sink/leader"}, linking, "use the client of testcluster")
+}
+
 func TestEmbedLinksOnlyTheAPIGroupsThatItReads(t *testing.T) {
 	assert.ElementsMatch(t,
 		[]string{"k8s.io/api/core/v1", "k8s.io/api/discovery/v1", "k8s.io/api/networking/v1", "sigs.k8s.io/gateway-api/apis/v1"},
 		under(list(t, "Deps")["examples/embed"], "k8s.io/api/", "sigs.k8s.io/gateway-api/"))
+}
+
+func TestTheCommandLinksNoSchemeOfAllAPIGroups(t *testing.T) {
+	assert.Empty(t, under(list(t, "Deps")["examples/routefeed"], "k8s.io/client-go/kubernetes"), "it takes 16 MB of the proxy's binary")
 }

@@ -8,7 +8,7 @@
 //
 // These are sinks:
 //
-//   - In a program: memory (the table), hostcache, groups and jsonlines.
+//   - In a program: memory (the table), hostcache and groups.
 //   - For an operator's questions: inspect, convert and ui.
 //   - Serving traffic: proxy, gateway and haproxy.
 //   - Writing to a cluster: status, policystatus, render, labeler and finalizer.

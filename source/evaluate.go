@@ -18,7 +18,7 @@ type Request struct {
 	Method string
 	// Scheme and Host are as the client sees them. Host may have a port.
 	Scheme, Host string
-	// Port is that of the listener, or 0 to go by Host.
+	// Port is that of the listener or of a trusted balancer, or 0 to go by Host.
 	Port int32
 	// Path is as it was matched: escaped and normalised. Query is raw.
 	Path, Query string
@@ -147,7 +147,11 @@ func (v *Verdict) endsAt(filters []Filter, r *Request, applies func(*Filter) boo
 			if f.Redirect.Path == nil && v.route.Decoded && strings.HasPrefix(r.Sent, "/") {
 				path = r.Sent
 			}
-			if location, ok := f.Redirect.Location(v.route, r.url(), path); ok {
+			to := *f.Redirect
+			if to.NoPort && to.Scheme == "" && v.route.Listener() == nil {
+				to.Port = cmp.Or(to.Port, r.Port) // without a listener, it is a balancer's public one
+			}
+			if location, ok := to.Location(v.route, r.url(), path); ok {
 				v.Action, v.Status, v.Location = Answer, f.Redirect.Status, location
 				if v.route.Decoded && v.Status == http.StatusMultipleChoices {
 					v.Location = "" // to nginx that is no redirect

@@ -14,6 +14,8 @@ type Finding struct {
 	// Reason is the word for this finding in a condition or an Event, such as
 	// "BackendNotFound", where Kubernetes has one.
 	Reason string `json:"reason,omitempty"`
+	// Unread is the filter that [Draft.Unread] has made the finding for, if any.
+	Unread Extension `json:"-"`
 
 	// Origin and File are set by the feed, and Line if it is still zero.
 	Origin Ref    `json:"origin"`

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -39,18 +38,15 @@ func (e Extension) String() string {
 // finding with a reason for the route's conditions. The filter may be what
 // protects the backend, so neither skipping it nor dropping its rule is safe.
 func (d *Draft) Unread(field, reason string, e Extension) Filter {
-	d.Findf(Warning, CodeUnsupported, field, "%s", unreadMessage(e)).Reason = reason
+	f := d.Findf(Warning, CodeUnsupported, field, "no plugin reads the filter %q, so routefeed forwards none of its requests; remove it, or add a plugin for it", e)
+	f.Reason, f.Unread = reason, e
 	return Filter{Extension: &e}
-}
-
-func unreadMessage(e Extension) string {
-	return "no plugin reads the filter " + strconv.Quote(e.String()) + ", so routefeed forwards none of its requests; remove it, or add a plugin for it"
 }
 
 // Understand replaces each unread guard for which read returns filters, and
 // takes back its finding.
 func (d *Draft) Understand(read func(Extension) []Filter) {
-	understood := map[string]bool{}
+	understood := map[Extension]bool{}
 	replace := func(filters *[]Filter) {
 		if !slices.ContainsFunc(*filters, Filter.IsUnread) {
 			return
@@ -64,7 +60,9 @@ func (d *Draft) Understand(read func(Extension) []Filter) {
 			if len(meaning) == 0 {
 				next = append(next, f)
 			} else {
-				next, understood[unreadMessage(*f.Extension)] = append(next, cloneReferences(meaning)...), true
+				place := *f.Extension
+				place.Digest = "" // which a resolver may have added since
+				next, understood[place] = append(next, cloneReferences(meaning)...), true
 			}
 		}
 		*filters = next
@@ -75,7 +73,10 @@ func (d *Draft) Understand(read func(Extension) []Filter) {
 			replace(&d.Routes[i].Targets[j].Filters)
 		}
 	}
-	d.Findings = slices.DeleteFunc(d.Findings, func(f Finding) bool { return understood[f.Message] })
+	d.Findings = slices.DeleteFunc(d.Findings, func(f Finding) bool {
+		f.Unread.Digest = ""
+		return f.Unread.Kind != "" && understood[f.Unread]
+	})
 }
 
 // AllFilters yields the route's filters and then those of each target.

@@ -11,7 +11,7 @@ import (
 )
 
 // PathPattern returns the RE2 expression that a route of the type PathRegexp holds
-// against [IngressValues.PatternInput].
+// against the normal path, or with [IngressValues.Decoded] against the decoded one.
 func (v *IngressValues) PathPattern() string {
 	if v.Decoded {
 		return "(?sm)" + v.Path // or an escaped line break would slip past the route
@@ -19,8 +19,8 @@ func (v *IngressValues) PathPattern() string {
 	return v.Path
 }
 
-// PatternInput returns what the route's patterns see of a normal path.
-func (v *IngressValues) PatternInput(path string) string {
+// patternInput returns what the route's patterns see of a normal path.
+func (v *IngressValues) patternInput(path string) string {
 	if v.Decoded {
 		return urlpath.Unescape(urlpath.Decoded(path))
 	}
@@ -55,10 +55,10 @@ func (v *IngressValues) Expand(text, path string) string {
 func (v *IngressValues) groups(path string) (groups []string) {
 	if v.PCRE != "" {
 		if re, err := pattern.CompilePCRE(v.PCRE); err == nil {
-			groups, _ = re.Find(v.PatternInput(path))
+			groups, _ = re.Find(v.patternInput(path))
 		}
 	} else if re, err := pattern.Compile(v.PathPattern()); err == nil && v.PathType == PathRegexp {
-		groups = re.FindStringSubmatch(v.PatternInput(path))
+		groups = re.FindStringSubmatch(v.patternInput(path))
 	}
 	return groups
 }

@@ -110,6 +110,6 @@ func (s Scope) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// CodeHeld is the finding on what a writer keeps though its feed no longer asks
-// for it, since it was written under another [Scope].
+// CodeHeld says that a writer keeps something which its feed no longer asks
+// for, since that was written under another [Scope].
 const CodeHeld Code = "held"

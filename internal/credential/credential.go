@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // FromFile returns a function that reads a file anew on each call.
@@ -33,14 +36,17 @@ func FromEnv(name string) func() (string, error) {
 	}
 }
 
-// Read calls get, and drops what editors add: a byte order mark, and white
-// space around the value. An empty value is an error.
+// Read calls get, decodes the value by its byte order mark, and drops the white
+// space around it. An empty value is an error.
 func Read(get func() (string, error)) (string, error) {
 	value, err := get()
 	if err != nil {
 		return "", err
 	}
-	if value = strings.TrimSpace(strings.TrimPrefix(value, "\ufeff")); value == "" {
+	if value, _, err = transform.String(unicode.BOMOverride(transform.Nop), value); err != nil {
+		return "", err
+	}
+	if value = strings.TrimSpace(value); value == "" {
 		return "", errors.New("it is empty")
 	}
 	return value, nil

@@ -78,6 +78,9 @@ func contents(t *testing.T, r *feedtest.Recorder) map[source.Key]string {
 }
 
 func TestIncrementalEqualsRebuild(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	var requests, matched, conflicts int
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

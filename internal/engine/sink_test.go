@@ -112,6 +112,9 @@ func TestHalfAppliedPutIsDeleted(t *testing.T) {
 
 // The sink fails batches and changes, before or after applying them, and panics.
 func TestUnreliableSinkConverges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for _, allClaims := range []bool{false, true} {
 		needs := sink.Needs{Remote: true, AllClaims: allClaims, Items: []source.ItemType{source.RouteItem, source.BackendItem}}
 		flaky, steady, luck := newProbe(needs), newProbe(needs), fixture.NewRandom(1)

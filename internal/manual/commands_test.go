@@ -62,11 +62,11 @@ func flagTable(flags []flagHelp) string {
 	return "\n" + table([]string{"Flag", "Meaning"}, rows)
 }
 
-func shBlock(lines string) string {
+func fenced(language, lines string) string {
 	if lines == "" {
 		return ""
 	}
-	return "\n```sh" + strings.ReplaceAll("\n"+lines, "\n  ", "\n") + "\n```\n"
+	return "\n```" + language + strings.ReplaceAll("\n"+lines, "\n  ", "\n") + "\n```\n"
 }
 
 func TestCommandsPage(t *testing.T) {
@@ -101,7 +101,7 @@ func TestCommandsPage(t *testing.T) {
 		flagTable(root.flags(t))
 	for _, name := range names {
 		h := helps[name]
-		text += "\n## " + name + "\n" + shBlock(h["Usage"]) + "\n" + paragraphs(h[""]) + shBlock(h["Examples"])
+		text += "\n## " + name + "\n" + fenced("text", h["Usage"]) + "\n" + paragraphs(h[""]) + fenced("sh", h["Examples"])
 		if below := helpCommand.FindAllString(h["Available Commands"], -1); below != nil {
 			text += "\nIts commands are " + code(strings.Fields(strings.Join(below, " "))...) + ".\n"
 		}
@@ -114,7 +114,15 @@ func TestCommandsPage(t *testing.T) {
 				own = append(own, f)
 			}
 		}
-		if text += flagTable(own); others != nil {
+		lacking := slices.DeleteFunc(slices.Sorted(maps.Keys(shared)), func(name string) bool {
+			return slices.ContainsFunc(h.flags(t), func(f flagHelp) bool { return f.name == name })
+		})
+		switch text += flagTable(own); {
+		case others != nil && len(lacking) == 0:
+			text += "\nThe [shared flags](#shared-flags) apply too.\n"
+		case len(others) > len(lacking):
+			text += "\nThe [shared flags](#shared-flags) apply too, except " + code(lacking...) + ".\n"
+		case others != nil:
 			text += "\n[Shared flags](#shared-flags): " + code(others...) + ".\n"
 		}
 	}

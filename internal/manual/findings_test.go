@@ -64,6 +64,9 @@ func constants(t *testing.T, typeName string) (all []constant) {
 // sentence makes one of a comment, which may start with the constant's name.
 func sentence(name, comment string) string {
 	text := plain(docLink.ReplaceAllString(comment, "$1"))
+	if rest, ok := strings.CutPrefix(text, name+" says that "); ok {
+		return strings.ToUpper(rest[:1]) + rest[1:]
+	}
 	if rest, ok := strings.CutPrefix(text, name+" "); ok {
 		return "It " + rest
 	}

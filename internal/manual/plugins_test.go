@@ -49,7 +49,7 @@ func TestEachPluginHasItsPage(t *testing.T) {
 				if len(roles) > 1 {
 					title = "**The " + string(plugin.Role) + ".**\n"
 				}
-				keys, rights = append(keys, title+keyTable(plugin)), append(rights, title+rightsTable(t, plugin, p.examples(t)))
+				keys, rights = append(keys, title+keysOf(plugin, all)), append(rights, title+rightsTable(t, plugin, p.examples(t)))
 			}
 			wanted := map[string][]string{"config " + name: keys, "rights " + name: rights}
 			assertCurrent(t, file, region.ReplaceAllStringFunc(text, func(old string) string {
@@ -68,6 +68,32 @@ func TestEachPluginHasItsPage(t *testing.T) {
 			t.Errorf("%s has a generated region, and is the page of no plugin", p.name)
 		}
 	}
+}
+
+// keysBorrowed names the plugin on whose page stand the keys that another shares with it.
+var keysBorrowed = map[string]struct{ from, words string }{
+	"sink gateway": {"sink proxy", "those of [`proxy`](proxy.md#config)"},
+	"sink valkey":  {"source valkey", "those of the source"},
+}
+
+func keysOf(plugin routefeed.Plugin, all map[string][]routefeed.Plugin) string {
+	borrowed, ok := keysBorrowed[string(plugin.Role)+" "+plugin.Name]
+	if !ok {
+		return keyTable(plugin)
+	}
+	role, name, _ := strings.Cut(borrowed.from, " ")
+	lender := all[name][slices.IndexFunc(all[name], func(p routefeed.Plugin) bool { return string(p.Role) == role })]
+	var lacking []string
+	for _, key := range lender.Keys {
+		if !slices.Contains(plugin.Keys, key) {
+			lacking = append(lacking, key.Name)
+		}
+	}
+	if lacking != nil {
+		borrowed.words += " except " + code(lacking...)
+	}
+	plugin.Keys = slices.DeleteFunc(slices.Clone(plugin.Keys), func(key routefeed.ConfigKey) bool { return slices.Contains(lender.Keys, key) })
+	return "\nIt has these keys, and " + borrowed.words + ":\n" + keyTable(plugin)
 }
 
 func keyTable(plugin routefeed.Plugin) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/scanner"
 	"go/token"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,15 +17,7 @@ import (
 var gap = regexp.MustCompile(`(?m)^\s*\.\.\.\s*(//.*)?$| \.\.\. `)
 
 func TestGoBlocksQuoteExamples(t *testing.T) {
-	var examples, library []string
-	for _, name := range files(t, ".go") {
-		switch text := read(t, name); {
-		case strings.HasPrefix(name, "examples/") || strings.HasSuffix(name, "_test.go") && strings.Contains(text, "\nfunc Example"):
-			examples = append(examples, tokens(text))
-		case !strings.HasSuffix(name, "_test.go"):
-			library = append(library, tokens(text))
-		}
-	}
+	examples := runByTests(t)
 	checked := 0
 	for _, p := range pages(t) {
 		for _, b := range p.blocks {
@@ -34,14 +27,34 @@ func TestGoBlocksQuoteExamples(t *testing.T) {
 			checked++
 			parts := partsOf(b.text)
 			has := func(file string) bool { return quotes(parts, file) }
-			// A block that declares a type may show the library's own.
-			isDeclared := strings.HasPrefix(parts[0], " type ") && slices.ContainsFunc(library, has)
-			if !isDeclared && !slices.ContainsFunc(examples, has) {
-				t.Errorf("%s:%d: no example has this code:\n%s", p.name, b.start, b.text)
+			if !slices.ContainsFunc(examples, has) {
+				t.Errorf("%s:%d: no example that a test runs has this code:\n%s", p.name, b.start, b.text)
 			}
 		}
 	}
 	assert.NotZero(t, checked)
+}
+
+// runByTests returns the tokens of each example that is run, and not only compiled.
+func runByTests(t *testing.T) (examples []string) {
+	var shell string
+	for _, p := range pages(t) {
+		for _, b := range p.blocks {
+			if b.language == "sh" {
+				shell += b.text
+			}
+		}
+	}
+	all := files(t, ".go")
+	for _, name := range all {
+		text, dir := read(t, name), path.Dir(name)
+		hasOutputs := strings.Contains(text, "\nfunc Example") && strings.Count(text, "\nfunc Example") == strings.Count(text, "// Output:")
+		hasTests := slices.ContainsFunc(all, func(other string) bool { return path.Dir(other) == dir && strings.HasSuffix(other, "_test.go") })
+		if hasOutputs || strings.HasPrefix(name, "examples/") && (hasTests || strings.Contains(shell, "go run ./"+dir)) {
+			examples = append(examples, tokens(text))
+		}
+	}
+	return examples
 }
 
 // tokens returns Go code with a space around each token, and without comments

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
@@ -27,7 +28,8 @@ type Writer struct {
 
 	mu       sync.Mutex
 	progress bool // the cursor is on a progress line
-	err      error
+
+	err atomic.Pointer[error]
 }
 
 // New returns a writer to out. It uses colour if out is a terminal, unless
@@ -56,17 +58,19 @@ func (w *Writer) Write(p []byte) (int, error) {
 	defer w.mu.Unlock()
 	w.clearProgress()
 	n, err := w.out.Write(p)
-	if w.err == nil {
-		w.err = err
+	if err != nil {
+		w.err.CompareAndSwap(nil, new(err))
 	}
 	return n, err
 }
 
-// Err returns the first error of any write, so that callers need not check each.
+// Err returns the first error of any write, so that callers need not check each. It
+// does not wait for a write that is stuck.
 func (w *Writer) Err() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.err
+	if err := w.err.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // Line writes the parts, joined as by [Style.Of], and a newline.

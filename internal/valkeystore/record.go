@@ -92,6 +92,8 @@ type part struct {
 	list *tlsList // that data names, if any
 	// whole is the route, if the first release can serve it only with its whole list.
 	whole *source.IngressValues
+	// fence is the encoded [fenceOf] the route, if it needs one.
+	fence string
 }
 
 // Put adds or replaces an item. After an error the record is as it was.
@@ -101,6 +103,13 @@ func (r *Record) Put(key source.Key, item source.Item) (err error) {
 	if isRoute {
 		if p.list, err = r.listOf(route.TLS); err != nil {
 			return err
+		}
+		if fence := fenceOf(route); fence != nil {
+			data, err := encodeItem(fence)
+			if err != nil {
+				return err
+			}
+			p.fence = string(data)
 		}
 	}
 	if p.list == nil {
@@ -130,8 +139,13 @@ func (r *Record) Delete(key source.Key) int {
 // Encode returns the record with an encoded origin. Equal items give equal bytes.
 func (r *Record) Encode(origin json.RawMessage) (_ []byte, err error) {
 	stored, repeated := storedRecord{Origin: origin, Items: map[source.ItemType][]json.RawMessage{}, TLS: map[string][]source.TLS{}}, 0
+	var fences []string
 	for _, key := range slices.SortedFunc(maps.Keys(r.parts), func(a, b source.Key) int { return cmp.Compare(a.ID, b.ID) }) {
-		switch p := r.parts[key]; {
+		p := r.parts[key]
+		if p.fence != "" {
+			fences = append(fences, p.fence)
+		}
+		switch {
 		case p.whole != nil && repeated < repeatBudget+p.list.weight:
 			if p.data, err = encodeItem(p.whole); err != nil {
 				return nil, err
@@ -144,6 +158,10 @@ func (r *Record) Encode(origin json.RawMessage) (_ []byte, err error) {
 		default:
 			stored.Items[key.Type] = append(stored.Items[key.Type], p.data)
 		}
+	}
+	slices.Sort(fences)
+	for _, fence := range slices.Compact(fences) {
+		stored.Items[source.RouteItem] = append(stored.Items[source.RouteItem], json.RawMessage(fence))
 	}
 	return json.Marshal(stored)
 }
@@ -195,6 +213,9 @@ func (types Types) Decode(field string, data []byte) (Object, error) {
 			}
 			switch item := item.(type) {
 			case *source.IngressValues:
+				if isFence(item) {
+					continue
+				}
 				stored.restore(item)
 			case *source.StreamRoute:
 				item.Origin = o.Origin

@@ -1,6 +1,8 @@
 package valkeystore
 
 import (
+	"math"
+	"regexp"
 	"slices"
 
 	"github.com/routefeed/routefeed/resolve/dialect"
@@ -39,6 +41,36 @@ func markNeeds(route *source.IngressValues) *source.IngressValues {
 		}
 	}
 	return route
+}
+
+// fenceMark is the guard of a route that only the first release's readers keep.
+var fenceMark = source.Extension{Kind: needsKind, Name: "decoded"}
+
+var plainPath = regexp.MustCompile(`^[\w/.~-]*$`)
+
+// fenceOf returns such a route, or nil. Those readers do not decode a path, so they would
+// pass //admin from a guarded route to an open one. The fence refuses all such spellings
+// on the host, and leaves them its other requests.
+func fenceOf(route *source.IngressValues) *source.IngressValues {
+	if !route.Decoded || !route.Guarded() || route.Path == "/" && route.PathType == source.PathPrefix {
+		return nil
+	}
+	spellings := `.*(?://|%2F).*`
+	if !plainPath.MatchString(route.Path) { // any of its characters may come escaped
+		spellings = `.*(?://|%).*`
+	}
+	// No path is the object's name, which keeps its fence from a conflict with another's.
+	if o := route.Origin; o != nil && o.Name != "" {
+		spellings += "|" + regexp.QuoteMeta(o.Name+"/"+o.Namespace)
+	}
+	return &source.IngressValues{
+		Entry: route.Entry, Host: route.Host, AnyDepth: route.AnyDepth, OwnsHost: route.OwnsHost, Path: spellings, PathType: source.PathRegexp,
+		Rank: &source.Rank{Order: math.MinInt32}, Filters: []source.Filter{{Extension: &fenceMark}},
+	}
+}
+
+func isFence(route *source.IngressValues) bool {
+	return len(route.Filters) == 1 && route.Filters[0].IsUnread() && *route.Filters[0].Extension == fenceMark
 }
 
 // A storedOrigin is an origin as a record holds it.

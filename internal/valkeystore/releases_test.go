@@ -2,6 +2,7 @@ package valkeystore
 
 import (
 	"encoding/json"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,4 +70,34 @@ func TestRecordsOfOtherReleasesFailClosed(t *testing.T) {
 
 	origin := &source.Origin{Annotations: source.NewLabels(map[string]string{"nginx.ingress.kubernetes.io/auth-url": "http://login"})}
 	assert.False(t, roundTrip(t, origin, &source.IngressValues{}).Items[0].(*source.IngressValues).Guarded(), "this release's publisher has the last word")
+}
+
+func TestTheFirstReleaseRefusesOtherSpellingsOfAGuardedPath(t *testing.T) {
+	guard := []source.Filter{{Extension: &source.Extension{Kind: "Login"}}}
+	refused := func(route source.IngressValues, path string) bool {
+		route.Host, route.Origin = "a.test", &source.Origin{}
+		require.NoError(t, route.Normalize())
+		assert.Len(t, roundTrip(t, route.Origin, &route).Items, 1, "this release needs no fence")
+		var record Record
+		require.NoError(t, record.Put(source.KeyOf(&route), &route))
+		data, err := record.Encode([]byte("{}"))
+		require.NoError(t, err)
+		var old struct {
+			Items struct{ Route []source.IngressValues }
+		}
+		require.NoError(t, json.Unmarshal(data, &old))
+		for _, fence := range old.Items.Route[1:] {
+			if fence.Host == route.Host && regexp.MustCompile("^(?:"+fence.Path+")$").MatchString(path) {
+				return firstRelease(t, fence)
+			}
+		}
+		return false
+	}
+	admin := source.IngressValues{Path: "/admin/x", Decoded: true, Filters: guard}
+	for path, want := range map[string]bool{"//admin/x": true, "/admin//x": true, "/admin%2Fx": true, "/": false, "/a%20b": false} {
+		assert.Equal(t, want, refused(admin, path), path)
+	}
+	assert.True(t, refused(source.IngressValues{Path: "/a:b", Decoded: true, Filters: guard}, "/a%3Ab"))
+	assert.False(t, refused(source.IngressValues{Path: "/admin", Decoded: true}, "//admin"), "an open route")
+	assert.False(t, refused(source.IngressValues{Path: "/admin", Filters: guard}, "//admin"), "one that every reader matches as it is spelled")
 }

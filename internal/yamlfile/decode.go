@@ -3,34 +3,12 @@ package yamlfile
 import (
 	"encoding"
 	"encoding/json"
-	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// A Problem is a value that does not fit where it stands.
-type Problem struct {
-	// Field is a path such as "spec.rules[0].host", from the decoded node.
-	Field string
-	Line  int
-	// Message says what is wrong and what to write instead.
-	Message string
-	// Unknown is true for a key that the struct lacks. All else was decoded.
-	Unknown bool
-}
-
-// Error returns "line 3: field: message".
-func (p Problem) Error() string {
-	if p.Field == "" {
-		return fmt.Sprintf("line %d: %s", p.Line, p.Message)
-	}
-	return fmt.Sprintf("line %d: %s: %s", p.Line, p.Field, p.Message)
-}
 
 // Decode fills the value that into points to from a node of this package's
 // making, and returns all problems. Fields are named by their json tags. What
@@ -44,9 +22,6 @@ func (p Problem) Error() string {
 func Decode(node *yaml.Node, into any) []Problem {
 	if node == nil {
 		return nil
-	}
-	if node.Kind == yaml.DocumentNode && len(node.Content) == 1 {
-		node = node.Content[0]
 	}
 	d := decoder{path: make([]step, 0, 12)}
 	d.value(node, reflect.ValueOf(into).Elem())
@@ -66,50 +41,6 @@ type step struct {
 
 func (d *decoder) push(key string, index int) { d.path = append(d.path, step{key, index}) }
 func (d *decoder) pop()                       { d.path = d.path[:len(d.path)-1] }
-
-func (d *decoder) problemf(node *yaml.Node, format string, args ...any) {
-	var field strings.Builder
-	for i, s := range d.path {
-		switch {
-		case s.index >= 0:
-			fmt.Fprintf(&field, "[%d]", s.index)
-		case !isWord(s.key):
-			field.WriteString("[" + quote(withoutValue(s.key)) + "]")
-		case i > 0:
-			field.WriteString("." + s.key)
-		default:
-			field.WriteString(s.key)
-		}
-	}
-	d.problems = append(d.problems, Problem{Field: field.String(), Line: node.Line, Message: fmt.Sprintf(format, args...)})
-}
-
-// is reports whether node is of a kind, and notes a problem if not.
-func (d *decoder) is(node *yaml.Node, kind yaml.Kind, want string) bool {
-	if node.Kind != kind {
-		d.mismatch(node, want)
-	}
-	return node.Kind == kind
-}
-
-func (d *decoder) mismatch(node *yaml.Node, want string) {
-	what := describe(node)
-	if slices.ContainsFunc(d.path, func(s step) bool { return secretKey.MatchString(s.key) }) {
-		what = shapeOf(node)
-	}
-	d.problemf(node, "must be %s, not %s", want, what)
-}
-
-// secretKey matches the keys below which people keep credentials.
-var secretKey = regexp.MustCompile(`(?i)^(string|binary)?data$|header|queryParams|annotations|password|token|key$`)
-
-// withoutValue cuts a key that has swallowed its value for want of a space.
-func withoutValue(key string) string {
-	if name, _, joined := strings.Cut(key, ":"); joined {
-		return name + ":..."
-	}
-	return key
-}
 
 func (d *decoder) value(node *yaml.Node, v reflect.Value) {
 	info := infoOf(v.Type())
@@ -231,36 +162,4 @@ func (d *decoder) pairs(node *yaml.Node, visit func(key, value *yaml.Node)) {
 
 func equal(a, b *yaml.Node) bool {
 	return a.Kind == b.Kind && a.Value == b.Value && isNull(a) == isNull(b) && slices.EqualFunc(a.Content, b.Content, equal)
-}
-
-func describe(node *yaml.Node) string {
-	if node.Kind == yaml.ScalarNode {
-		return quote(node.Value)
-	}
-	return shapeOf(node)
-}
-
-func shapeOf(node *yaml.Node) string {
-	switch node.Kind {
-	case yaml.MappingNode:
-		return "a mapping"
-	case yaml.SequenceNode:
-		return "a list"
-	default:
-		return "a single value"
-	}
-}
-
-// quote makes a user's text safe and short enough for a message.
-func quote(text string) string {
-	const limit = 80
-	if len(text) > limit {
-		return strconv.Quote(strings.ToValidUTF8(text[:limit], "")) + "..."
-	}
-	return strconv.Quote(text)
-}
-
-func isWord(text string) bool {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	return text != "" && len(text) <= 80 && strings.Trim(text, letters) == ""
 }

@@ -122,13 +122,6 @@ func TestUnmarshalersReportTheirOwnErrors(t *testing.T) {
 	assert.ErrorContains(t, problems[1], `line 2: level: slog: level string "loud"`)
 }
 
-func TestSuggest(t *testing.T) {
-	known := []string{"hostnames", "hostname", "path", "pathType", "port"}
-	for word, want := range map[string]string{"hostnam": "hostname", "path_type": "pathType", "PORT": "port", "prot": "port", "rules": "", "": ""} {
-		assert.Equal(t, want, yamlfile.Suggest(word, known), word)
-	}
-}
-
 func TestColonWithoutASpaceInAMap(t *testing.T) {
 	nodes, err := yamlfile.Documents("f", []byte("{app:web, 'a:b': , c:d: e}"))
 	require.NoError(t, err)

@@ -79,7 +79,7 @@ func (f *flattener) merge(node *yaml.Node) error {
 		case key.Kind == yaml.MappingNode && key.Style&yaml.FlowStyle != 0:
 			return f.errorf(key, "%s", templateHint) // {{ x }} is a mapping with the key { x }
 		case key.Kind != yaml.ScalarNode:
-			return f.errorf(key, "a key must be a string, not %s", describe(key))
+			return f.errorf(key, "a key must be a string, not %s", shapeOf(key))
 		case key.Tag != "!!merge":
 			own = append(own, key, value)
 		case value.Kind == yaml.SequenceNode:

@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 )
 
@@ -12,10 +13,10 @@ import (
 func (p Part) Items() (envelope Part, items []Part) {
 	var start, end int
 	filler := ""
-	switch {
-	case p.form == jsonValue:
+	switch p.form {
+	case jsonValue:
 		items, start, end = p.jsonItems()
-	case p.form == yamlDocument && !mayHaveAnchor(p.text):
+	case yamlDocument:
 		items, start, end = p.yamlItems()
 		filler = " []"
 	}
@@ -26,6 +27,9 @@ func (p Part) Items() (envelope Part, items []Part) {
 	p.text = slices.Concat(p.text[:start], []byte(filler), lines, p.text[end:])
 	return p, items
 }
+
+// anchor matches an ampersand where a value can start.
+var anchor = regexp.MustCompile(`(^|[\[{,]|[:-][ \t])[ \t]*&[^ &]`)
 
 // yamlItems finds the items of a block sequence by their dashes. All else in an
 // item must be indented further than those.
@@ -38,6 +42,8 @@ func (p Part) yamlItems() (items []Part, start, end int) {
 		content := bytes.TrimLeft(line, " ")
 		depth := len(line) - len(content)
 		switch {
+		case bytes.IndexByte(line, '&') >= 0 && anchor.Match(line):
+			return nil, 0, 0
 		case !inside:
 			inside = startsWithWord(line, key) && isBlank(line[len(key):])
 			start = end + len(line)
@@ -56,27 +62,4 @@ func (p Part) yamlItems() (items []Part, start, end int) {
 		}
 	}
 	return items, start, end
-}
-
-// mayHaveAnchor reports whether an ampersand stands where a value can start.
-func mayHaveAnchor(text []byte) bool {
-	for {
-		before, after, found := bytes.Cut(text, []byte("&"))
-		if !found {
-			return false
-		}
-		text = after
-		lead := bytes.TrimRight(before, " \t")
-		if len(lead) == 0 || len(after) == 0 || after[0] == ' ' || after[0] == '&' {
-			continue
-		}
-		switch lead[len(lead)-1] {
-		case '\n', '[', '{', ',':
-			return true
-		case ':', '-':
-			if len(lead) < len(before) {
-				return true
-			}
-		}
-	}
 }

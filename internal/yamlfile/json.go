@@ -3,7 +3,6 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 
 // appendJSON appends the JSON values that p starts with, and the rest as YAML.
 func appendJSON(parts []Part, p Part) []Part {
-	if !startsLikeJSON(p.text) {
+	if text := bytes.TrimLeft(p.text, " \t\n"); len(text) == 0 || text[0] != '{' && text[0] != '[' {
 		return append(parts, p)
 	}
 	r := newJSONReader(p)
@@ -30,11 +29,6 @@ func appendJSON(parts []Part, p Part) []Part {
 		}
 		parts = append(parts, value)
 	}
-}
-
-func startsLikeJSON(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\n")
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
 }
 
 // jsonItems returns the elements of p if it is an array, or else of its array
@@ -128,7 +122,7 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 	}
 	token, err := r.decoder.Token()
 	if err != nil {
-		return nil, fmt.Errorf("read JSON: %w", err)
+		return nil, err
 	}
 	node := &yaml.Node{Kind: yaml.ScalarNode, Line: r.lineAt(r.offset())}
 	switch token := token.(type) {
@@ -155,9 +149,7 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 			}
 			node.Content = append(node.Content, child)
 		}
-		if _, err := r.decoder.Token(); err != nil {
-			return nil, fmt.Errorf("read JSON: %w", err)
-		}
+		_, err = r.decoder.Token()
 	}
-	return node, nil
+	return node, err
 }

@@ -25,17 +25,12 @@ const (
 	jsonValue         // known to be valid JSON
 )
 
-// Split cuts a file into its documents without parsing them. The parts may
-// refer to data. The error is an [*Error].
-func Split(name string, data []byte) ([]Part, error) {
-	if err := checkSize(name, int64(len(data))); err != nil {
-		return nil, err
+// Split cuts the [Text] of a file into its documents without parsing them. The
+// parts refer to text. The error is an [*Error].
+func Split(name string, text []byte) ([]Part, error) {
+	if len(text) > MaxFileSize {
+		return nil, tooLarge(name)
 	}
-	text, err := toUTF8(name, data)
-	if err != nil {
-		return nil, err
-	}
-
 	var parts []Part
 	start, startLine := -1, 0
 	end := func(at int) {
@@ -131,10 +126,8 @@ func (p Part) errorAt(line int, message string) error {
 }
 
 func startsWithWord(line []byte, word string) bool {
-	if len(line) < len(word) || string(line[:len(word)]) != word {
-		return false
-	}
-	return len(line) == len(word) || line[len(word)] == ' ' || line[len(word)] == '\t' || line[len(word)] == '\n'
+	rest, ok := bytes.CutPrefix(line, []byte(word))
+	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n')
 }
 
 // isBlank reports whether a line holds at most a comment.

@@ -1,9 +1,9 @@
 // Package yamlfile reads YAML and JSON files as people save them.
 //
 // [Documents] turns a file into trees of nodes, and [Decode] fills a Go value
-// from a tree. [Split] is for callers that parse a large file on many cores.
-// The trees are plain: aliases and merge keys are already expanded, no node is
-// shared, and lines count from the start of the file.
+// from a tree. [Text] and [Split] are for callers that parse a large file on
+// many cores. The trees are plain: aliases and merge keys are already expanded,
+// no node is shared, and lines count from the start of the file.
 package yamlfile
 
 import (
@@ -58,7 +58,11 @@ func (e *Error) Error() string {
 // ones. The error holds an [*Error] for each document that does not parse, up
 // to [MaxErrors].
 func Documents(name string, data []byte) ([]*yaml.Node, error) {
-	parts, err := Split(name, data)
+	text, err := Text(name, data)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := Split(name, text)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package yamlfile_test
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -44,8 +43,6 @@ func savedForms() map[string]string {
 		"joined with BOMs": "\ufeff" + strings.Replace(clean, "\n---", "\n\ufeff---", 1),
 		"UTF-16LE":         encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":         encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-32LE":         encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-		"UTF-32BE":         encode(utf32.UTF32(utf32.BigEndian, utf32.UseBOM)),
 		"markers":          "%YAML 1.2\n--- # one\n# nothing\n---\nnull\n---\n" + clean + "...\n# end\n",
 		"flow":             "--- {name: café 😀, ports: [80,]}\n--- {text: \"a\\n---\\n\"}",
 		"JSON stream":      "{\n\t\"name\": \"caf\\u00e9 \\ud83d\\ude00\",\n\t\"ports\": [80]\n}{\"text\":\"a\\n---\\n\"}\n",
@@ -118,7 +115,7 @@ var broken = []struct {
 	{"comma between JSON values", "{\"a\": 1},\n{\"a\": 2}\n", 1, "no comma between"},
 	{"anchor of another document", "a: &x 1\n---\nb: *x\n", 3, "in the same document"},
 	{"Helm notes", "a: 1\n\nNOTES:\n1. Run this: get: it\n", 4, "helm get manifest"},
-	{"UTF-16 appended", "a: 1\nb\x00:\x00 \x001\x00", 2, "such as UTF-16"},
+	{"UTF-16 appended", "a: 1\nb\x00:\x00 \x001\x00", 2, "byte 0x00 is no text"},
 	{"JSON comment", "// saved\n{\"a\":1}", 1, "comments of this form"},
 	{"cycle", "a: &a [*a]\n", 1, "contains itself"},
 	{"alias bomb", aliasBomb(), 5, "aliases expand"},
@@ -143,19 +140,18 @@ func TestPaddingBuysAnAliasBombLittleRoom(t *testing.T) {
 	assert.Regexp(t, `aliases expand to more than 58\d{4} values`, err.Error())
 }
 
-func TestUnmarkedEncodingsAreRefused(t *testing.T) {
+func TestOtherEncodingsAreRefused(t *testing.T) {
 	for _, e := range []encoding.Encoding{
 		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+		utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
 	} {
 		data, err := e.NewEncoder().Bytes([]byte(clean))
 		require.NoError(t, err)
 		_, err = yamlfile.Documents("f", data)
-		assert.ErrorContains(t, err, "f:1: byte 0x00 is not UTF-8 text, and no byte order mark")
+		assert.ErrorContains(t, err, "f:1: byte 0x00 is no text in UTF-8, nor in UTF-16 with a byte order mark")
 	}
 	for text, want := range map[string]string{
-		"\x1f\x8b\x08\x00": "f:1: byte 0x8B is not UTF-8 text",
-		"ï»¿a: 1\n":        "f:1: the file starts with ï»¿",
+		"\x1f\x8b\x08\x00": "f:1: byte 0x8B is no text",
 		"a: 1\n\x1a":       "control characters",
 		"{\"a\": 1}\x1a":   "control characters",
 	} {
@@ -184,7 +180,7 @@ func TestSizeLimits(t *testing.T) {
 }
 
 func TestReadAll(t *testing.T) {
-	for _, size := range []int{0, 1, 4095, 4096, 4097, 8192, 100_000} {
+	for _, size := range []int{0, 1, 1<<20 - 1, 1 << 20, 1<<20 + 1, 2 << 20} {
 		text := strings.Repeat("abcdefg", size)[:size]
 		data, err := yamlfile.ReadAll("f", iotest.HalfReader(strings.NewReader(text)))
 		require.NoError(t, err)
@@ -192,8 +188,6 @@ func TestReadAll(t *testing.T) {
 	}
 	_, err := yamlfile.ReadAll("f", io.MultiReader(strings.NewReader("a: 1"), iotest.ErrReader(io.ErrUnexpectedEOF)))
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
-	_, err = yamlfile.ReadAll("f", bytes.NewReader(make([]byte, 1<<20)))
-	require.ErrorContains(t, err, "f: this is binary data")
 }
 
 var lists = map[string]struct {
@@ -204,6 +198,8 @@ var lists = map[string]struct {
 	"indented": {"kind: List\nitems: # all\n  - a: 1\n  -\n    b: 2\n  - c", 3},
 	"JSON":     {"{\"x\": [\"items\"],\n\"items\": [\n{\"a\": 1} ,\n{\"b\": 2}\n],\n\"kind\": \"List\"}", 2},
 	"anchors":  {"items:\n- &a {a: 1}\n- *a\nkind: List\n", 0},
+	"anchored": {"x: [&a 1]\nitems:\n- *a\nkind: List\n", 0},
+	"anchor":   {"items:\n- a:\t&a 1\n- b: *a\nkind: List\n", 0},
 	"mapping":  {"items:\n  a:\n  - 1\nkind: List\n", 0},
 	"nested":   {"x:\n  items:\n  - 1\nkind: List\n", 0},
 }
@@ -251,7 +247,11 @@ func FuzzRead(f *testing.F) {
 				require.LessOrEqual(t, where.Line, 2*len(data)+1)
 			}
 		}
-		parts, err := yamlfile.Split("f", data)
+		text, err := yamlfile.Text("f", data)
+		if located(err); err != nil {
+			return
+		}
+		parts, err := yamlfile.Split("f", text)
 		located(err)
 		for _, part := range parts {
 			envelope, items := part.Items()

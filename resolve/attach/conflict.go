@@ -5,6 +5,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/match/ports"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -67,14 +68,6 @@ func (m portMap) merge(object source.Ref, listeners []listenerSpec) conflicts {
 	return lost
 }
 
-// excludedBy lists the protocols that cannot share a port with each protocol.
-var excludedBy = map[source.Protocol][]source.Protocol{
-	source.HTTP:        {source.HTTPS, source.ProtocolTLS, source.ProtocolTCP},
-	source.HTTPS:       {source.HTTP, source.ProtocolTCP},
-	source.ProtocolTLS: {source.HTTP, source.ProtocolTCP},
-	source.ProtocolTCP: {source.HTTP, source.HTTPS, source.ProtocolTLS},
-}
-
 // bySNI pairs the protocols that share a port, told apart by the server name.
 var bySNI = map[source.Protocol]source.Protocol{source.HTTPS: source.ProtocolTLS, source.ProtocolTLS: source.HTTPS}
 
@@ -82,8 +75,8 @@ func (m portMap) clash(object source.Ref, l *listenerSpec) (Condition, bool) {
 	if l.invalid != "" {
 		return Condition{}, false
 	}
-	for _, other := range excludedBy[l.protocol()] {
-		if h, taken := m[socket{l.Port, other, anyHost}]; taken {
+	for _, other := range ports.Rivals[l.protocol()] {
+		if h, taken := m[socket{l.Port, other, anyHost}]; taken && other != l.protocol() {
 			return holds(gatewayv1.ListenerReasonProtocolConflict,
 				fmt.Sprintf("another listener of %s uses the port %d for %s; move one of them to another port", h.object, l.Port, other)), true
 		}

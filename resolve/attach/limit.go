@@ -8,9 +8,9 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-// MaxRoutes is how many routes one object may become: one for each of its
+// maxRoutes is how many routes one object may become: one for each of its
 // matches, hostnames and listeners. The CRDs' own limits allow four million.
-const MaxRoutes = 32_768
+const maxRoutes = 32_768
 
 // afford counts the routes that a parent's doors would add, or rejects the route
 // at that parent if they are too many.
@@ -23,12 +23,12 @@ func (a *attempt) afford(i int, p *parent, doors []*door) *Outcome {
 			}
 		}
 	}
-	if total <= MaxRoutes {
+	if total <= maxRoutes {
 		a.routes = total
 		return nil
 	}
 	message := fmt.Sprintf("with %s its matches, hostnames and listeners make %d routes, and the limit is %d; name fewer listeners with sectionName, or split the route",
-		p.ref, total, MaxRoutes)
+		p.ref, total, maxRoutes)
 	a.report(i, source.Error, source.CodeUnsupported, string(gatewayv1.RouteReasonUnsupportedValue), message)
 	return p.rejection(gatewayv1.RouteReasonUnsupportedValue, "%s", message)
 }

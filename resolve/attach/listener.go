@@ -105,7 +105,7 @@ func (r *resolver) addListeners(o *resolve.Object, g *Gateway, specs []listenerS
 			if spec.TLS != nil && len(spec.TLS.Options) > 0 {
 				o.Findf(source.Note, source.CodeUnsupported, field+".tls.options", "these options are left to the Gateway's controller")
 			}
-		case strings.Contains(string(l.Protocol), "/"):
+		case strings.Contains(string(l.Protocol), "/") || l.Protocol == "HBONE": // that of Istio's waypoints
 			refuse(source.Note, source.CodeUnsupported, fails(gatewayv1.ListenerReasonUnsupportedProtocol,
 				fmt.Sprintf("the protocol %q is for other kinds of route, which this feed does not carry", l.Protocol)))
 		default:

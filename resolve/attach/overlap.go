@@ -59,7 +59,7 @@ func (a *attempt) contest(i int, p *parent, doors []*door) (*Outcome, []*door) {
 	var rivals *resolve.Index[*claimant]
 	switch {
 	case a.shareHostnames, !p.all.Found: // nothing is known of an assumed parent's listeners
-	case len(doors) > 0 && doors[0].entry != nil && controller.Named(doors[0].entry.Controller).SharesHostnames:
+	case len(doors) > 0 && doors[0].entry != nil && controller.Named(controller.NameOf(doors[0].entry)).Hostnames == controller.BothServed:
 	case a.o.Is(kinds.GRPCRoute):
 		rivals = httpClaims
 	case a.o.Is(kinds.HTTPRoute) && grpcByParent.Has(a.o, p.key):

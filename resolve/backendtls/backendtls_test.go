@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/policystate"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/internal/testing/testcert"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	st "github.com/routefeed/routefeed/resolve/internal/scenetest"
-	"github.com/routefeed/routefeed/resolve/policies"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -68,8 +68,8 @@ func (r rig) governors() []string {
 	return []string{policies["web"].Origin.Name, policies["admin"].Origin.Name}
 }
 
-func (r rig) status(name string) policies.Status {
-	status, ok := policies.Fact.Get(r.Report(kinds.BackendTLSPolicy, "default", name).Facts)
+func (r rig) status(name string) policystate.Status {
+	status, ok := policystate.Fact.Get(r.Report(kinds.BackendTLSPolicy, "default", name).Facts)
 	require.True(r.t, ok)
 	return status
 }

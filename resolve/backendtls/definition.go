@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/spelling"
 	"github.com/routefeed/routefeed/internal/validate"
-	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -69,7 +69,7 @@ func define(p *gatewayv1.BackendTLSPolicy) (*definition, bool) {
 // meansService reports whether a kind is a slip for Service, which must not leave that in the clear.
 func meansService(kind source.Kind) bool {
 	builtIn := !strings.Contains(kind.Group, ".") || kind.Group == gatewayv1.GroupName
-	return builtIn && (kind.Kind == "" || yamlfile.Near(kind.Kind, kinds.Service.Kind.Kind, 2))
+	return builtIn && (kind.Kind == "" || spelling.Near(kind.Kind, kinds.Service.Kind.Kind, 2))
 }
 
 func (d *definition) readValidation(v *gatewayv1.BackendTLSPolicyValidation) {

@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/policystate"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
-	"github.com/routefeed/routefeed/resolve/policies"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -28,7 +28,7 @@ func (r *resolver) report(o *resolve.Object, d *definition) {
 	refusals := d.checkTargets(o)
 	o.Findings = slices.Concat(o.Findings, d.mistakes, d.ignored, references, refusals)
 
-	status := policies.Status{
+	status := policystate.Status{
 		Accepted:     attach.Condition{Status: true, Reason: string(gatewayv1.PolicyReasonAccepted)},
 		ResolvedRefs: attach.Condition{Status: true, Reason: string(gatewayv1.BackendTLSPolicyReasonResolvedRefs)},
 	}
@@ -46,7 +46,7 @@ func (r *resolver) report(o *resolve.Object, d *definition) {
 	if !r.noAncestors {
 		status.Ancestors = d.ancestors(o)
 	}
-	policies.Fact.Set(&o.Facts, status)
+	policystate.Fact.Set(&o.Facts, status)
 }
 
 func conditionOf(f source.Finding) attach.Condition {
@@ -76,7 +76,7 @@ func (d *definition) checkTargets(o *resolve.Object) (refusals []source.Finding)
 // A user is a route object, with the Gateways that serve it and the Services
 // that it leads to.
 type user struct {
-	gateways []policies.Ancestor
+	gateways []policystate.Ancestor
 	services []string
 }
 
@@ -95,19 +95,19 @@ func usersOf(kind source.Resource) *resolve.Index[user] {
 				u.services = append(u.services, serviceKey(t.Namespace, t.Name))
 			}
 		}
-		u.gateways, u.services = policies.AncestorsOf(slices.DeleteFunc(slices.Clone(d.Routes), passesThrough)), distinct(u.services)
+		u.gateways, u.services = policystate.AncestorsOf(slices.DeleteFunc(slices.Clone(d.Routes), passesThrough)), distinct(u.services)
 		return u, len(u.gateways) > 0
 	}), func(u user) []string { return u.services })
 }
 
-func (d *definition) ancestors(o *resolve.Object) (all []policies.Ancestor) {
+func (d *definition) ancestors(o *resolve.Object) (all []policystate.Ancestor) {
 	for _, t := range d.targets {
 		key := serviceKey(d.origin.Namespace, t.service)
 		for _, u := range slices.Concat(httpUsers.List(o, key), grpcUsers.List(o, key), tlsUsers.List(o, key)) {
 			all = append(all, u.gateways...)
 		}
 	}
-	return policies.Distinct(all)
+	return policystate.Distinct(all)
 }
 
 func distinct(keys []string) []string {

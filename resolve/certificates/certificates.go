@@ -15,6 +15,7 @@ import (
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
+	"github.com/routefeed/routefeed/resolve/internal/issued"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -27,26 +28,30 @@ var secrets = resolve.NewInput(kinds.Metadata(kinds.Secret), func(*metav1.Partia
 })
 
 // New returns the resolver named "certificates".
-func New() resolve.Resolver { return newResolver(nil) }
+func New() resolve.Resolver { return newResolver(false) }
 
 // ForManifests is [New] for objects that have yet to be applied. A Secret is not
 // missing then if cert-manager will issue it, or if an ExternalSecret or a
 // SealedSecret stands for it.
-func ForManifests() resolve.Resolver { return newResolver(makers) }
+func ForManifests() resolve.Resolver { return newResolver(true) }
 
-type checker struct{ makers []*resolve.Index[[]string] }
+type checker struct{ unapplied bool }
 
-func newResolver(makers []*resolve.Index[[]string]) resolve.Resolver {
+func (c checker) willBeMade(o *resolve.Object, namespace, name string) bool {
+	return c.unapplied && (namespace == o.Origin.Namespace && issued.AsksForCertificates(o.Origin) || issued.Has(o, namespace, name))
+}
+
+func newResolver(unapplied bool) resolve.Resolver {
 	inputs := []resolve.Dependency{secrets}
-	for _, x := range makers {
-		inputs = append(inputs, x)
+	if unapplied {
+		inputs = append(inputs, issued.Inputs()...)
 	}
 	return resolve.New(resolve.Description{
 		Name:     "certificates",
 		Stage:    resolve.StageCheck,
 		Inputs:   inputs,
 		Subjects: []source.Resource{kinds.Gateway, kinds.ListenerSet},
-	}, checker{makers}.check)
+	}, checker{unapplied}.check)
 }
 
 func (c checker) check(o *resolve.Object) error {

@@ -24,6 +24,8 @@ const (
 	// SourceIPHeader stands for an ALB's condition on the client's address, which a
 	// route cannot match on. Its value is one of the condition's ranges, as written.
 	SourceIPHeader = "Alb-Source-Ip"
+	// ConditionHeader stands for a condition that is not modelled. Its value is the name of the backend.
+	ConditionHeader = "Alb-Condition"
 	// maxALBRoutes is far above what the five values of one rule can make.
 	maxALBRoutes = 64
 )
@@ -35,6 +37,9 @@ func followALB(o *resolve.Object) {
 	var routes []source.IngressValues
 	for _, route := range o.Routes {
 		specific := spec.ImplementationSpecific(&route)
+		if !specific && !route.Default && strings.ContainsAny(written.Path(&route), "*?") {
+			o.Findf(source.Error, source.CodeInvalid, route.Field+".path", "the ALB's controller takes * and ? only with pathType ImplementationSpecific; use that, or remove them")
+		}
 		if route.Rank == nil { // or else the group resolver has been here
 			written.Rank(o, &route, spec, order)
 			if specific {
@@ -53,19 +58,20 @@ func followALB(o *resolve.Object) {
 			routes = append(routes, v)
 		}
 	}
-	o.Routes = routes
+	o.Routes = spreadRedirects(routes)
 }
 
-// withAction gives a route the Services of its forward action. Any other action
-// becomes a target of its own kind, and its annotation stays unread.
+// withAction gives a route the Services of its forward action, or its redirect. Any other
+// action becomes a target of its own kind, and its annotation stays unread.
 func withAction(o *resolve.Object, route source.IngressValues) source.IngressValues {
 	t := route.Targets[0]
 	if t.PortName != "use-annotation" {
 		return route
 	}
 	var action struct {
-		Type          string
-		ForwardConfig struct {
+		Type           string
+		RedirectConfig redirectConfig
+		ForwardConfig  struct {
 			TargetGroups []struct {
 				ServiceName string
 				ServicePort intstr.IntOrString
@@ -76,9 +82,17 @@ func withAction(o *resolve.Object, route source.IngressValues) source.IngressVal
 	key := albPrefix + "actions." + t.Name
 	t.Type, t.PortName, t.Resource = source.TargetResource, "", &source.Kind{Group: strings.TrimSuffix(albPrefix, "/"), Kind: "Action"}
 	route.Targets = []source.Target{t}
-	if err := decode(o, key, &action); err != nil {
+	err := decode(o, key, &action)
+	if err == nil && !slices.Contains([]string{"forward", "redirect", "fixed-response"}, action.Type) {
+		err = fmt.Errorf("has the type %q; use forward, redirect or fixed-response", action.Type)
+	}
+	if err != nil {
 		route.Targets[0].Invalid = &source.Problem{Code: source.CodeInvalid, Message: fmt.Sprintf("the annotation %s %v", key, err)}
 		o.Findf(source.Error, source.CodeInvalid, t.Field, "%s", route.Targets[0].Invalid.Message)
+		return route
+	}
+	if action.Type == "redirect" && asRedirect(o, &route, action.RedirectConfig) {
+		dialect.MarkRead(o, key)
 		return route
 	}
 	var targets []source.Target
@@ -118,16 +132,16 @@ func decode(o *resolve.Object, key string, into any) error {
 // A condition holds if any of its values does.
 type condition struct {
 	Field                                                                        string
-	HostHeaderConfig, PathPatternConfig, HTTPRequestMethodConfig, SourceIPConfig struct{ Values []string }
+	HostHeaderConfig, PathPatternConfig, HTTPRequestMethodConfig, SourceIPConfig struct{ Values, RegexValues []string }
 	HTTPHeaderConfig                                                             struct {
-		HTTPHeaderName string
-		Values         []string
+		HTTPHeaderName      string
+		Values, RegexValues []string
 	}
 	QueryStringConfig struct{ Values []struct{ Key, Value string } }
 }
 
 // withConditions returns a route for each way to meet the conditions on a backend.
-// If it cannot, it returns the route as it is and leaves the annotation unread.
+// If it cannot model them all, it leaves the annotation unread.
 func withConditions(o *resolve.Object, route source.IngressValues, backend string) []source.IngressValues {
 	key, plain := albPrefix+"conditions."+backend, []source.IngressValues{route}
 	if route.Default || !o.Origin.Annotations.Has(key) {
@@ -138,21 +152,30 @@ func withConditions(o *resolve.Object, route source.IngressValues, backend strin
 		o.Findf(source.Error, source.CodeInvalid, source.AnnotationField(key), "this %v", err)
 		return plain
 	}
-	routes := plain
+	routes, modelled, narrowed := plain, true, false
 	for _, c := range conditions {
 		var next []source.IngressValues
 		for _, r := range routes {
 			next = append(next, c.variants(r)...)
 		}
-		if routes = next; len(routes) == 0 || len(routes) > maxALBRoutes {
-			return plain
+		if len(next) == 0 || len(next) > maxALBRoutes || len(c.HostHeaderConfig.RegexValues)+len(c.PathPatternConfig.RegexValues)+len(c.HTTPHeaderConfig.RegexValues) > 0 {
+			if modelled = false; c.Field != "path-pattern" && (c.Field != "host-header" || route.Host == "") {
+				narrowed = true
+			}
+			continue
 		}
+		routes = next
 		if c.Field == "source-ip" {
 			o.Findf(source.Note, source.CodeAssumed, source.AnnotationField(key),
 				"requests are taken to come from elsewhere; to try one from these addresses, give it the header %s with one of the ranges as written", SourceIPHeader)
 		}
 	}
-	dialect.MarkRead(o, key)
+	if modelled {
+		dialect.MarkRead(o, key)
+	}
+	for i := 0; narrowed && i < len(routes); i++ {
+		routes[i].Headers = append(slices.Clip(routes[i].Headers), source.Predicate{Name: ConditionHeader, Value: backend})
+	}
 	return routes
 }
 

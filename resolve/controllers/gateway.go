@@ -8,6 +8,7 @@ package controllers
 
 import (
 	"cmp"
+	"fmt"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -43,7 +45,8 @@ func Gateways() resolve.Resolver {
 				followController(o, route)
 			}
 		}
-		acceptOwnBackends(o)
+		acceptOwnKinds(o)
+		doubtHostnameConflicts(o)
 		return nil
 	})
 }
@@ -58,13 +61,36 @@ func followController(o *resolve.Object, route *source.IngressValues) {
 	if route.PathType != source.PathRegexp && strings.HasSuffix(route.Path, "*") {
 		o.Findf(source.Warning, source.CodeAmbiguous, route.Field+".path", "the star in %s is plain text here, and no wildcard; use a PathPrefix without it", route.Path)
 	}
-	c, parent := controller.Named(route.Entry.Controller), route.Listener().Parent
+	c, parent := controller.Named(controller.NameOf(route.Entry)), route.Listener().Parent
+	if name := route.Entry.Controller; c.Patterns == controller.Unknown && name != "" && route.PathType == source.PathRegexp {
+		o.Findf(source.Note, source.CodeAmbiguous, route.Field, "the rank of a pattern is the controller's choice, and that of %s is not known; it is taken to come before prefixes", name)
+	}
 	if c.Patterns <= controller.AsWritten || !withPatterns.Has(o, source.JoinID(parent.Namespace, parent.Name)) {
 		return
 	}
 	route.Rank = rank(route, c.Patterns)
-	if c.Unanchored && route.PathType == source.PathRegexp && route.GRPC == nil {
-		route.Path = anywhere(route.Path)
+	if route.PathType == source.PathRegexp && route.GRPC == nil {
+		route.Path = whole(route.Path, c.Anchors)
+	}
+}
+
+// doubtHostnameConflicts makes a warning of the refusal of an HTTPRoute beside a
+// GRPCRoute, where the controller is not known to refuse.
+func doubtHostnameConflicts(o *resolve.Object) {
+	parents, _ := attach.ParentsFact.Get(o.Facts)
+	for i := range o.Findings {
+		f := &o.Findings[i]
+		var n int
+		if f.Reason != attach.ReasonHostnameConflict || f.Code != source.CodeConflict {
+			continue
+		}
+		if _, err := fmt.Sscanf(f.Field, "spec.parentRefs[%d]", &n); err != nil || n >= len(parents) {
+			continue
+		}
+		if name := parents[n].Controller; name != "" && controller.Named(name).Hostnames == controller.NotKnown {
+			f.Code, f.Severity = source.CodeAmbiguous, source.Warning
+			f.Message = "it is not known whether " + name + " serves both kinds on one hostname; if not, " + f.Message
+		}
 	}
 }
 
@@ -86,11 +112,23 @@ func rank(route *source.IngressValues, patterns controller.PatternRank) *source.
 	return &source.Rank{Order: 4*longestPath*(longestHost-min(hostname.Specificity(route.Host), longestHost)) + place}
 }
 
-// anywhere returns a pattern for the whole of each path that holds a match of expr.
-func anywhere(expr string) string {
-	if re, err := syntax.Parse(expr, syntax.Perl); err == nil && re.Op == syntax.OpConcat &&
-		re.Sub[0].Op == syntax.OpBeginText && re.Sub[len(re.Sub)-1].Op == syntax.OpEndText {
+// whole returns a pattern for the whole of each path that a controller takes expr to match.
+func whole(expr string, anchors controller.Anchors) string {
+	re, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil || anchors == controller.BothEnds {
 		return expr
+	}
+	starts, ends := anchors == controller.AtStart, false
+	if re.Op == syntax.OpConcat {
+		last := re.Sub[len(re.Sub)-1]
+		starts = starts || re.Sub[0].Op == syntax.OpBeginText
+		ends = last.Op == syntax.OpEndText || last.Op == syntax.OpStar && last.Sub[0].Op == syntax.OpAnyCharNotNL
+	}
+	switch {
+	case starts && ends:
+		return expr
+	case starts:
+		return "(?:" + expr + ").*"
 	}
 	return ".*(?:" + expr + ").*"
 }

@@ -9,10 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/routefeed/routefeed/internal/leftover"
+	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
@@ -29,7 +30,7 @@ type serviceGuards struct {
 	configs []string
 }
 
-var guardedServices = resolve.NewInput(kinds.Service, func(s *corev1.Service) (g serviceGuards, _ bool) {
+var guardedServices = resolve.NewInput(kinds.Optional(kinds.Service), func(s *corev1.Service) (g serviceGuards, _ bool) {
 	g.guards = slices.DeleteFunc(dialect.Guards(&source.Origin{Annotations: source.NewLabels(s.Annotations)}), func(f source.Filter) bool {
 		return !slices.Contains(readOnServices, f.Extension.Group)
 	})
@@ -61,7 +62,7 @@ var backendConfigs = resolve.NewInput(source.Resource{
 }, func(u *unstructured.Unstructured) (backendConfig, bool) {
 	login, _, _ := unstructured.NestedBool(u.Object, "spec", "iap", "enabled")
 	firewall, _, _ := unstructured.NestedString(u.Object, "spec", "securityPolicy", "name")
-	return backendConfig{custom.Digest(u.Object["spec"]), login || firewall != ""}, true
+	return backendConfig{rawspec.Digest(u.Object["spec"]), login || firewall != ""}, true
 })
 
 // Services returns the resolver named "service-guards". Some controllers take a login
@@ -108,8 +109,8 @@ func (g serviceGuards) apply(o *resolve.Object, route *source.IngressValues, t *
 		if config, found := backendConfigs.Get(o, t.Namespace, name); !found || config.guards {
 			guard(source.Extension{Group: "cloud.google.com", Kind: "BackendConfig", Name: name, Digest: config.digest})
 		} else {
-			earlier, _ := dialect.Leftovers.Get(o.Facts)
-			dialect.Leftovers.Set(&o.Facts, append(slices.Clip(earlier), dialect.Leftover{Key: backendConfigKey, Digest: config.digest, Bearing: dialect.Shapes}))
+			earlier, _ := leftover.Fact.Get(o.Facts)
+			leftover.Fact.Set(&o.Facts, append(slices.Clip(earlier), leftover.Setting{Key: "BackendConfig " + name, Digest: config.digest, Bearing: leftover.Shapes}))
 		}
 	}
 }

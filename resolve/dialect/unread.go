@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/leftover"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
@@ -49,11 +50,12 @@ func hasPrefix(annotations source.Labels, prefix string) bool {
 // of its dialects.
 func Unread(more ...Vocabulary) resolve.Resolver {
 	vocabularies := slices.Concat(more, known)
-	return resolve.New(resolve.Description{Name: "annotations", Stage: math.MaxInt32}, func(o *resolve.Object) error {
+	return resolve.New(resolve.Description{Name: "annotations", Stage: math.MaxInt32, Inputs: []resolve.Dependency{wideGuards}}, func(o *resolve.Object) error {
 		if slices.ContainsFunc(o.Routes, func(route source.IngressValues) bool { return route.Unattached == "" }) && !selection.Excluded(o) {
 			read, _ := readingFact.Get(o.Facts)
 			reportUnread(o, o.Origin.Annotations, read, vocabularies)
 			reportAskedFor(o, vocabularies)
+			addWideGuards(o)
 		}
 		return nil
 	})
@@ -68,6 +70,8 @@ func reportAskedFor(o *resolve.Object, vocabularies []Vocabulary) {
 	o.Findings = o.Findings[:before+len(kept)]
 }
 
+const albGroupPrefix = "alb.ingress.kubernetes.io/group."
+
 func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vocabularies []Vocabulary) {
 	for key, value := range annotations.All() {
 		v, e := classify(key, read.by, vocabularies)
@@ -75,22 +79,24 @@ func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vo
 			continue
 		}
 		if decidesReach(key, value) {
-			leave(o, key, value, Shapes)
+			leave(o, key, value, leftover.Shapes)
 			continue
 		}
 		if v == nil {
 			if !reportSlip(o, key, vocabularies) && seemsAControllers(key) {
-				leave(o, key, value, MayAffect)
+				leave(o, key, value, leftover.MayAffect)
 			}
 			continue
 		}
 		if isOff(key, value) && e != unlisted {
-			leave(o, key, value, MayAffect) // the controller's own settings may have it on
+			leave(o, key, value, leftover.MayAffect) // the controller's own settings may have it on
 			continue
 		}
 		active, advice := slices.Contains(read.by, v), "check by hand what it does to requests"
 		if !active && v.Reader != "" {
 			advice = "read it with " + v.Reader
+		} else if strings.HasPrefix(key, albGroupPrefix) {
+			advice = "read it with the resolver named group"
 		}
 		successor := successorOf(key, read.by)
 		switch field := source.AnnotationField(key); {
@@ -100,6 +106,7 @@ func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vo
 				message = "the controller ignores this prefix and lets everybody in, whereas routefeed forwards none of the object's requests; write " + successor.Prefix + key[len(v.Prefix):]
 			}
 			o.Findf(source.Warning, source.CodeUnmodelled, field, "%s", message)
+			checkNetworks(o, key, value)
 			guard := unreadGuard(o.Origin, key, value)
 			for i := range o.Routes {
 				o.Routes[i].AddFilters(guard)
@@ -108,9 +115,9 @@ func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vo
 			o.Findf(source.Warning, source.CodeInvalid, field, "the controller ignores this prefix; write %s", successor.Prefix+key[len(v.Prefix):])
 		case e == unlisted && reportMisspelling(o, key, v):
 		case e == unlisted && (!active || isOff(key, value)):
-			leave(o, key, value, MayAffect)
+			leave(o, key, value, leftover.MayAffect)
 		case e == routes:
-			leave(o, key, value, Shapes)
+			leave(o, key, value, leftover.Shapes)
 			o.Findf(source.Warning, source.CodeUnmodelled, field, "this affects routing but is not modelled, so the controller may route otherwise than shown; %s", advice)
 		default:
 			leave(o, key, value, bearings[e])
@@ -137,7 +144,7 @@ func classify(key string, active []*Vocabulary, others []Vocabulary) (*Vocabular
 	return v, v.effectOf(key[len(v.Prefix):])
 }
 
-var bearings = map[effect]Bearing{tunes: Affects, unlisted: MayAffect}
+var bearings = map[effect]leftover.Bearing{tunes: leftover.Affects, unlisted: leftover.MayAffect}
 
 // isOff reports whether an annotation asks for what usually happens without it.
 func isOff(key, value string) bool {
@@ -153,7 +160,11 @@ func digest(parts ...string) string {
 // unreadGuard tells kinds apart, since a controller reads its annotation on only some.
 func unreadGuard(o *source.Origin, key, value string) source.Filter {
 	e := source.AnnotationExtension(key)
-	e.Digest = digest(o.Kind, strings.TrimSpace(value))
+	kind := o.Kind
+	if e.Group == "konghq.com" { // which reads them on all
+		kind = "Ingress"
+	}
+	e.Digest = digest(kind, canonical(value))
 	return source.Filter{Extension: &e}
 }
 

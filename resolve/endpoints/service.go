@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/routefeed/routefeed/internal/placement"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
-	"github.com/routefeed/routefeed/source/reach"
 )
 
 var services = resolve.NewInput(kinds.Service, trimService)
@@ -144,12 +144,12 @@ func (s *service) portAdvice() string {
 
 // place attaches a placement, unless it would say nothing.
 func (s *service) place(b *source.Backend, p port, hints map[netip.Addr][]string) {
-	placement := reach.Placement{IPv6: s.ipv6, SameZone: s.sameZone, Hints: hints}
+	where := placement.Placement{IPv6: s.ipv6, SameZone: s.sameZone, Hints: hints}
 	if s.externalName != "" && p.onPods != p.number {
-		placement.ExternalPort = p.onPods
+		where.ExternalPort = p.onPods
 	}
-	if s.ipv6 || s.sameZone || hints != nil || placement.ExternalPort != 0 {
-		reach.PlacementAttachment.Set(&b.Attachments, placement)
+	if s.ipv6 || s.sameZone || hints != nil || where.ExternalPort != 0 {
+		placement.Attachment.Set(&b.Attachments, where)
 	}
 }
 

@@ -10,8 +10,6 @@ package group
 
 import (
 	"cmp"
-	"regexp"
-	"strconv"
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/dialect"
@@ -30,8 +28,6 @@ const (
 // ReasonFailedLoad is the [source.Finding.Reason] on an Ingress that cannot
 // join its group.
 const ReasonFailedLoad = "FailedLoadGroupID"
-
-const maxOrder = 1000
 
 // Fact is set on each Ingress that the resolver has worked on.
 var Fact = source.NewAttachment[Membership]("group")
@@ -125,8 +121,6 @@ func (r *resolver) membership(o *resolve.Object, class string) (Membership, bool
 	return Membership{name, order}, true
 }
 
-var validName = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?$`).MatchString
-
 const nameRule = `use 1 to 63 lower-case letters, digits, "-" and ".", with a letter or digit at both ends`
 
 func nameOf(o *resolve.Object, ofClass string) (string, bool) {
@@ -140,7 +134,7 @@ func nameOf(o *resolve.Object, ofClass string) (string, bool) {
 		return ofClass, true
 	case !named:
 		return o.Origin.Namespace + "/" + o.Origin.Name, true
-	case !validName(name):
+	case !written.IsGroupName(name):
 		reject(o, source.CodeInvalid, source.AnnotationField(NameAnnotation), "%q is no group name; %s", name, nameRule)
 		return "", false
 	}
@@ -152,10 +146,10 @@ func orderOf(o *resolve.Object) (int, bool) {
 	if !ok {
 		return 0, true
 	}
-	order, err := strconv.Atoi(text)
-	if err != nil || order < -maxOrder || order > maxOrder {
+	order, ok := written.GroupOrder(text)
+	if !ok {
 		reject(o, source.CodeInvalid, source.AnnotationField(OrderAnnotation),
-			"%q is no group order; use a whole number from %d to %d", text, -maxOrder, maxOrder)
+			"%q is no group order; use a whole number from %d to %d", text, -written.MaxOrder, written.MaxOrder)
 		return 0, false
 	}
 	return order, true

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -48,7 +47,7 @@ func TestLife(t *testing.T) {
 		t.Helper()
 		writertest.Eventually(t, func(c *assert.CollectT) {
 			var events corev1.EventList
-			require.NoError(c, cluster.Client.List(t.Context(), &events, client.MatchingFields{"reason": group.ReasonFailedLoad, "type": corev1.EventTypeWarning}))
+			require.NoError(c, cluster.Client.List(t.Context(), "", &events, testcluster.Param("fieldSelector", "type=Warning,reason="+group.ReasonFailedLoad)))
 			var got []string
 			for _, e := range events.Items {
 				got = append(got, e.InvolvedObject.Kind+" "+e.InvolvedObject.Name)

@@ -13,9 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
-	"github.com/routefeed/routefeed/internal/yamlfile"
+	"github.com/routefeed/routefeed/internal/spelling"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
+	"github.com/routefeed/routefeed/resolve/internal/written"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -53,8 +54,8 @@ func paramsName(c *networkingv1.IngressClass) (reference, bool) {
 		return reference{}, false
 	}
 	kind := source.Kind{Group: ptr.Deref(p.APIGroup, ""), Kind: p.Kind}
-	meant := c.Spec.Controller == awsController || strings.HasPrefix(kind.Group, "elbv2") || yamlfile.Near(kind.Group, classParams.Kind.Group, 2) ||
-		kind.Group == "" && yamlfile.Near(kind.Kind, classParams.Kind.Kind, 2)
+	meant := c.Spec.Controller == awsController || strings.HasPrefix(kind.Group, "elbv2") || spelling.Near(kind.Group, classParams.Kind.Group, 2) ||
+		kind.Group == "" && spelling.Near(kind.Kind, classParams.Kind.Kind, 2)
 	return reference{p.Name, kind != classParams.Kind}, meant
 }
 
@@ -81,7 +82,7 @@ func readParams(u *unstructured.Unstructured) (params, bool) {
 	}
 	var p params
 	if group := object.Spec.Group; group != nil {
-		if p.group = group.Name; !validName(p.group) {
+		if p.group = group.Name; !written.IsGroupName(p.group) {
 			return params{problem: fmt.Sprintf("spec.group.name: %q is no group name; %s", p.group, nameRule)}, true
 		}
 	}
@@ -103,12 +104,12 @@ func misspelt(object map[string]any) string {
 	selector, _ := spec[key].(map[string]any)
 	ofSelector := func(name string) bool { return name == "matchLabels" || name == "matchExpressions" }
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		if yamlfile.Near(name, key, 3) || name != "spec" && yamlfile.Near(name, "spec", 1) {
+		if spelling.Near(name, key, 3) || name != "spec" && spelling.Near(name, "spec", 1) {
 			return name
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec)) {
-		if name != key && yamlfile.Near(name, key, 3) || ofSelector(name) {
+		if name != key && spelling.Near(name, key, 3) || ofSelector(name) {
 			return "spec." + name
 		}
 	}

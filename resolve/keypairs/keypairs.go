@@ -6,16 +6,14 @@
 package keypairs
 
 import (
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/keypair"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/source"
@@ -54,28 +52,39 @@ func (c *Certificate) PEM() []byte {
 	return slices.Concat(c.Data.Reveal()[corev1.TLSCertKey], c.Data.Reveal()[corev1.TLSPrivateKeyKey])
 }
 
-// secrets holds data that is not loaded for a Secret without a usable pair.
-var secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (source.SecretData, bool) { return pairIn(s.Data), true })
+var secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (pair, bool) { return pairIn(s.Data), true })
 
-func pairIn(data map[string][]byte) source.SecretData {
-	pair, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
-	if err != nil { // which may quote the input
-		return source.SecretData{}
+// A pair has data, or else a flaw.
+type pair struct {
+	data source.SecretData
+	flaw string
+}
+
+// pairIn writes the PEM anew, which leaves out whatever else the text holds.
+func pairIn(data map[string][]byte) pair {
+	parsed, flaw := keypair.Parse(data)
+	if parsed == nil {
+		return pair{flaw: flaw}
 	}
 	var chain []byte
-	for _, der := range pair.Certificate {
-		if _, err := x509.ParseCertificate(der); err != nil {
-			return source.SecretData{}
-		}
+	for _, der := range parsed.Certificate {
 		chain = append(chain, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
 	}
-	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
+	key, err := x509.MarshalPKCS8PrivateKey(parsed.PrivateKey)
 	if err != nil {
-		return source.SecretData{}
+		return pair{flaw: "has a kind of key that PKCS #8 cannot hold"}
 	}
-	return source.NewSecretData(map[string][]byte{
+	return pair{data: source.NewSecretData(map[string][]byte{
 		corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
-	})
+	})}
+}
+
+// in returns the pair as the certificate that an object holds.
+func (p pair) in(object source.Ref) (Certificate, *source.Problem) {
+	if p.flaw != "" {
+		return Certificate{}, keypair.Flawed(object, p.flaw)
+	}
+	return Certificate{Secret: object, Data: p.data}, nil
 }
 
 // New returns the resolver named "keypairs".
@@ -96,15 +105,21 @@ func New() resolve.Resolver {
 }
 
 func load(o *resolve.Object, namespace, name string) (Certificate, *source.Problem) {
-	data, found := secrets.Get(o, namespace, name)
-	c := Certificate{Secret: source.Ref{Source: o.Origin.Source, Kind: kinds.Secret.Kind.Kind, Namespace: namespace, Name: name}, Data: data}
-	why := "does not exist; create it or correct the name"
-	if data.Loaded() {
-		return c, nil
-	} else if found {
-		why = "does not have a PEM certificate under tls.crt with its unencrypted key under tls.key; correct it"
+	ref := keypair.Secret(namespace, name)
+	p, found := secrets.Get(o, namespace, name)
+	if !found {
+		return Certificate{}, keypair.Missing(ref)
 	}
-	return c, &source.Problem{Code: source.CodeMissingSecret, Message: fmt.Sprintf("Secret %s/%s %s", namespace, name, why)}
+	c, problem := p.in(ref)
+	c.Secret.Source = o.Origin.Source
+	return c, problem
+}
+
+func loadEntry(o *resolve.Object, entry source.TLS) (Certificate, *source.Problem) {
+	if entry.Inline.Loaded() {
+		return pairIn(entry.Inline.Reveal()).in(o.Origin.Ref)
+	}
+	return load(o, o.Origin.Namespace, entry.Secret)
 }
 
 func offerForListeners(o *resolve.Object) {
@@ -131,33 +146,13 @@ func offerForListeners(o *resolve.Object) {
 	}
 }
 
-// offerForHosts takes an entry without hosts to be for those of the rules that no
-// other entry covers.
+// offerForHosts offers the first certificate for each host.
 func offerForHosts(o *resolve.Object) {
 	offered := map[string]bool{}
-	for i, entry := range o.Routes[0].TLS { // every route lists them all
-		c, problem := Certificate{Secret: o.Origin.Ref, Data: pairIn(entry.Inline.Reveal())}, (*source.Problem)(nil)
-		if entry.Secret != "" {
-			c, problem = load(o, o.Origin.Namespace, entry.Secret)
-		} else if !c.Data.Loaded() {
-			continue // asks for the default certificate
-		}
-		if problem != nil {
-			o.Findf(source.Warning, problem.Code, fmt.Sprintf("spec.tls[%d].secretName", i), "%s", problem.Message).
-				Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)
-			continue
-		}
-		hosts := slices.Clone(entry.Hosts)
-		for j := range o.Routes {
-			if own, _ := o.Routes[j].Certificate(); len(entry.Hosts)+len(own.Hosts) == 0 && own.Secret == entry.Secret {
-				hosts = append(hosts, o.Routes[j].Host)
-			}
-		}
-		for _, host := range hosts {
-			if !offered[host] {
-				offered[host], c.Entry, c.Host = true, o.Routes[0].Entry, host
-				o.Items = append(o.Items, new(c))
-			}
+	for offer := range keypair.Offers(o, loadEntry) {
+		if c := offer.Pair; !offered[offer.Host] {
+			offered[offer.Host], c.Entry, c.Host = true, o.Routes[0].Entry, offer.Host
+			o.Items = append(o.Items, &c)
 		}
 	}
 }

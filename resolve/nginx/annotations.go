@@ -33,6 +33,7 @@ type settings struct {
 	// where withoutLogins takes their place.
 	guards, logins, withoutLogins []source.Filter
 	hostGuards, tuning            []source.Filter
+	guardsByServerSnippet         bool
 }
 
 func (ing *ingress) annotations() keys {
@@ -64,6 +65,7 @@ func (ing *ingress) readAnnotations() bool {
 	ing.useRegex, ing.rewrite, ing.appRoot = a.flag("use-regex", false), a.matching("rewrite-target", pathWithGroups), a.appRoot()
 	ing.redirect, ing.fromToWWW, ing.aliases = a.redirect(), a.flag("from-to-www-redirect", false), a.aliases()
 	if name := a.text("default-backend"); name != "" {
+		ing.caveat(ing.Field("default-backend"), "Service %s/%s stands in for a backend without a ready endpoint, and a Gateway has no such thing; remove the annotation to do without", ing.Origin.Namespace, name)
 		if t, ok := ing.firstPort(ing.Origin.Namespace, name, ing.Field("default-backend")); ok && ing.isUp(&t) {
 			ing.defaultBackend = &t
 		}
@@ -83,7 +85,7 @@ func (ing *ingress) readAnnotations() bool {
 func (ing *ingress) sortAnnotations(a keys) {
 	for key := range ing.Origin.Annotations.All() {
 		name, ours := strings.CutPrefix(key, prefix)
-		if k, known := annotationsByName[name]; ours && known && k.Support != Refused {
+		if k, known := annotationsByName[name]; ours && known && k.Support != refused {
 			ing.Annotation(name)
 			k.report(a)
 		}

@@ -41,8 +41,8 @@ var (
 // isUp reports whether a target has an endpoint. Manifests and feeds without any
 // endpoints do not tell, so there it is enough that the target is valid.
 func (ing *ingress) isUp(t *source.Target) bool {
-	if t.Invalid != nil {
-		return false
+	if t.Invalid != nil || ing.resolver.allUp {
+		return t.Invalid == nil
 	}
 	ports, known := services.Get(ing.Object, t.Namespace, t.Name)
 	return !known || slices.ContainsFunc(ports, func(p servicePort) bool { return p.up && (p.number == t.Port || p.number == 0) }) ||
@@ -73,7 +73,9 @@ func (ing *ingress) forgetBackend(t *source.Target) {
 func (ing *ingress) firstPort(namespace, name, field string) (source.Target, bool) {
 	ports, found := services.Get(ing.Object, namespace, name)
 	if !found && services.Assumed(ing.Object) {
-		ing.notef(source.Note, source.CodeAssumed, field, "the default backend, Service %s/%s, is left out; add it to the files, since its port is not known", namespace, name)
+		const message = "the default backend, Service %s/%s, is left out; add it to the files, since its port is not known"
+		ing.notef(source.Note, source.CodeAssumed, field, message, namespace, name)
+		ing.caveat(field, message, namespace, name)
 		return source.Target{}, false
 	}
 	if !found {
@@ -101,14 +103,21 @@ func (ing *ingress) resolveBackend(l *location) *split {
 	service, t := serviceOf(&l.route), &l.route.Targets[0]
 	ing.acceptPodPort(t)
 	if ing.defaultBackend != nil && !ing.isUp(t) {
+		ing.caveat(l.route.Field, "the default backend has its place only while Service %s/%s is missing or down; add or start that", t.Namespace, t.Name)
 		l.route.AddFilters(source.Filter{RequestHeaders: &source.HeaderFilter{Set: append(ing.errorHeaders(t), source.Header{Name: "X-Code", Value: "503"})}})
 		*t = *ing.defaultBackend
 		return nil
 	}
-	if m := ing.holder(isSplit, service); m != nil {
-		if s := m.splits[service]; !ing.has(isLost, s.service) && ing.isUp(t) && ing.isUp(&s.target) {
-			return &s
-		}
+	m := ing.holder(isSplit, service)
+	if m == nil || ing.has(isLost, m.splits[service].service) {
+		return nil
+	}
+	s := m.splits[service]
+	if ing.isUp(t) && ing.isUp(&s.target) {
+		return &s
+	}
+	if s.weight > 0 || len(s.tests) > 0 {
+		ing.caveat(l.route.Field, "the canary %s is left out only while its Service or the primary's is missing or down; add or start that", m.origin.Ref)
 	}
 	return nil
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
@@ -82,10 +81,6 @@ func TestStandingInOnARealCluster(t *testing.T) {
 	cluster := testcluster.Shared(t)
 	ns, ca := cluster.Namespace(t), testcert.New(t, "ca")
 	cluster.Apply(t, read(t, "../../examples/crds/routepolicy.yaml"))
-	writertest.Eventually(t, func(c *assert.CollectT) {
-		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "routefeed.dev/v1alpha1", "kind": "RoutePolicyList"}}
-		assert.NoError(c, cluster.Client.List(t.Context(), list))
-	})
 	cluster.ApplyIn(t, ns, fmt.Sprintf(clusterObjects, ca.Certificate)+ca.Issue(t, "server", "app.test", "vault.test").Secret("cert")+"---"+fmt.Sprintf(guardedApp, "127.0.0.2"))
 
 	dial, address := pods(t), netip.MustParsePrefix(fmt.Sprintf("127.251.%d.1/32", os.Getpid()%250))
@@ -148,7 +143,7 @@ func TestStandingInOnARealCluster(t *testing.T) {
 	done.Store(true)
 	writertest.Eventually(t, func(c *assert.CollectT) {
 		small := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "routefeed.dev/v1alpha1", "kind": "RoutePolicy"}}
-		require.NoError(c, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: ns, Name: "small"}, small))
+		require.NoError(c, cluster.Client.Get(t.Context(), ns, "small", small))
 		assert.Contains(c, fmt.Sprint(small.Object["status"]), "reason:Accepted")
 	})
 }

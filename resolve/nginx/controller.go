@@ -134,8 +134,8 @@ var restrictive = regexp.MustCompile(`auth|(white|black|allow|deny|block)-?list|
 func (c *controller) sortKey(a keys, name string) {
 	k, known := configMapKeysByName[name]
 	switch text := a.text(name); {
-	case text == "" || text == "false" && (!known || k.Support == Refused):
-	case known && k.Support == Refused:
+	case text == "" || text == "false" && (!known || k.Support == refused):
+	case known && k.Support == refused:
 		c.guards = append(c.guards, *a.refuse(name, "this may restrict access, and is not supported"))
 	case known:
 		k.report(a)

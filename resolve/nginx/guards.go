@@ -5,16 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/resolve/internal/snippet"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
 )
 
+const serverSnippet = "server-snippet"
+
 func (ing *ingress) readGuards(a keys) {
 	ing.guards = slices.Concat(ing.guards, ing.controller.guards, ing.limits(a), ing.backendTLS(a))
 	ing.hostGuards = ing.clientCertificate(a)
-	if a.text("server-snippet") != "" && ing.controller.snippets {
-		ing.hostGuards = append(ing.hostGuards, *a.refuse("server-snippet", "snippets are not run, and this one may guard the whole host"))
-	}
+	// It is not known whether the controller runs snippets, unless its ConfigMap says so.
+	ing.guardsByServerSnippet = (ing.controller.snippets || ing.controller.ref.Name == "") && snippet.MayGuard(a.text(serverSnippet))
 	if strings.EqualFold(a.text("backend-protocol"), "fcgi") {
 		ing.guards = append(ing.guards, *a.refuse("backend-protocol", "FastCGI is not supported"))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -34,6 +35,8 @@ type member struct {
 	appRootBy map[string]string
 	// hostGuards apply to all paths of its hosts.
 	hostGuards []source.Filter
+	// snippet is the unread guard of a server-snippet, which does so too.
+	snippet []source.Filter
 	// splits has, for a canary, what it takes from each primary Service.
 	splits map[string]split
 	canary bool
@@ -56,6 +59,7 @@ const (
 	hasTwin     topic = "twin"
 	hasAliases  topic = "aliases"
 	hasGuards   topic = "guards"
+	hasSnippet  topic = "snippet"
 	isAlias     topic = "alias"
 	catchesAll  topic = "catch-all"
 	isInClass   topic = "class"
@@ -134,6 +138,9 @@ func (ing *ingress) join(locations []location) {
 	}
 	m.hosts = slices.Compact(slices.Sorted(slices.Values(m.hosts)))
 	m.aliases, m.hostGuards, m.appRoot = ing.aliases, ing.hostGuards, ing.appRoot
+	if key := prefix + serverSnippet; ing.guardsByServerSnippet {
+		m.snippet = dialect.Guards(&source.Origin{Ref: ing.Origin.Ref, Annotations: source.NewLabels(map[string]string{key: ing.Origin.Annotations.Get(key)})})
+	}
 	if len(ing.Spec.Rules) == 0 && ing.fallback != nil {
 		ing.claim(catchesAll)
 	}
@@ -150,6 +157,9 @@ func (ing *ingress) joinHost(host string) {
 	ing.claim(isServed, host)
 	if len(ing.hostGuards) > 0 {
 		ing.claim(hasGuards, host)
+	}
+	if ing.guardsByServerSnippet {
+		ing.claim(hasSnippet, host)
 	}
 	if host == "" {
 		return
@@ -252,6 +262,18 @@ func (ing *ingress) hasCertificate(host, name string) bool {
 
 // guardsOf returns the guards that some Ingress has put on a whole host.
 func (ing *ingress) guardsOf(host string) []source.Filter {
+	guards := ing.certificatesOf(host)
+	m := ing.holderIf(ing.guardsByServerSnippet, hasSnippet, host)
+	if m == nil || m == ing.self { // its own is unread, and closes it
+		return guards
+	}
+	ing.notef(source.Warning, source.CodeUnmodelled, "",
+		"the annotation %s of %s may restrict access to all of %q and is not run, so routefeed forwards none of its requests; remove it", prefix+serverSnippet, m.origin.Ref, host)
+	return slices.Concat(guards, m.snippet)
+}
+
+// certificatesOf returns the checks of client certificates on a host.
+func (ing *ingress) certificatesOf(host string) []source.Filter {
 	m := ing.holderIf(len(ing.hostGuards) > 0, hasGuards, host)
 	if m == nil {
 		return nil

@@ -39,9 +39,16 @@ func (ing *ingress) takeLocations() (locations []location) {
 	return locations
 }
 
-var admittedPath = regexp.MustCompile(`^[[:alnum:]._/-]*$`)
+var (
+	admittedPath = regexp.MustCompile(`^[[:alnum:]._/-]*$`)
+	// barredText looks to the controller like a way out of its configuration.
+	barredText = regexp.MustCompile(`_by_lua|/var/run/secrets|/etc/(group|ingress-controller|nginx|passwd|shadow)|(alias|root).*;`)
+)
 
 func (ing *ingress) checkAdmission(l *location) {
+	if text := barredText.FindString(l.path); text != "" {
+		ing.Findf(source.Warning, source.CodeInvalid, l.route.Field+".path", "the webhook of ingress-nginx refuses an Ingress with %q in a path; change it", text)
+	}
 	if !ing.controller.strictPaths || admittedPath.MatchString(l.path) {
 		return
 	}

@@ -7,6 +7,7 @@
 package nginx
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -29,8 +30,8 @@ type Reading struct {
 	member *member
 }
 
-// CodeCanary is that of the note on a canary's path whose share of the requests
-// is in the routes of its primary.
+// CodeCanary says that a canary's path has no route of its own, since its share of
+// the requests is in the routes of its primary.
 const CodeCanary source.Code = "canary"
 
 // An Option configures the resolver. With several filters, a class is read if
@@ -74,10 +75,14 @@ func WithDefaultBackend(namespace, name string) Option {
 // blocks. It is for a proxy. The routes are in the name of each class's oldest Ingress.
 func WithDefaultServer() Option { return func(r *resolver) { r.defaultServer = true } }
 
+// WithoutReadiness takes a Service without a ready endpoint to have one, so that a canary
+// keeps its share and no default backend steps in. It is for output that outlives the moment.
+func WithoutReadiness() Option { return func(r *resolver) { r.allUp = true } }
+
 func (r *resolver) hasOwnRoutes() bool { return r.defaultServer || r.defaultBackend.Name != "" }
 
 type resolver struct {
-	defaultServer             bool
+	defaultServer, allUp      bool
 	classes                   dialect.Classes
 	configMap, defaultBackend source.Ref
 	services                  []serviceMap
@@ -159,4 +164,12 @@ func (ing *ingress) notef(severity source.Severity, code source.Code, field, for
 	if earlier := ing.Findings[:len(ing.Findings)-1]; slices.ContainsFunc(earlier, func(f source.Finding) bool { return f.Field == field && f.Message == last.Message }) {
 		ing.Findings = earlier
 	}
+}
+
+// caveat adds to [dialect.Caveats], where the first for a field counts.
+func (ing *ingress) caveat(field, format string, args ...any) {
+	all := map[string]string{field: fmt.Sprintf(format, args...)}
+	earlier, _ := dialect.Caveats.Get(ing.Facts)
+	maps.Copy(all, earlier)
+	dialect.Caveats.Set(&ing.Facts, all)
 }

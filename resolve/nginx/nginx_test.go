@@ -101,6 +101,9 @@ func randomIngress(r *rand.Rand, name string) source.Object {
 }
 
 func TestChangesEqualARebuild(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for seed := range uint64(4) {
 		r, live, current := rand.New(rand.NewPCG(seed, 0)), start(t), map[string]source.Object{}
 		for step := range 60 {

@@ -104,6 +104,9 @@ func TestTheRecordedAnswers(t *testing.T) {
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
 		t.Run(name, func(t *testing.T) {
+			if name == "f-timeouts" && testing.Short() {
+				t.Skip("it waits for seconds")
+			}
 			t.Parallel()
 			var rows []row
 			require.NoError(t, json.Unmarshal([]byte(read(t, file)), &rows))

@@ -108,7 +108,7 @@ func (m serviceMap) resolver(entry *source.Entry) resolve.Resolver {
 				continue
 			}
 			if decodes {
-				o.Findf(source.Warning, source.CodeUnmodelled, field, "the PROXY protocol is read by the sender's address, not by the port; name the load balancer's networks in --proxy-protocol")
+				o.Findf(source.Warning, source.CodeUnmodelled, field, "the PROXY protocol is read by the sender's address, not by the port; pass --proxy-protocol, and name the load balancer's networks in --trusted-proxies")
 			}
 			route.Entry, route.Field, route.Targets[0].Field = entry, field, field
 			o.Routes = append(o.Routes, route)

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 	"github.com/routefeed/routefeed/source/policy"
@@ -38,6 +39,7 @@ func (ing *ingress) forwarding(l *location) []source.Filter {
 	a, filters := ing.annotations(), ing.controller.forwarding
 	if !reflect.DeepEqual(ing.upstream, ing.controller.upstream) {
 		filters = filterOf(a, "upstream-hash-by", policy.Forwarding, ing.upstream)
+		dialect.UsualUpstream.Set(&ing.Facts, ing.controller.upstream)
 	}
 	filters = slices.Concat(filters, a.requestHeader("upstream-vhost", "Host"), ing.replacements.filters(a))
 	if ing.rewrites(l) {
@@ -223,6 +225,7 @@ func (ing *ingress) ownHeaderMap(a keys, name string, literal bool) ([]policy.He
 	headers, found := ing.headerMap(cmp.Or(ref.Namespace, ing.Origin.Namespace), ref.Name, literal)
 	if !found && headerMaps.Assumed(ing.Object) {
 		a.find(source.Note, source.CodeAssumed, name, "ConfigMap %s is assumed to exist; add it to the files to check it", a.text(name))
+		ing.caveat(ing.Field(name), "the headers in ConfigMap %s are left out; add it to the files", a.text(name))
 	} else if !found {
 		return nil, []source.Filter{*a.refuse(name, "ConfigMap %s does not exist, may not be read, or is no list of headers", a.text(name))}
 	}

@@ -6,6 +6,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/policystate"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
@@ -28,10 +29,14 @@ func (r *resolver) attach(o *resolve.Object) {
 	if r.byTarget.Has(o, anyTarget) {
 		a.attachTargeting()
 	}
+	a.record()
+}
+
+func (a *attacher) record() {
 	if len(a.used.keys) > 0 {
 		a.used.keys = slices.Compact(slices.Sorted(slices.Values(a.used.keys)))
-		a.used.ancestors = AncestorsOf(o.Routes)
-		r.usedFact.Set(&o.Facts, a.used)
+		a.used.ancestors = policystate.AncestorsOf(a.o.Routes)
+		a.usedFact.Set(&a.o.Facts, a.used)
 	}
 }
 
@@ -83,12 +88,18 @@ func (a *attacher) attachTargeting() {
 			route.AddFilters(a.targeting(p, route.Filters)...)
 		}
 		for j := range route.Targets {
-			if t := &route.Targets[j]; t.Type != source.TargetName && t.Resource == nil {
-				service := source.Ref{Kind: kinds.Service.Kind.Kind, Namespace: t.Namespace, Name: t.Name}
-				t.AddFilters(a.targeting(place{service, wholeService}, slices.Concat(route.Filters, t.Filters))...)
-			}
+			t := &route.Targets[j]
+			t.AddFilters(a.ofService(t, slices.Concat(route.Filters, t.Filters))...)
 		}
 	}
+}
+
+// ofService is targeting for the Service of a target, if that is one.
+func (a *attacher) ofService(t *source.Target, nearer []source.Filter) []source.Filter {
+	if t.Type == source.TargetName || t.Resource != nil {
+		return nil
+	}
+	return a.targeting(place{source.Ref{Kind: kinds.Service.Kind.Kind, Namespace: t.Namespace, Name: t.Name}, wholeService}, nearer)
 }
 
 // A place is an object, and the section of it that a route belongs to, if any.

@@ -47,7 +47,7 @@ func Of[T fmt.Stringer](name string, r source.Resource, t source.PolicyType[T]) 
 }
 
 // Resolver returns the resolver that attaches the kind's objects. The kind is its
-// only subject, and each object's report has a [Fact].
+// only subject, and sink/status writes each object's status.
 func (k Kind[S]) Resolver() resolve.Resolver {
 	r := &resolver{resource: k.Resource, types: k.Types, usedFact: source.NewAttachment[usage]("policies of " + k.Name)}
 	r.definitions = resolve.NewInput(k.Resource, k.define)
@@ -58,12 +58,14 @@ func (k Kind[S]) Resolver() resolve.Resolver {
 		users := users{kind.Kind, input, resolve.NewIndex(input, func(u usage) []string { return u.keys })}
 		r.users, inputs = append(r.users, users), append(inputs, users.index)
 	}
-	return resolve.New(resolve.Description{
+	// It comes after the dialects, and before the Secrets are loaded.
+	late := resolve.New(resolve.Description{Name: k.Name + "-late", Stage: resolve.StageFinish + 2, Inputs: []resolve.Dependency{r.byTarget}}, r.attachLate)
+	return twice{resolve.New(resolve.Description{
 		Name:     k.Name,
 		Stage:    resolve.StageCheck - 1, // the targets are final, and the references yet to be checked
 		Inputs:   inputs,
 		Subjects: []source.Resource{k.Resource},
-	}, r.resolve)
+	}, r.resolve), late}
 }
 
 type resolver struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/policystate"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/policies"
@@ -101,7 +102,7 @@ func TestAttachmentPrecedenceAndStatus(t *testing.T) {
 			f := feedtest.Start(t, routefeed.Resolve(newResolver()))
 			f.Apply(scene + c.objects)
 			assert.Equal(t, []string{c.admin, c.named, c.rest}, []string{filtersAt(f, "/admin"), filtersAt(f, "/named"), filtersAt(f, "/")})
-			status, _ := policies.Fact.Get(f.Report(resource, "default", "p").Facts)
+			status, _ := policystate.Fact.Get(f.Report(resource, "default", "p").Facts)
 			assert.Equal(t, cmp.Or(c.reason, "Accepted"), status.Accepted.Reason)
 			if assert.Len(t, status.Ancestors, 1) {
 				assert.Equal(t, "example.com/edge", status.Ancestors[0].Controller)

@@ -1,66 +1,23 @@
 package policies
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/policystate"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// Fact is set on every policy object. Its value is shared: do not change it.
-var Fact = source.NewAttachment[Status]("policy")
-
-// A Status is the state of a policy object, which is the same for all of its ancestors.
-type Status struct {
-	// Accepted is true if the object is valid and governs something.
-	Accepted attach.Condition `json:"accepted"`
-	// ResolvedRefs is zero for a kind that does not report it.
-	ResolvedRefs attach.Condition `json:"resolvedRefs,omitzero"`
-	// Ancestors are [Distinct]. There may be more than the 16 that an object holds.
-	Ancestors []Ancestor `json:"ancestors,omitempty"`
-}
-
-// An Ancestor is a Gateway or an IngressClass that serves a route with the policy.
-type Ancestor struct {
-	Ref source.Ref `json:"ref"`
-	// Controller is empty if the class is not known.
-	Controller string `json:"controller,omitempty"`
-}
-
-// AncestorsOf returns those that serve the routes.
-func AncestorsOf(routes []source.IngressValues) (all []Ancestor) {
-	for i := range routes {
-		switch route := &routes[i]; {
-		case route.Unattached != "" || route.Entry == nil:
-		case route.Listener().OfGateway():
-			all = append(all, Ancestor{route.Listener().Gateway, route.Entry.Controller})
-		case route.Entry.Class != "":
-			class := kinds.IngressClass.Kind
-			all = append(all, Ancestor{source.Ref{Group: class.Group, Kind: class.Kind, Name: route.Entry.Class}, route.Entry.Controller})
-		}
-	}
-	return Distinct(all)
-}
-
-// Distinct returns each ancestor once, ordered by namespace and name. It reorders all.
-func Distinct(all []Ancestor) []Ancestor {
-	slices.SortFunc(all, func(a, b Ancestor) int {
-		return cmp.Or(cmp.Compare(a.Ref.Namespace, b.Ref.Namespace), cmp.Compare(a.Ref.Name, b.Ref.Name))
-	})
-	return slices.Clone(slices.Compact(all))
-}
-
 // A usage says which policies the routes of one object have.
 type usage struct {
 	keys      []string
-	ancestors []Ancestor
+	ancestors []policystate.Ancestor
 }
 
 // usageKey finds the objects that have d through a target, or with the zero target in any way.
@@ -77,7 +34,7 @@ type users struct {
 
 // A parent is a Gateway or a ListenerSet.
 type parent struct {
-	ancestor Ancestor
+	ancestor policystate.Ancestor
 	sections []string
 }
 
@@ -89,7 +46,7 @@ func parentsOf(r source.Resource) *resolve.Input[parent] {
 		if !ok {
 			return parent{}, false
 		}
-		p := parent{Ancestor{g.Gateway, g.Controller}, []string{""}}
+		p := parent{policystate.Ancestor{Ref: g.Gateway, Controller: g.Controller}, []string{""}}
 		for i := range g.Listeners {
 			p.sections = append(p.sections, g.Listeners[i].Name)
 		}
@@ -102,7 +59,7 @@ var parentInputs = map[source.Kind]*resolve.Input[parent]{kinds.Gateway.Kind: ga
 func isParent(t target) bool { return parentInputs[t.in("").GroupKind()] != nil }
 
 func (r *resolver) report(o *resolve.Object, d *definition) {
-	status := Status{Accepted: attach.Condition{Status: true, Reason: string(gatewayv1.PolicyReasonAccepted)}}
+	status := policystate.Status{Accepted: attach.Condition{Status: true, Reason: string(gatewayv1.PolicyReasonAccepted)}}
 	var refusals []attach.Condition
 	refuse := func(severity source.Severity, code source.Code, reason gatewayv1.PolicyConditionReason, field, message string) {
 		o.Findf(severity, code, field, "%s", message).Reason = string(reason)
@@ -136,13 +93,13 @@ func (r *resolver) report(o *resolve.Object, d *definition) {
 	if d.invalid != nil || len(refusals) > 0 && len(refusals) == len(d.targets) {
 		status.Accepted = refusals[0]
 	}
-	status.Ancestors = Distinct(status.Ancestors)
-	Fact.Set(&o.Facts, status)
+	status.Ancestors = policystate.Distinct(status.Ancestors)
+	policystate.Fact.Set(&o.Facts, status)
 }
 
 // findTarget reports whether a target exists or has to be assumed, and adds the
 // ancestor of a Gateway or ListenerSet.
-func (r *resolver) findTarget(o *resolve.Object, d *definition, t target, status *Status) bool {
+func (r *resolver) findTarget(o *resolve.Object, d *definition, t target, status *policystate.Status) bool {
 	kind := t.in("").GroupKind()
 	if input := parentInputs[kind]; input != nil {
 		p, found := input.Get(o, d.origin.Namespace, t.Name)

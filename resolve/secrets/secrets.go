@@ -13,6 +13,7 @@ import (
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/grant"
+	"github.com/routefeed/routefeed/resolve/internal/issued"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -24,15 +25,25 @@ var secrets = resolve.NewInput(kinds.Optional(kinds.Secret), func(s *corev1.Secr
 })
 
 // New returns the resolver named "secrets".
-func New() resolve.Resolver {
+func New() resolve.Resolver { return newResolver(false) }
+
+// ForManifests is [New] for objects that have yet to be applied. It takes a Secret for good
+// if an ExternalSecret, a SealedSecret or a Certificate stands for it. Do not serve traffic with it.
+func ForManifests() resolve.Resolver { return newResolver(true) }
+
+func newResolver(unapplied bool) resolve.Resolver {
+	inputs := []resolve.Dependency{secrets, grant.Input()}
+	if unapplied {
+		inputs = append(inputs, issued.Inputs()...)
+	}
 	return resolve.New(resolve.Description{
 		Name:   "secrets",
 		Stage:  resolve.StageFinish + 5, // once all policies are attached
-		Inputs: []resolve.Dependency{secrets, grant.Input()},
-	}, load)
+		Inputs: inputs,
+	}, func(o *resolve.Object) error { return load(o, unapplied) })
 }
 
-func load(o *resolve.Object) error {
+func load(o *resolve.Object, unapplied bool) error {
 	if selection.Excluded(o) {
 		return nil
 	}
@@ -51,7 +62,7 @@ func load(o *resolve.Object) error {
 			s.Data, s.Invalid = data, problem
 			continue
 		}
-		if secrets.Assumed(o) {
+		if secrets.Assumed(o) || unapplied && issued.Has(o, s.Namespace, s.Name) {
 			o.Findf(source.Note, source.CodeAssumed, s.Field, "Secret %s/%s is assumed to exist; add it to the files to check it", s.Namespace, s.Name)
 			continue
 		}

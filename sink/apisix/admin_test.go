@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,15 +40,18 @@ func TestTheKeyIsReadForEachBatch(t *testing.T) {
 	s, err := apisix.New(server.URL+"/apisix/admin/", apisix.KeyFromFile(file))
 	require.NoError(t, err)
 	require.ErrorContains(t, s.Apply(t.Context(), batch(true)), "no such file")
-	for content, want := range map[string]string{"\n": "empty", "secret\nmore": "one line", "\xff\xfes\x00": "UTF-8", "secret": "401"} {
+	for content, want := range map[string]string{"\n": "empty", "secret\nmore": "one line", "s\x00e\x00": "UTF-8", "secret": "401"} {
 		require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
 		err := s.Apply(t.Context(), batch(true))
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "secret")
 		assert.False(t, sink.IsPermanent(err))
 	}
-	require.NoError(t, os.WriteFile(file, []byte("\ufeff"+apisixtest.Key+"\r\n"), 0o600))
-	require.NoError(t, s.Apply(t.Context(), batch(true)))
+	wide := "\xff\xfe" + strings.Join(strings.Split(apisixtest.Key+"\r\n", ""), "\x00") + "\x00" // as PowerShell saves it
+	for _, content := range []string{"\ufeff" + apisixtest.Key + "\r\n", wide} {
+		require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
+		require.NoError(t, s.Apply(t.Context(), batch(true)))
+	}
 
 	require.ErrorContains(t, syncOnce(t, server.URL, apisix.KeyFromEnv("TEST_APISIX_KEY")), "not set")
 	t.Setenv("TEST_APISIX_KEY", apisixtest.Key)

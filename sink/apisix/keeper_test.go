@@ -47,7 +47,7 @@ func TestEverySettingReachesTheUpstream(t *testing.T) {
 	assert.Empty(t, r.writesOf(func() { r.put(cart); r.with().sync(cart) }))
 
 	r.put(backend("cart", 1))
-	assert.JSONEq(t, frozen(t)[cartID], r.Get(cartID), "the defaults are back")
+	assert.JSONEq(t, frozen(t, "v1.json")[cartID], r.Get(cartID), "the defaults are back")
 }
 
 func TestNodes(t *testing.T) {

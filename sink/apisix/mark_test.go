@@ -10,13 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/resolve/upstream"
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/reach"
 )
 
 // frozen returns upstreams as version 1 stores them, by id. Never edit the file.
-func frozen(t *testing.T) map[string]string {
-	data, err := os.ReadFile("testdata/v1.json")
+func frozen(t *testing.T, file string) map[string]string {
+	data, err := os.ReadFile("testdata/" + file)
 	require.NoError(t, err)
 	var raw map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal(data, &raw))
@@ -29,7 +31,7 @@ func frozen(t *testing.T) map[string]string {
 
 func TestMarksOfVersion1StillCount(t *testing.T) {
 	r := start(t)
-	for id, text := range frozen(t) {
+	for id, text := range frozen(t, "v1.json") {
 		r.Put(id, text)
 	}
 	tuner := r.with(apisix.WithPolicyOnly())
@@ -41,6 +43,32 @@ func TestMarksOfVersion1StillCount(t *testing.T) {
 	tuner.sync()
 	assert.Equal(t, []string{"tuned"}, r.IDs())
 	assert.Equal(t, "{}", r.Get("tuned", "labels"))
+}
+
+func TestScopesInMarksOfVersion1StillCount(t *testing.T) {
+	r := start(t)
+	tuner, scope := r.with(apisix.WithPolicyOnly()), east.With(upstream.LimitClass, "apisix")
+	for id, text := range frozen(t, "v1-scope.json") {
+		r.Put(id, text)
+	}
+	sync := func(r *rig, scope source.Scope, backends ...*source.Backend) {
+		b := batch(true, backends...)
+		b.Whole, b.Scopes = true, map[string]source.Scope{"test": scope}
+		for i, backend := range backends {
+			b.Changes[i].Origin = &source.Origin{Ref: source.Ref{Source: "test"}, UID: "uid-" + backend.Name}
+		}
+		assert.Empty(t, r.apply(b).Failed)
+	}
+	sync(r, scope, backend("cart", 1))
+	sync(tuner, scope, withPolicy(backend("till"), reach.Policy{Retries: new(2)}))
+	sync(r.with(), source.Scope{Input: "west.test"})
+	sync(r.with(apisix.WithPolicyOnly()), east.With(upstream.LimitClass, "apisx"))
+	assert.Empty(t, r.Writes())
+
+	sync(r, scope)
+	sync(tuner, scope)
+	assert.Equal(t, []string{"tuned"}, r.IDs())
+	assert.Equal(t, "9", r.Get("tuned", "retries"), "what it had before the policy")
 }
 
 func TestIDsDoNotCollide(t *testing.T) {

@@ -3,16 +3,13 @@ package convert
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
@@ -37,7 +34,7 @@ func (b *body) use(feature string) {
 }
 
 func (b *body) lines() (lines block) {
-	filters, answered := b.filters(b.route.Filters, b.rule.closed)
+	filters, answered := b.filters(b.route.Filters, b.closed)
 	lines.add("filters", filters)
 	if answered {
 		return lines
@@ -50,20 +47,33 @@ func (b *body) lines() (lines block) {
 }
 
 // placeholder is a filter that no controller resolves.
-func placeholder(name, why string) []string {
-	return []string{comment("TODO: this rule answers 500, since %s.", why), comment("Put your controller's own filter here."),
-		"type: ExtensionRef", "extensionRef: " + flow("group", "todo.invalid", "kind", "ReplaceMe", "name", scalar(cmp.Or(slug(name), "filter")))}
+func placeholder(d door) []string {
+	lines := []string{comment("TODO: this rule answers 500, since %s.", d.why), comment("%s", d.advice)}
+	if d.waiver != "" {
+		lines = append(lines, comment("If the rule may be open all the same, convert with --waive %s", word(d.waiver)))
+	}
+	return append(lines, "type: ExtensionRef", "extensionRef: "+flow("group", "todo.invalid", "kind", "ReplaceMe", "name", scalar(cmp.Or(slug(d.place.Name), "filter"))))
 }
+
+// maxPlaceholders leaves room among the 16 filters that a rule may have.
+const maxPlaceholders = 8
 
 func (b *body) filters(all []source.Filter, closed string) (lines block, answered bool) {
 	var todo block
-	refuse := func(name, why string) {
-		if len(todo) < 8*4 { // of the 16 filters that a rule may have
-			todo.item(placeholder(name, why)...)
+	var placed int
+	shut := func(d door) {
+		if placed++; placed <= maxPlaceholders {
+			todo.item(placeholder(d)...)
+		}
+		if flags := d.flags(); len(flags) > 0 {
+			d.why += "; " + strings.Join(flags, " or ") + " leaves it open"
 		}
 		if !b.dry {
-			b.doubt(b.route, "the rule is written to answer 500, since %s", why)
+			b.doubt(b.route, "the rule is written to answer 500, since %s", d.why)
 		}
+	}
+	refuse := func(name, why string) {
+		shut(door{place: source.Extension{Name: name}, why: why, advice: useOwnFilter})
 	}
 	if closed != "" {
 		refuse("rule", closed)
@@ -85,7 +95,7 @@ func (b *body) filters(all []source.Filter, closed string) (lines block, answere
 		case f.IsGuard() && b.canGuard(f.Policy, guards):
 			guards = append(guards, f.Policy)
 		case f.IsGuard():
-			refuse(f.Extension.Name, "the Gateway API has nothing for the guard "+describe.Guard(f))
+			shut(b.doorOf(f))
 		case f.RequestHeaders != nil:
 			addEdits(&request, f.RequestHeaders)
 		case f.Rewrite != nil:
@@ -287,6 +297,11 @@ func (b *body) redirect(r *source.Redirect) (text, why string) {
 		b.use("HTTPRoutePortRedirect")
 		port = number(r.Port)
 	}
+	if b.options.CoreRedirects && status == http.StatusPermanentRedirect {
+		status = http.StatusMovedPermanently
+	} else if b.options.CoreRedirects && status != http.StatusMovedPermanently {
+		status = http.StatusFound
+	}
 	switch status {
 	case http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 		b.use(fmt.Sprintf("HTTPRoute%dRedirectStatusCode", status))
@@ -295,121 +310,4 @@ func (b *body) redirect(r *source.Redirect) (text, why string) {
 		status = http.StatusFound
 	}
 	return flow("scheme", scalar(r.Scheme), "hostname", scalar(host), "port", port, "path", path, "statusCode", number(status)), why
-}
-
-// maxWeight is the API's limit.
-const maxWeight = 1_000_000
-
-func (b *body) backends() (lines block) {
-	targets := slices.DeleteFunc(slices.Clone(b.route.Targets), func(t source.Target) bool { return t.Weight == 0 && len(b.route.Targets) > maxItems })
-	var heaviest int32
-	for _, t := range targets {
-		heaviest = max(heaviest, t.Weight)
-	}
-	for i := range targets[:min(len(targets), maxItems)] {
-		t, weight := &targets[i], ""
-		if len(targets) > 1 || t.Weight == 0 {
-			weight = number(int64(math.Ceil(float64(t.Weight) / math.Ceil(float64(max(heaviest, 1))/maxWeight))))
-		}
-		reference := append(b.reference(t), "weight", weight)
-		filters, _ := b.filters(t.Filters, "")
-		if len(filters) == 0 {
-			lines.item(flow(reference...))
-			continue
-		}
-		b.use("HTTPRouteBackendFilters")
-		var item block
-		for i := 0; i < len(reference); i += 2 {
-			if reference[i+1] != "" {
-				item = append(item, reference[i]+": "+reference[i+1])
-			}
-		}
-		item.add("filters", filters)
-		lines.item(item...)
-	}
-	b.noteProtocol()
-	return lines
-}
-
-// noPort is that of a reference which must stay as unusable as it was.
-const noPort = 65535
-
-// portOf guesses the number of a port whose Service is not in the input.
-func portOf(t *source.Target) int32 {
-	switch {
-	case t.Invalid != nil && (t.Invalid.Code != source.CodeMissingBackend || t.Port == 0), t.Type == source.TargetName:
-		return noPort
-	case t.Port != 0:
-		return t.Port
-	}
-	return source.UsualDoor(t.PortName == "https").Port
-}
-
-// reference returns the keys and values of a backendRef.
-func (b *body) reference(t *source.Target) []string {
-	namespace, kind, port := cmp.Or(t.Namespace, b.namespace), serviceKind, number(portOf(t))
-	if t.Resource != nil {
-		kind, port = *t.Resource, ""
-	}
-	if !b.dry && portOf(t) != noPort {
-		b.allow(source.Kind{Group: gatewayGroup, Kind: b.kind}, b.namespace, kind, namespace, t.Name)
-		if t.Port == 0 && t.Resource == nil {
-			b.doubt(b.route, "Service %s/%s is not in the input, so its port %q is taken to be %s; add the Service", namespace, t.Name, t.PortName, port)
-		}
-	}
-	return []string{"group", unless(kind.Group, ""), "kind", unless(kind.Kind, serviceKind.Kind), "name", scalar(t.Name), "namespace", unless(namespace, b.namespace), "port", port}
-}
-
-// upstreamOf returns how a route asks to reach its backends, beyond its controller's defaults.
-func upstreamOf(route *source.IngressValues) (u policy.Upstream) {
-	for f := range route.AllFilters() {
-		if own, ok := policy.Forwarding.Get(f.Policy); ok && !f.IsDefault() {
-			u = own
-		}
-	}
-	return u
-}
-
-func (b *body) limits() (lines block) {
-	t := b.route.Timeouts
-	// The API cannot bound a silence. A bound on the whole try is the nearest.
-	if t.Backend = cmp.Or(t.Backend, upstreamOf(b.route).Timeouts.Read); t.Request > 0 {
-		b.use("HTTPRouteRequestTimeout")
-		t.Backend = min(t.Backend, t.Request)
-	}
-	if t.Backend > 0 {
-		b.use("HTTPRouteBackendTimeout")
-	}
-	if t != (source.Timeouts{}) {
-		lines = append(lines, "timeouts: "+flow("request", duration(t.Request), "backendRequest", duration(t.Backend)))
-	}
-	if r := b.route.Retry; r != nil && r.Attempts > 0 && b.options.Experimental {
-		b.use("HTTPRouteRetry")
-		lines = append(lines, "retry: "+flow("attempts", number(r.Attempts), "codes", strings.ReplaceAll(fmt.Sprint(r.Codes), " ", ", "), "backoff", duration(r.Backoff)))
-	}
-	for _, f := range b.route.Filters {
-		if s, ok := policy.Affinity.Get(f.Policy); ok && b.options.Experimental && len(s.Name) <= 128 {
-			b.use("SessionPersistence")
-			kind, lifetime := "Cookie", ""
-			if s.Header {
-				kind = "Header"
-			} else if s.MaxAge > 0 {
-				lifetime = "{lifetimeType: Permanent}"
-			}
-			return append(lines, "sessionPersistence: "+flow("type", kind, "sessionName", scalar(s.Name),
-				"absoluteTimeout", duration(time.Duration(cmp.Or(s.Lifetime, s.MaxAge))*time.Second), "cookieConfig", lifetime))
-		}
-	}
-	return lines
-}
-
-// duration spells d as the API does, and 0 as nothing.
-func duration(d time.Duration) (text string) {
-	d = min(d+time.Millisecond-1, 99999*time.Hour)
-	for i, unit := range [...]time.Duration{time.Hour, time.Minute, time.Second, time.Millisecond} {
-		if d >= unit {
-			text, d = text+number(int64(d/unit))+[...]string{"h", "m", "s", "ms"}[i], d%unit
-		}
-	}
-	return text
 }

@@ -24,7 +24,6 @@ import (
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/kinds"
 )
 
 // Options say what to write. Set either GatewayClass or Gateway.
@@ -42,6 +41,31 @@ type Options struct {
 	Portable bool
 	// Experimental allows the fields of the experimental channel.
 	Experimental bool
+	// CoreRedirects writes 301 for 308 and 302 for 303 and 307, which not every controller
+	// has. A client may then follow a POST with a GET.
+	CoreRedirects bool
+	// Internal says that only the inside can reach the Gateway. Without it, the rules of
+	// an object with an internal class, scheme or entry point are closed.
+	Internal bool
+	// Waive names what may restrict access and is not to close any rule, as the comments
+	// on those rules spell it: another project's object, an annotation, or a setting.
+	Waive []string
+	// DefaultCertificate is the Secret, as NAMESPACE/NAME, with which the old controller
+	// serves HTTPS for hosts that have none, or [NoCertificate]. While it is empty, a host
+	// that ingress-nginx served so is a doubt.
+	DefaultCertificate string
+}
+
+// NoCertificate says that the hosts without TLS need no HTTPS.
+const NoCertificate = "none"
+
+// defaultCertificate returns nil if none is known.
+func (o *Options) defaultCertificate() *certificate {
+	namespace, name, _ := strings.Cut(o.DefaultCertificate, "/")
+	if name == "" {
+		return nil
+	}
+	return &certificate{namespace: namespace, secret: name, borrowed: true}
 }
 
 // A Result is the output, and the proof. It is the same for the same input.
@@ -51,6 +75,8 @@ type Result struct {
 	Proof   Proof    `json:"proof"`
 
 	classes []*class
+	added   map[*source.Redirect]bool
+	leftOut map[source.Ref]bool
 }
 
 // An Object is one manifest.
@@ -101,6 +127,8 @@ type Converter struct {
 
 	mu      sync.Mutex
 	changes map[source.Key]sink.Change
+	// whole collects what [Converter.Whole] is sent.
+	whole *Converter
 }
 
 // New checks the options, and returns a converter without routes.
@@ -122,6 +150,10 @@ func New(options Options) (*Converter, error) {
 		check("Gateway's namespace", options.Namespace+g.Namespace, validate.Label))
 	if err != nil {
 		return nil, err
+	}
+	if c := options.defaultCertificate(); options.DefaultCertificate != "" && options.DefaultCertificate != NoCertificate &&
+		(c == nil || validate.Label(c.namespace) != nil || validate.Name(c.secret) != nil) {
+		return nil, fmt.Errorf("the default certificate: %q is neither a Secret's NAMESPACE/NAME nor %s", options.DefaultCertificate, NoCertificate)
 	}
 	return &Converter{options: options, changes: map[source.Key]sink.Change{}}, nil
 }
@@ -156,16 +188,21 @@ var (
 	ErrSeveralClasses = errors.New("ingress classes have an address each, and must not come to share a Gateway's")
 )
 
-// maxRounds bounds how often rules are closed, and the output written again.
-const maxRounds = 4
+// snapshot returns the feed's items, and those of the whole if it is only a part.
+func (c *Converter) snapshot() (own, whole []sink.Change) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.whole != nil {
+		whole, _ = c.whole.snapshot()
+	}
+	return slices.Collect(maps.Values(c.changes)), whole
+}
 
 // Convert writes and proves the feed as it is now. It fails if there is nothing to
 // convert, if several classes would share an existing Gateway, or if ctx ends.
 func (c *Converter) Convert(ctx context.Context) (*Result, error) {
-	c.mu.Lock()
-	changes := slices.Collect(maps.Values(c.changes))
-	c.mu.Unlock()
-	in, err := sortInput(changes, &c.options)
+	changes, leftOut := withinWhole(c.snapshot())
+	in, err := sortInput(changes, leftOut, &c.options)
 	if err != nil {
 		return nil, err
 	}
@@ -173,145 +210,18 @@ func (c *Converter) Convert(ctx context.Context) (*Result, error) {
 		slices.SortFunc(in.doubts, describe.CompareFindings)
 		return &Result{Objects: []Object{}, Proof: Proof{Features: []string{}, Differences: []inspect.Difference{}, Doubts: slices.Compact(in.doubts), Notes: []string{}}}, nil
 	}
-	closed := map[*source.IngressValues]bool{}
-	for round := 1; ; round++ {
-		out := newOutput(in, &c.options, closed)
+	cautions := map[*source.IngressValues]caution{}
+	for { // each round raises a route's caution, and one or two are usual
+		out := newOutput(in, cautions)
 		for _, class := range in.classes {
 			out.addClass(class)
 		}
-		result := &Result{Objects: out.finish(), classes: in.classes}
+		result := &Result{Objects: out.finish(), classes: in.classes, added: in.added, leftOut: in.leftOut}
 		if result.Proof, err = out.prove(ctx, result.Objects); err != nil {
 			return nil, err
 		}
-		if round == maxRounds || !out.closeDoors(result.Proof.Differences) {
+		if !out.closeDoors(result.Proof.Differences) {
 			return result, nil
 		}
-	}
-}
-
-// An input is the feed, sorted by what becomes of each item.
-type input struct {
-	classes []*class
-	// shared has the backends, which every class may lead to.
-	shared []sink.Change
-	// existing has the listeners and the routes of the Gateway to attach to.
-	existing   []sink.Change
-	neighbours []*neighbour
-	doubts     []source.Finding
-	// policies has those of other projects, which stay where they aim.
-	policies []sink.Change
-}
-
-// A class is the routes that have one address, and so get one Gateway.
-type class struct {
-	name    string
-	changes []sink.Change
-	// routes and streams are those that win.
-	routes  []*source.IngressValues
-	streams []*source.StreamRoute
-	gateway *gateway
-}
-
-func sortInput(changes []sink.Change, options *Options) (*input, error) {
-	in, byName, byOrigin := &input{}, map[string]*class{}, map[source.Ref]*class{}
-	others := map[source.Ref]bool{} // objects that are not asked for
-	var reports []sink.Change
-	for _, change := range changes {
-		switch item := change.New.(type) {
-		case *source.Backend:
-			in.shared = append(in.shared, change)
-		case *sink.Report:
-			reports = append(reports, change)
-		case *neighbour:
-			in.neighbours = append(in.neighbours, item)
-		}
-		if l := listenerOf(change.New); l.OfGateway() && options.Gateway.Includes(l) && change.Winner == nil {
-			in.existing = append(in.existing, change)
-		}
-		route := source.RouteOf(change.New)
-		if route == nil {
-			continue
-		}
-		entry := cmp.Or(route.Entry, &source.Entry{})
-		switch {
-		case route.Origin.Group == gatewayGroup, options.IngressClass != "" && entry.Class != options.IngressClass:
-			others[route.Origin.Ref] = true
-		case route.Unattached != "":
-			in.doubts = append(in.doubts, doubtOn(route, "it is not converted, since nothing serves it: %s", route.Unattached))
-		case entry.Listener.OfGateway():
-			in.doubts = append(in.doubts, doubtOn(route, "it is not converted, since it is attached to %s already", entry.Listener.Gateway))
-		default:
-			name := strings.Trim(entry.Class+"-"+entry.Group, "-")
-			if byName[name] == nil {
-				byName[name] = &class{name: name}
-			}
-			byName[name].add(change)
-			byOrigin[route.Origin.Ref] = byName[name]
-		}
-	}
-	names := slices.Sorted(maps.Keys(byName))
-	for _, change := range reports {
-		if r := change.New.(*sink.Report); len(names) == 0 && r.Origin.GroupKind() == kinds.Ingress.Kind && !others[r.Origin.Ref] {
-			in.doubts = append(in.doubts, doubtOn(&source.IngressValues{Origin: r.Origin}, "it serves no request, so nothing is written for it"))
-		}
-	}
-	switch {
-	case len(names)+len(in.doubts) == 0:
-		return nil, ErrNothing
-	case len(names) == 0:
-		return in, nil
-	case len(names) > 1 && options.Gateway.Gateway != "":
-		return nil, fmt.Errorf("%w: %q", ErrSeveralClasses, names)
-	}
-	in.addForeign(changes)
-	for _, name := range names {
-		c := byName[name]
-		slices.SortFunc(c.routes, func(a, b *source.IngressValues) int {
-			return cmp.Or(a.Origin.Compare(b.Origin), cmp.Compare(a.Order, b.Order))
-		})
-		slices.SortFunc(c.streams, func(a, b *source.StreamRoute) int { return describe.CompareRoutes(a.Values(), b.Values()) })
-		in.classes = append(in.classes, c)
-	}
-	for _, change := range reports {
-		// An object without routes may have lost them to what is not supported.
-		if o := change.New.(*sink.Report).Origin; byOrigin[o.Ref] != nil || !others[o.Ref] && o.Group != gatewayGroup {
-			c := cmp.Or(byOrigin[o.Ref], in.classes[0])
-			c.changes = append(c.changes, change)
-		}
-	}
-	return in, nil
-}
-
-func (c *class) add(change sink.Change) {
-	c.changes = append(c.changes, change)
-	if change.Winner != nil {
-		return
-	}
-	switch item := change.New.(type) {
-	case *source.IngressValues:
-		c.routes = append(c.routes, item)
-	case *source.StreamRoute:
-		c.streams = append(c.streams, item)
-	}
-}
-
-func listenerOf(item source.Item) *source.Listener {
-	switch item := item.(type) {
-	case *source.Entry:
-		return item.Listener
-	case *source.StreamEntry:
-		return item.Listener
-	}
-	if route := source.RouteOf(item); route != nil && route.Unattached == "" {
-		return route.Listener()
-	}
-	return nil
-}
-
-func doubtOn(route *source.IngressValues, format string, args ...any) source.Finding {
-	o := route.Origin
-	return source.Finding{
-		Code: inspect.CodeUnsure, Severity: source.Warning, Message: fmt.Sprintf(format, args...),
-		Origin: o.Ref, Field: route.Field, File: o.File, Line: cmp.Or(int(route.Line), o.Line),
 	}
 }

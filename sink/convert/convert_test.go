@@ -15,6 +15,7 @@ import (
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/fixture"
 	"github.com/routefeed/routefeed/resolve"
+	"github.com/routefeed/routefeed/resolve/nginx"
 	"github.com/routefeed/routefeed/resolve/routepolicy"
 	"github.com/routefeed/routefeed/sink/convert"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -86,7 +87,7 @@ func TestRandomIngressesHaveNoSilentDifference(t *testing.T) {
 			map[string]string{"use-regex": "true"}, map[string]string{"rewrite-target": "/new"}, map[string]string{"app-root": "/b"},
 			map[string]string{"canary": "true", "canary-by-header": "x-a", "canary-by-header-value": "1", "canary-weight": "30"},
 			map[string]string{"whitelist-source-range": "10.0.0.0/8"}, map[string]string{"permanent-redirect": "https://example.com/"})
-		options := convert.Options{GatewayClass: "edge", Portable: r.OneIn(3)}
+		options := convert.Options{GatewayClass: "edge", Portable: r.OneIn(3), DefaultCertificate: fixture.Pick(fixture.NewRandom(seed), convert.NoCertificate, "infra/default")}
 		old := memory.New()
 		result, err := tryConvert(t, text, options, asNginx(), routefeed.To(old))
 		require.NoError(t, err)
@@ -249,10 +250,11 @@ func TestExistingGateway(t *testing.T) {
 	result = converted(t, web, options)
 	assert.Empty(t, result.Proof.Differences)
 	assert.NotEmpty(t, result.Proof.Doubts, "the Gateway is not in the input")
+	assert.Equal(t, []string{"HTTPRouteParentRefPort"}, result.Proof.Features)
 }
 
 func TestClassesKeepTheirAddresses(t *testing.T) {
-	text := ingress("a/out", nil, "ingressClassName: public", "a.test / Prefix web") + ingress("a/in", nil, "ingressClassName: private", "a.test / Prefix admin")
+	text := ingress("a/out", nil, "ingressClassName: public", "a.test / Prefix web") + ingress("a/in", nil, "ingressClassName: partners", "a.test / Prefix admin")
 	result := converted(t, text, edge)
 	assert.Equal(t, 2, kindsOf(result)["Gateway"])
 	assert.Empty(t, result.Proof.Differences)
@@ -337,4 +339,117 @@ func TestTestsPinTheOldBehaviour(t *testing.T) {
 	}
 	assert.Empty(t, failing(old))
 	assert.Equal(t, []string{"http://api.example.com/orderS"}, failing(now))
+}
+
+func TestTestsPinTheGuards(t *testing.T) {
+	for want, with := range map[string]annotations{
+		"refused: 401": {"auth-type": "basic", "auth-secret": "users"},
+		"client: \"203.0.113.9\"\n    refused: 403": {"whitelist-source-range": "10.0.0.0/8"},
+		"client: \"192.0.2.0\"\n    refused: 403":   {"denylist-source-range": "192.0.2.0/24"},
+	} {
+		result := converted(t, app("edge", with), edge, asNginx())
+		file, err := result.Tests(t.Context())
+		require.NoError(t, err)
+		assert.Contains(t, string(file), want)
+		suite, err := inspect.ParseSuite("tests.yaml", file)
+		require.NoError(t, err)
+		passes := func(result *convert.Result) bool {
+			in := inspect.New()
+			load(t, string(result.YAML()), routefeed.To(in), routefeed.Resolve(routepolicy.New()))
+			return !slices.ContainsFunc(in.Test(suite), func(r inspect.TestResult) bool { return !r.Passed })
+		}
+		assert.True(t, passes(result), want)
+		assert.False(t, passes(converted(t, app("edge", nil), edge, asNginx())), "without the guard")
+	}
+}
+
+func TestTestsMeetEachPatternAndPassIfTheProofIsExact(t *testing.T) {
+	result := converted(t, ingress("a/app", annotations{"use-regex": "true", "whitelist-source-range": "10.0.0.0/8"}, "", "a.test /v[2-4]/users Specific web"), edge, asNginx())
+	requireExact(t, result)
+	file, err := result.Tests(t.Context())
+	require.NoError(t, err)
+	assert.Regexp(t, `url: "http://a.test/v[2-4]/users"\s+backend: "a/web:80"`, string(file))
+	assert.NotContains(t, string(file), "/other", "no rule is written for the implied root")
+}
+
+func TestRedirectToHTTPSIsNoDoubtAboutARewrite(t *testing.T) {
+	result := converted(t, ingress("a/api", map[string]string{"rewrite-target": "/$2"}, "tls: [{hosts: [a.test], secretName: key}]", "a.test /api(/|$)(.*) Specific api"), edge, asNginx())
+	require.Len(t, result.Proof.Doubts, 1)
+	assert.Equal(t, "api", result.Proof.Doubts[0].Origin.Name)
+}
+
+func TestRewriteThatChangesNothingIsLeftOut(t *testing.T) {
+	for path, idle := range map[string]bool{"/(.*)": true, "/?(.*)": true, "/(v[0-9]+/.*)": true, "/(.*)$": true, "/(.*?)": false, "/(v1)": false, "/(.*)/x": false, "/v1/(.*)": false} {
+		result := converted(t, ingress("a/api", map[string]string{"rewrite-target": "/$1"}, "", "a.test "+path+" Specific api"), edge, asNginx())
+		assert.Equal(t, idle, result.Proof.Exact(), "%s: %v", path, result.Proof)
+		assert.Equal(t, idle, outcome(t, tableOf(t, result), "http://a.test/v1/x") == "a/api:80", path)
+	}
+}
+
+func TestPortableKeepsAPatternRatherThanClose(t *testing.T) {
+	text := ingress("a/all", map[string]string{"whitelist-source-range": "10.0.0.0/8"}, "", "a.test / Prefix web") +
+		ingress("a/open", map[string]string{"use-regex": "true"}, "tls: [{hosts: [a.test], secretName: key}]", "a.test /pub/.* Specific web")
+	requireExact(t, converted(t, text, convert.Options{GatewayClass: "edge", Portable: true}, asNginx()))
+}
+
+func TestGuardThatLosesByNameIsADoubt(t *testing.T) {
+	text := ingress("a/first", nil, "", "a.test / Prefix web") + ingress("a/second", map[string]string{"whitelist-source-range": "10.0.0.0/8"}, "", "a.test / Prefix web")
+	assert.Contains(t, fmt.Sprint(converted(t, text, edge, asNginx()).Proof.Doubts), "it and its guard are not converted")
+}
+
+func TestAnIngressThatIsLeftOutIsInTheProof(t *testing.T) {
+	ignored := other("edge", annotations{"permanent-redirect": "https://new.test$request_uri"})
+	for _, with := range []annotations{nil, {"proxy-connect-timeout": "30"}} {
+		assert.Contains(t, fmt.Sprint(converted(t, app("edge", with)+ignored, edge, asNginx()).Proof.Doubts), "ignores the whole Ingress", with)
+	}
+}
+
+func TestLostTuningIsNamed(t *testing.T) {
+	result := converted(t, ingress("a/web", map[string]string{"proxy-connect-timeout": "30"}, "", "a.test / Prefix web"), edge, asNginx())
+	require.Len(t, result.Proof.Differences, 1)
+	assert.Contains(t, fmt.Sprint(result.Proof.Differences[0].Lost), "waiting 30 s to connect")
+
+	result = converted(t, ingress("a/web", map[string]string{"enable-cors": "true"}, "", "a.test / Prefix web"), edge, asNginx())
+	assert.Empty(t, result.Proof.Differences)
+	assert.Contains(t, fmt.Sprint(result.Proof.Notes), "answers any OPTIONS")
+}
+
+func TestBothPrefixesOfExternalDNSAreCarried(t *testing.T) {
+	for _, prefix := range []string{"external-dns.alpha.kubernetes.io/", "external-dns.kubernetes.io/"} {
+		result := converted(t, app("edge", annotations{prefix + "target": "lb.test", prefix + "ingress-hostname-source": "annotation-only"}), edge)
+		require.Len(t, result.Objects, 2)
+		assert.Contains(t, result.Objects[0].YAML, "annotations:\n    "+prefix+"target: lb.test\nspec:")
+		assert.Contains(t, result.Objects[1].YAML, "annotations:\n    "+prefix+"gateway-hostname-source: annotation-only\nspec:")
+	}
+}
+
+func TestFixedHeadersOnAnswersConvertExactly(t *testing.T) {
+	const maps = "\n--- {apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: edge}, data: {global-allowed-response-headers: X-Frame-Options}}" +
+		"\n--- {apiVersion: v1, kind: ConfigMap, metadata: {name: h, namespace: a}, data: {X-Frame-Options: DENY}}"
+	result := converted(t, app("edge", annotations{"custom-headers": "a/h"})+maps, edge, routefeed.Resolve(nginx.New(nginx.WithConfigMap("edge", "c"))))
+	requireExact(t, result)
+	assert.Contains(t, string(result.YAML()), "responseHeaderModifier: {set: [{name: X-Frame-Options, value: DENY}]}")
+}
+
+func TestNoMatchIsWrittenTwice(t *testing.T) {
+	result := converted(t, ingress("a/moved", annotations{"rewrite-target": "https://b.test/$1"}, "", "a.test /(.*) Specific web"), edge, asNginx())
+	assert.Equal(t, 1, strings.Count(string(result.YAML()), "matches:"))
+	assert.Contains(t, outcome(t, tableOf(t, result), "http://a.test/x/y"), "https://b.test/x/y")
+
+	result = converted(t, ingress("a/a", nil, "", "a.test /api Prefix plain")+
+		ingress("a/b", annotations{"rewrite-target": "/$2"}, "", "a.test /api(/|$)(.*) Specific stripped"), edge, asNginx())
+	assert.Equal(t, 1, strings.Count(string(result.YAML()), "matches:"))
+	assert.Contains(t, outcome(t, tableOf(t, result), "http://a.test/api/x"), "a/stripped:80", "the longer path wins in ingress-nginx")
+}
+
+func TestARuleThatNeverWonDoesNotComeToLife(t *testing.T) {
+	result := converted(t, ingress("a/a", nil, "", "a.test /api/v2 Prefix short", "a.test /api/much/longer Prefix long")+
+		ingress("a/b", annotations{"rewrite-target": "/$2"}, "", "a.test /api(/|$)(.*) Specific stripped"), edge, asNginx())
+	assert.Contains(t, outcome(t, tableOf(t, result), "http://a.test/api/v2/x"), "a/stripped:80")
+	assert.Contains(t, outcome(t, tableOf(t, result), "http://a.test/api/much/longer"), "a/long:80")
+}
+
+func TestADifferenceIsShownOnce(t *testing.T) {
+	result := converted(t, ingress("a/app", annotations{"use-regex": "true"}, "", "a.test /((?!admin).*) Specific web"), edge, asNginx())
+	assert.Len(t, result.Proof.Differences, 1)
 }

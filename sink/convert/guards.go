@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
-	"github.com/routefeed/routefeed/source/reach"
 )
 
 // canGuard reports whether a RoutePolicy can say just what p does, beside the others.
@@ -92,79 +90,9 @@ func (b *body) writePolicy(guards []*source.Policy) (name string) {
 		}
 	}
 	text, _ := yaml.Marshal(spec) // it is plain data
-	name = b.name(kind.Kind, b.namespace, b.route.Origin.Name)
 	b.use(kind.String())
-	b.objects = append(b.objects, head{
-		apiVersion: kind.Group + "/" + policy.Resource.Versions[0], kind: kind.Kind, namespace: b.namespace, name: name,
+	return b.addBeside(head{
+		apiVersion: kind.Group + "/" + policy.Resource.Versions[0], kind: kind.Kind, namespace: b.namespace, name: b.route.Origin.Name,
 		comments: []string{comment("From %s. Only routefeed's Gateway applies this kind; any other answers its rules with 500.", b.route.Origin.Ref)},
-	}.with(strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")))
-	return name
-}
-
-func peerOf(route *source.IngressValues) (peer policy.Peer) {
-	for f := range route.AllFilters() {
-		if own, ok := policy.BackendTLS.Get(f.Policy); ok {
-			peer = own
-		}
-	}
-	return peer
-}
-
-func speaksTLS(route *source.IngressValues) bool {
-	scheme := upstreamOf(route).Scheme
-	return scheme == reach.HTTPS || scheme == reach.GRPCS
-}
-
-func speaksGRPC(route *source.IngressValues) bool {
-	scheme := upstreamOf(route).Scheme
-	return route.GRPC != nil || scheme == reach.GRPC || scheme == reach.GRPCS
-}
-
-// trustBackends reports whether a BackendTLSPolicy checks at least what the route does.
-func (b *body) trustBackends() bool {
-	peer := peerOf(b.route)
-	return !peer.Verify || speaksTLS(b.route) && peer.Secret != nil && peer.CAs == "" && isHost(peer.Name) &&
-		!slices.ContainsFunc(b.route.Targets, func(t source.Target) bool { return t.Namespace != cmp.Or(peer.Secret.Namespace, namespaceOf(b.route)) })
-}
-
-// noteProtocol writes what it takes to reach the targets by TLS or HTTP/2.
-func (b *body) noteProtocol() {
-	for _, t := range b.route.Targets {
-		switch {
-		case b.dry || t.Invalid != nil || t.Resource != nil:
-		case speaksTLS(b.route):
-			b.writeTrust(&t)
-		case speaksGRPC(b.route) && b.kind != "GRPCRoute":
-			b.doubt(b.route, "the host has other routes than gRPC, so this is an HTTPRoute; give port %d of Service %s/%s the appProtocol kubernetes.io/h2c", portOf(&t), t.Namespace, t.Name)
-		}
-	}
-}
-
-func (b *body) writeTrust(t *source.Target) {
-	const kind = "BackendTLSPolicy"
-	section := t.PortName
-	for _, change := range b.shared {
-		if backend := change.New.(*source.Backend); backend.BackendID == b.route.Backend(t) {
-			section = backend.PortName
-		}
-	}
-	id := objectID{section, t.Namespace, t.Name}
-	if b.trusts[id] {
-		return
-	}
-	b.trusts[id] = true
-	b.use(kind)
-	var spec, targets, validation block
-	targets.item(`{group: "", ` + flow("kind", "Service", "name", scalar(t.Name), "sectionName", scalar(section))[1:])
-	if peer := peerOf(b.route); peer.Verify && b.trustBackends() {
-		validation = block{"hostname: " + scalar(peer.Name), `caCertificateRefs: [{group: "", kind: Secret, name: ` + scalar(peer.Secret.Name) + "}]"}
-	} else {
-		validation = block{comment("TODO: a Gateway verifies the backend. Name its host, and its CA in caCertificateRefs."),
-			"hostname: " + scalar(t.Name+"."+t.Namespace+".svc"), "wellKnownCACertificates: System"}
-		b.doubt(b.route, "a Gateway verifies the certificate of Service %s/%s; complete its BackendTLSPolicy", t.Namespace, t.Name)
-	}
-	spec.add("targetRefs", targets)
-	spec.add("validation", validation)
-	b.objects = append(b.objects, head{kind: kind, namespace: t.Namespace, name: b.name(kind, t.Namespace, t.Name),
-		comments: []string{comment("From %s.", b.route.Origin.Ref)}}.with(spec))
+	}, "spec", strings.Split(strings.TrimSuffix(string(text), "\n"), "\n"))
 }

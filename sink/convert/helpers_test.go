@@ -25,7 +25,19 @@ func TestMain(m *testing.M) { testcluster.Main(m, testcluster.WithCRDs(testclust
 // plainPath matches a target without escapes, dot segments or double slashes.
 var plainPath = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*/?(\?.*)?$`)
 
-var edge = convert.Options{GatewayClass: "edge"}
+// edge gives up HTTPS for hosts without TLS, so that no doubt about those hides a silent difference.
+var edge = convert.Options{GatewayClass: "edge", DefaultCertificate: convert.NoCertificate}
+
+// edgeWith returns edge with an edit.
+func edgeWith(edit func(*convert.Options)) convert.Options {
+	options := edge
+	edit(&options)
+	return options
+}
+
+func waiving(names ...string) convert.Options {
+	return edgeWith(func(o *convert.Options) { o.Waive = names })
+}
 
 func asNginx() routefeed.Option { return routefeed.Resolve(nginx.New()) }
 
@@ -33,7 +45,7 @@ func asNginx() routefeed.Option { return routefeed.Resolve(nginx.New()) }
 func load(t testing.TB, text string, opts ...routefeed.Option) {
 	t.Helper()
 	feed, err := routefeed.New(append(opts, routefeed.WithLogger(slog.New(slog.DiscardHandler)),
-		routefeed.From(manifest.New(manifest.WithReader("in.yaml", strings.NewReader(text)), manifest.WithPartial())))...)
+		routefeed.From(manifest.New(manifest.WithReader("in.yaml", strings.NewReader(text)), manifest.WithPartial(), manifest.WithUnread())))...)
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()

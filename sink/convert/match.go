@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
@@ -129,9 +128,10 @@ const maxPath = 1024
 func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*rule) []*rule {
 	r := &rule{route: route, pathType: route.PathType, path: route.Path, method: route.Method, headers: route.Headers, query: route.Query}
 	rewrite := pathRewriteOf(route, secure)
-	if o.closed[route] {
-		r.closed = "as it is, this rule would let requests past the guard of another"
+	if o.cautions[route] == closeRule {
+		r.closed = "it would let requests past the guard of another rule"
 	}
+	r.closeForALB(secure)
 	if g := route.GRPC; g != nil && g.Service+g.Method != "" && route.PathType != source.PathExact {
 		part := func(text string) string {
 			if !g.Regexp {
@@ -146,7 +146,7 @@ func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*ru
 		if !isPlainPath(r.path) {
 			r.promote()
 		}
-		return []*rule{r}
+		return append(r.rewrittenWithin(rewrite), r)
 	}
 	s := shapeOf(r.path)
 	r.stem, r.path = strings.ToLower(s.literal), tidy(r.path)
@@ -166,8 +166,9 @@ func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*ru
 	bareIsTaken := slices.ContainsFunc(earlier, func(e *rule) bool { return e.pathType == source.PathExact && e.path == prefix && e.conditions() == 0 })
 	// A prefix also takes the path without its final slash.
 	noWider := r.open && (!endsInSlash || prefix == "/" || bareIsTaken)
+	portable := o.options.Portable && !route.Guarded() && r.closed == "" && o.cautions[route] == 0
 	switch {
-	case (s.rest == "" || s.rest == "$" || s.rest == "$.*") && isPlainPath(s.literal) && (!s.folds || o.options.Portable && !route.Guarded()):
+	case (s.rest == "" || s.rest == "$" || s.rest == "$.*") && isPlainPath(s.literal) && (!s.folds || portable):
 		r.pathType, r.path = source.PathExact, s.literal
 	case noWider && !s.folds && (whole || endsInSlash || prefix == "/"):
 		r.narrow()
@@ -175,7 +176,7 @@ func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*ru
 	case r.open && rewrite != nil && rewrite.Type == source.RewriteGroups && replacementOf(route, rewrite, prefix) != nil:
 		r.replaces = true
 		return r.narrowSafely(s, whole || endsInSlash)
-	case r.open && o.options.Portable && !route.Guarded():
+	case r.open && portable:
 		r.narrow()
 	}
 	return []*rule{r}
@@ -262,139 +263,4 @@ func replacementOf(route *source.IngressValues, groups *source.PathRewrite, pref
 		}
 	}
 	return candidate
-}
-
-func (r *rule) conditions() int {
-	if r.method != "" {
-		return 1 + len(r.headers) + len(r.query)
-	}
-	return len(r.headers) + len(r.query)
-}
-
-// takes reports whether the rule's path is met.
-func (r *rule) takes(path string) bool {
-	switch r.pathType {
-	case source.PathExact:
-		return r.path == path
-	case source.PathPrefix:
-		return strings.HasPrefix(path+"/", strings.TrimSuffix(r.path, "/")+"/")
-	}
-	re, err := pattern.Compile(r.path)
-	return err == nil && re.MatchString(path)
-}
-
-// coversPaths reports whether the rule is sure to take all paths of another.
-func (r *rule) coversPaths(other *rule) bool {
-	switch {
-	case r.pathType == source.PathPrefix && r.path == "/", r.pathType == other.pathType && r.path == other.path:
-		return true
-	case other.pathType == source.PathExact:
-		return r.takes(other.path)
-	}
-	return other.pathType == source.PathPrefix && (r.pathType == source.PathPrefix || r.open && r.takes(other.path+"/")) && r.takes(other.path)
-}
-
-func (r *rule) covers(other *rule) bool {
-	within := func(some, all []source.Predicate) bool {
-		return !slices.ContainsFunc(some, func(p source.Predicate) bool { return !slices.Contains(all, p) })
-	}
-	return (r.method == "" || r.method == other.method) && within(r.headers, other.headers) && within(r.query, other.query) && r.coversPaths(other)
-}
-
-// mayMeet reports whether some path might be taken by both.
-func (r *rule) mayMeet(other *rule) bool {
-	switch {
-	case !strings.HasPrefix(r.stem, other.stem) && !strings.HasPrefix(other.stem, r.stem):
-		return false
-	case r.pathType == source.PathExact:
-		return other.takes(r.path)
-	case other.pathType == source.PathExact:
-		return r.takes(other.path)
-	case r.pathType == source.PathPrefix && other.pathType == source.PathPrefix:
-		return r.takes(other.path) || other.takes(r.path)
-	}
-	return true
-}
-
-// precedence orders two rules as a Gateway does. At 0 their order as written decides.
-func precedence(a, b *rule) int {
-	origin := &source.Origin{}
-	as := func(r *rule) *source.IngressValues {
-		return &source.IngressValues{Path: r.path, PathType: r.pathType, Method: r.method, Headers: r.headers, Query: r.query, Origin: origin}
-	}
-	order, _ := source.Compare(as(a), as(b))
-	return order
-}
-
-// maxStandIns bounds the rules that are added to keep one ahead of later ones.
-const maxStandIns = 32
-
-// keepOrder makes the first match of the list win under a Gateway's precedence, as far
-// as it can. It drops rules that never win, turns a prefix into a pattern, and repeats
-// a rule with the conditions of a later one.
-func keepOrder(rules []*rule) []*rule {
-	if slices.IsSortedFunc(rules, precedence) && !slices.ContainsFunc(rules, func(r *rule) bool { return r.pathType == source.PathRegexp }) {
-		return rules
-	}
-	var live []*rule
-	for _, r := range rules {
-		if !slices.ContainsFunc(live, func(e *rule) bool { return e.mayMeet(r) && e.covers(r) }) {
-			live = append(live, r)
-		}
-	}
-	// A prefix that is replaced cannot become a pattern, so later ones give way to it.
-	for i, r := range live {
-		if r.pathType != source.PathRegexp || !r.open || !isPlainPath(r.plain) || r.route.Guarded() {
-			continue
-		}
-		if slices.ContainsFunc(live[:i], func(e *rule) bool { return e.replaces && e.pathType == source.PathPrefix && e.mayMeet(r) }) {
-			r.narrow()
-			r.replaces = true
-		}
-	}
-	var later []*rule // in reverse
-	for _, r := range slices.Backward(live) {
-		if r.pathType == source.PathPrefix && !r.replaces && slices.ContainsFunc(later, func(l *rule) bool {
-			return l.pathType == source.PathRegexp && l.mayMeet(r) && (l.closed == "" || l.route != r.route)
-		}) {
-			r.promote()
-		}
-		standIns := []*rule{r}
-		for _, l := range later {
-			if len(standIns) > maxStandIns || !r.mayMeet(l) || precedence(l, r) >= 0 {
-				continue
-			}
-			if both := r.within(l); both != nil && precedence(both, l) <= 0 && !slices.ContainsFunc(standIns, func(s *rule) bool { return s.covers(both) && precedence(s, l) <= 0 }) {
-				standIns = append(standIns, both)
-			}
-		}
-		later = append(later, standIns...)
-	}
-	slices.Reverse(later)
-	return later
-}
-
-// within returns a copy of r for the requests that it shares with another rule, or
-// nil if there are none or no match can say so.
-func (r *rule) within(other *rule) *rule {
-	both := *r
-	if r.coversPaths(other) && !r.replaces {
-		both.pathType, both.path, both.stem, both.plain, both.open = other.pathType, other.path, other.stem, other.plain, other.open
-	}
-	ok := r.method == "" || other.method == "" || r.method == other.method
-	union := func(a, b []source.Predicate) []source.Predicate {
-		for _, p := range b {
-			i := slices.IndexFunc(a, func(q source.Predicate) bool { return q.Name == p.Name })
-			if i < 0 {
-				a = append(slices.Clip(a), p)
-			} else if a[i] != p && !a[i].Regexp && !p.Regexp {
-				ok = false
-			}
-		}
-		return a
-	}
-	if both.method, both.headers, both.query = cmp.Or(r.method, other.method), union(r.headers, other.headers), union(r.query, other.query); !ok {
-		return nil
-	}
-	return &both
 }

@@ -16,7 +16,8 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/describe"
-	"github.com/routefeed/routefeed/internal/foreign"
+	"github.com/routefeed/routefeed/resolve/backendtls"
+	"github.com/routefeed/routefeed/resolve/controllers"
 	"github.com/routefeed/routefeed/resolve/routepolicy"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -49,7 +50,7 @@ func (b beside) Run(ctx context.Context, s *source.Stream) error {
 // missing stays so.
 func (o *output) surroundings() (events []source.Event, sourceName string) {
 	services := map[objectID]*corev1.Service{}
-	note := func(t *source.Target, protocol corev1.Protocol) {
+	note := func(route *source.IngressValues, t *source.Target, protocol corev1.Protocol) {
 		id := objectID{namespace: t.Namespace, name: t.Name}
 		if t.Invalid != nil || t.Resource != nil || portOf(t) == noPort {
 			return
@@ -58,8 +59,11 @@ func (o *output) surroundings() (events []source.Event, sourceName string) {
 			services[id] = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: t.Name}}
 			events = append(events, source.Put(kinds.Service.Kind, services[id]))
 		}
-		if port := (corev1.ServicePort{Port: portOf(t), Protocol: protocol}); !slices.Contains(services[id].Spec.Ports, port) {
-			services[id].Spec.Ports = append(services[id].Spec.Ports, port)
+		spec, port := &services[id].Spec, corev1.ServicePort{Name: o.sectionOf(route, t).kind, Port: portOf(t), Protocol: protocol}
+		if i := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port.Port && p.Protocol == protocol }); i < 0 {
+			spec.Ports = append(spec.Ports, port)
+		} else {
+			spec.Ports[i].Name = max(spec.Ports[i].Name, port.Name)
 		}
 	}
 	for _, change := range slices.Concat(o.allChanges()...) {
@@ -72,19 +76,19 @@ func (o *output) surroundings() (events []source.Event, sourceName string) {
 			protocol = corev1.ProtocolUDP
 		}
 		for i := range route.Targets {
-			note(&route.Targets[i], protocol)
+			note(route, &route.Targets[i], protocol)
 		}
 		for f := range route.AllFilters() {
 			if f.Mirror != nil {
-				note(&f.Mirror.Target, corev1.ProtocolTCP)
+				note(route, &f.Mirror.Target, corev1.ProtocolTCP)
 			} else if f.Policy != nil {
 				for i := range f.Policy.Services {
-					note(&f.Policy.Services[i], corev1.ProtocolTCP)
+					note(route, &f.Policy.Services[i], corev1.ProtocolTCP)
 				}
 			}
 		}
 	}
-	events, sourceName = append(events, source.Assume(kinds.GatewayClass.Kind, true)), "output"
+	events, sourceName = append(events, source.Assume(kinds.GatewayClass.Kind, true), source.Assume(kinds.ConfigMap.Kind, true)), "output"
 	for _, n := range o.neighbours {
 		events, sourceName = append(events, source.Put(n.ref.GroupKind(), n.object.DeepCopyObject().(source.Object))), n.ref.Source
 	}
@@ -107,7 +111,8 @@ func (o *output) readBack(ctx context.Context, objects []Object) ([]sink.Change,
 	read := &Converter{}
 	feed, err := routefeed.New(
 		routefeed.From(beside{manifest.New(manifest.WithReader(outputName, bytes.NewReader(join(objects)))), events}, routefeed.Named(name)),
-		routefeed.Resolve(routepolicy.New()), routefeed.To(read), routefeed.WithLogger(slog.New(slog.DiscardHandler)))
+		routefeed.Resolve(routepolicy.New(), controllers.Gateways(), backendtls.New(backendtls.WithoutAncestors())),
+		routefeed.To(readOnly{read}), routefeed.WithLogger(slog.New(slog.DiscardHandler)))
 	if err != nil {
 		return nil, err
 	}
@@ -121,12 +126,15 @@ func (o *output) readBack(ctx context.Context, objects []Object) ([]sink.Change,
 	return slices.Collect(maps.Values(read.changes)), nil
 }
 
-// inspector leaves out streams, which are compared by themselves.
+// readOnly is a converter that brings no resolver.
+type readOnly struct{ to *Converter }
+
+func (r readOnly) Needs() sink.Needs                              { return r.to.Needs() }
+func (r readOnly) Apply(ctx context.Context, b *sink.Batch) error { return r.to.Apply(ctx, b) }
+
 func inspector(ctx context.Context, lists ...[]sink.Change) (*inspect.Inspector, error) {
 	in := inspect.New()
-	return in, in.Apply(ctx, &sink.Batch{Complete: true, Changes: slices.DeleteFunc(slices.Concat(lists...), func(c sink.Change) bool {
-		return !slices.Contains([]source.ItemType{source.RouteItem, source.EntryItem, source.BackendItem, sink.ReportItem, foreign.Item}, c.Key.Type)
-	})})
+	return in, in.Apply(ctx, &sink.Batch{Complete: true, Changes: slices.Concat(lists...)})
 }
 
 func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
@@ -141,16 +149,11 @@ func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
 			o.doubtFaults(report)
 		}
 	}
+	o.doubtReplaced(read)
+	byTLS := securedIn(read)
 	for _, c := range o.classes {
-		after, streams := o.sideOf(c.gateway, read)
-		if p.Differences = append(p.Differences, compareStreams(c.streams, streams)...); len(c.routes) == 0 {
-			continue
-		}
-		before, respelled := asMeant(c.changes)
-		if respelled {
-			p.Notes = append(p.Notes, "the old controller drops a final slash from the URL that it redirects to, and may write the usual port; a Gateway keeps the path as it came, which counts as no difference")
-		}
-		old, err := inspector(ctx, before, o.shared, o.input.policies)
+		after := o.sideOf(c.gateway, read)
+		old, err := inspector(ctx, o.asMeant(c.changes, byTLS), c.leftOut, o.shared, o.input.policies)
 		if err != nil {
 			return p, err
 		}
@@ -158,11 +161,11 @@ func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
 		if err != nil {
 			return p, err
 		}
-		comparison, err := inspect.Diff(ctx, old, now, inspect.DiffOptions{})
+		comparison, err := inspect.Diff(ctx, old, now, inspect.DiffOptions{AllGaps: true})
 		if err != nil {
 			return p, err
 		}
-		for _, d := range comparison.Differences {
+		for _, d := range slices.CompactFunc(comparison.Differences, showsTheSame) {
 			if !o.isNone(&d) {
 				p.Differences = append(p.Differences, d)
 			}
@@ -175,54 +178,35 @@ func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
 	p.Doubts = slices.AppendSeq([]source.Finding{}, maps.Keys(o.doubts))
 	slices.SortFunc(p.Doubts, describe.CompareFindings)
 	o.count(&p)
+	p.Notes = append(p.Notes, o.notes()...)
 	slices.Sort(p.Notes)
 	p.Notes = slices.Compact(p.Notes)
 	return p, nil
 }
 
-// respells reports whether a filter is a redirect that keeps the request's path, and that
-// nginx spells in its own way. Nobody asks for that, and no Gateway does it.
-func respells(f source.Filter) bool {
-	return f.Redirect != nil && f.Redirect.Path == nil && (f.Redirect.TrimSlash || f.Redirect.ShowPort)
-}
-
-// asMeant returns the old side with such redirects spelled plainly, lest one difference
-// for every host hide the others. It also drops the warnings that controllers differ
-// on a path, where a dialect has settled that.
-func asMeant(changes []sink.Change) (meant []sink.Change, respelled bool) {
-	meant = slices.Clone(changes)
-	settled := map[source.Ref]bool{}
+// asMeant returns the old side as it is compared, without what is proved apart.
+func (o *output) asMeant(changes []sink.Change, byTLS secured) []sink.Change {
+	meant := slices.Clone(changes)
+	byDialect := map[source.Ref]bool{}
 	for i := range meant {
 		switch item := meant[i].New.(type) {
 		case *source.IngressValues:
-			if settled[item.Origin.Ref] = item.Decoded; !slices.ContainsFunc(item.Filters, respells) {
-				continue
+			byDialect[item.Origin.Ref] = item.Decoded
+			if meant[i].Winner == nil && len(item.Filters)+len(o.trusts)+len(o.trusted)+len(o.asGRPC) > 0 {
+				meant[i].New = new(o.withoutProtocol(item, byTLS))
 			}
-			route := *item
-			route.Filters = slices.Clone(route.Filters)
-			for j, f := range route.Filters {
-				if respells(f) {
-					plain := *f.Redirect
-					plain.TrimSlash, plain.ShowPort = false, false
-					route.Filters[j].Redirect = &plain
-				}
-			}
-			meant[i].New, respelled = &route, true
 		case *sink.Report: // which come after the routes
-			if settled[item.Origin.Ref] && len(item.Findings) > 0 {
-				report := *item
-				report.Findings = slices.DeleteFunc(slices.Clone(report.Findings), func(f source.Finding) bool { return f.Code == source.CodeAmbiguous })
-				meant[i].New = &report
-			}
+			meant[i].New = o.withoutSettled(item, byDialect[item.Origin.Ref])
 		}
 	}
-	return meant, respelled
+	return meant
 }
 
 // doubtFaults passes on what is wrong with the output, but for what was so before.
 func (o *output) doubtFaults(report *sink.Report) {
+	expected := []source.Code{source.CodeMissingBackend, source.CodeUnsupported, backendtls.CodeMissingCA, manifest.CodeNoRoutes}
 	for _, f := range report.Findings {
-		if f.File == outputName && f.Severity != source.Note && f.Code != source.CodeMissingBackend && f.Code != source.CodeUnsupported {
+		if f.File == outputName && f.Severity != source.Note && !slices.Contains(expected, f.Code) {
 			f.Code, f.Severity = inspect.CodeUnsure, source.Warning
 			o.doubts[f] = true
 		}
@@ -231,7 +215,7 @@ func (o *output) doubtFaults(report *sink.Report) {
 
 // sideOf returns what a Gateway would serve. Routes that it has already are older
 // than the output's, unless those replace them.
-func (o *output) sideOf(g *gateway, read []sink.Change) (side []sink.Change, streams []*source.StreamRoute) {
+func (o *output) sideOf(g *gateway, read []sink.Change) (side []sink.Change) {
 	held := map[source.Key]bool{}
 	for _, change := range o.existing {
 		if l := listenerOf(change.New); l.Assumed {
@@ -248,22 +232,25 @@ func (o *output) sideOf(g *gateway, read []sink.Change) (side []sink.Change, str
 			continue
 		}
 		side = append(side, change)
-		if s, ok := change.New.(*source.StreamRoute); ok {
-			streams = append(streams, s)
-		}
 	}
-	return side, streams
+	return side
 }
 
 func (o *output) wrote(route *source.IngressValues) bool {
 	return o.names[objectID{route.Origin.Kind, route.Origin.Namespace, route.Origin.Name}] > 0
 }
 
+// showsTheSame is true where a pattern beyond RE2 has had one request tried twice.
+func showsTheSame(a, b inspect.Difference) bool {
+	return a.Object == nil && b.Object == nil && a.Change == b.Change && a.Old.Route == b.Old.Route && a.New.Route == b.New.Route && a.Request.String() == b.Request.String()
+}
+
 // isNone reports whether a difference is one between two ways to answer 404, or is
-// about a request that only an existing Gateway's own routes take.
+// about a request that only an existing Gateway's own routes take, or that is left
+// to an object which is not converted.
 func (o *output) isNone(d *inspect.Difference) bool {
 	notFound := !slices.ContainsFunc(d.Old.Destinations, func(to inspect.Destination) bool { return to.Status != http.StatusNotFound })
-	return d.Object == nil && notFound && (!d.New.Matched || !o.wrote(d.New.Route))
+	return d.Object == nil && (notFound || d.Old.Matched && o.leftOut[d.Old.Route.Origin.Ref]) && (!d.New.Matched || !o.wrote(d.New.Route))
 }
 
 // sourcesOf returns the routes that a rule of the output was written for.
@@ -278,16 +265,23 @@ func (o *output) sourcesOf(ref source.Ref, field string) []*source.IngressValues
 
 // closeDoors marks the routes whose rules take a request to a Service without a guard
 // that it had to pass before. It reports whether there are new ones.
-func (o *output) closeDoors(differences []inspect.Difference) (more bool) {
+func (o *output) closeDoors(differences []inspect.Difference) bool {
+	raised := map[*source.IngressValues]bool{}
 	for _, d := range differences {
 		if !opensDoor(&d) {
 			continue
 		}
 		for _, route := range o.sourcesOf(d.New.Route.Origin.Ref, d.New.Route.Field) {
-			more, o.closed[route] = more || !o.closed[route], true
+			switch {
+			case raised[route] || o.cautions[route] == closeRule:
+			case o.cautions[route] == 0 && o.options.Portable && route.PathType == source.PathRegexp:
+				o.cautions[route], raised[route] = keepPattern, true
+			default:
+				o.cautions[route], raised[route] = closeRule, true
+			}
 		}
 	}
-	return more
+	return len(raised) > 0
 }
 
 func opensDoor(d *inspect.Difference) bool {
@@ -328,7 +322,7 @@ func (o *output) count(p *Proof) {
 		}
 	}
 	for _, d := range p.Differences {
-		if d.Old.Matched {
+		if d.Old.Matched && !o.leftOut[d.Old.Route.Origin.Ref] {
 			touch(d.Old.Route)
 		} else if d.New.Matched {
 			touch(o.sourcesOf(d.New.Route.Origin.Ref, d.New.Route.Field)...)
@@ -340,21 +334,43 @@ func (o *output) count(p *Proof) {
 		touched[ruleID{f.Origin, f.Field}] = true
 		whole[f.Origin] = whole[f.Origin] || f.Field == "" || strings.HasPrefix(f.Field, "metadata.")
 	}
-	seen, decodes := map[ruleID]bool{}, false
+	seen := map[ruleID]bool{}
 	for _, change := range slices.Concat(o.allChanges()...) {
 		route := source.RouteOf(change.New)
 		if route == nil || change.Winner != nil {
 			continue
 		}
 		id := ruleID{route.Origin.Ref, route.Field}
-		if decodes = decodes || route.Decoded && route.Guarded(); !seen[id] && route.Field != "" {
+		if !seen[id] && route.Field != "" {
 			seen[id] = true
 			if p.Rules++; !touched[id] && !whole[id.origin] {
 				p.Kept++
 			}
 		}
 	}
-	if decodes {
-		p.Notes = append(p.Notes, "have the new controller decode a path and merge its slashes before it matches, as the old one does, or //admin may pass a guard on /admin")
+}
+
+// notes returns what a user must see to, though no request shows it.
+func (o *output) notes() (notes []string) {
+	var decodes, issues bool
+	for _, c := range o.classes {
+		for _, route := range c.routes {
+			decodes = decodes || route.Decoded && route.Guarded()
+		}
+		issues = issues || slices.ContainsFunc(c.gateway.listeners, func(l *listener) bool { return l.issuing() != nil })
 	}
+	add := func(holds bool, text string) {
+		if holds {
+			notes = append(notes, text)
+		}
+	}
+	add(o.features["HTTPRoute308RedirectStatusCode"], "a controller without the status 308, such as Traefik 3.7, drops those redirects; --core-redirects writes 301")
+	add(decodes, "have the new controller decode a path and merge its slashes before it matches, as the old one does, or //admin may pass a guard on /admin")
+	add(issues, "cert-manager renews these certificates only with its Gateway API support on, and an HTTP-01 issuer needs a gatewayHTTPRoute solver")
+	add(o.features[policy.Resource.Kind.String()], "only routefeed's Gateway applies a RoutePolicy; any other answers the rules that name one with 500")
+	for _, name := range o.options.Waive {
+		add(o.waived[name], "as asked, "+name+" is not converted, and closes no rule")
+		add(!o.waived[name], fmt.Sprintf("nothing that would close a rule goes by the waived name %q", name))
+	}
+	return notes
 }

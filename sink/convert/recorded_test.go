@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/sink/convert"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 )
@@ -46,14 +47,16 @@ func (row *recordedRow) reaches(t *testing.T, table *memory.Table) (bool, inspec
 
 var pod = regexp.MustCompile(`^p\d$`)
 
-func TestRecordedRequestsReachTheSameService(t *testing.T) {
+// replay converts the cases that have a wanted request with a plain path which ingress-nginx
+// forwarded, or all cases if that is asked for, and holds the output to those requests.
+func replay(t *testing.T, options convert.Options, allCases bool, wanted func(manifests string, row recordedRow) bool) {
 	if testing.Short() {
-		t.Skip("converts and proves every recorded case")
+		t.Skip("converts and proves the recorded cases")
 	}
 	files, err := filepath.Glob(filepath.Join(*recorded, "*.yaml"))
 	require.NoError(t, err)
 	require.Greater(t, len(files), 150)
-	var forwarded, same, exact int
+	var cases, forwarded, same, exact int
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
@@ -61,17 +64,19 @@ func TestRecordedRequestsReachTheSameService(t *testing.T) {
 		require.NoError(t, err)
 		var rows []recordedRow
 		require.NoError(t, json.Unmarshal(answers, &rows), file)
-		result := converted(t, string(text), edge, asNginx())
+		rows = slices.DeleteFunc(rows, func(row recordedRow) bool {
+			return row.Backend == "" || !plainPath.MatchString(row.Target) || !wanted(string(text), row)
+		})
+		if len(rows) == 0 && !allCases {
+			continue
+		}
+		result := converted(t, string(text), options, asNginx())
 		requireAccepted(t, result)
-		if result.Proof.Exact() {
+		if cases++; result.Proof.Exact() {
 			exact++
 		}
 		table := tableOf(t, result)
 		for _, row := range rows {
-			// Over HTTPS a host without TLS got the controller's stand-in certificate.
-			if row.Backend == "" || !plainPath.MatchString(row.Target) || row.Scheme == "https" && !listsForTLS(string(text), row.Host) {
-				continue
-			}
 			forwarded++
 			if ok, got := row.reaches(t, table); ok {
 				same++
@@ -81,8 +86,21 @@ func TestRecordedRequestsReachTheSameService(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d of %d requests reach the same Service; %d of %d cases are exact", same, forwarded, exact, len(files))
+	t.Logf("%d of %d requests reach the same Service; %d of %d cases are exact", same, forwarded, exact, cases)
+	require.Positive(t, forwarded)
 	assert.GreaterOrEqual(t, float64(same), 0.95*float64(forwarded))
+}
+
+func metDefaultCertificate(manifests string, row recordedRow) bool {
+	return row.Scheme == "https" && !listsForTLS(manifests, row.Host)
+}
+
+func TestRecordedRequestsReachTheSameService(t *testing.T) {
+	replay(t, edge, true, func(manifests string, row recordedRow) bool { return !metDefaultCertificate(manifests, row) })
+}
+
+func TestRecordedRequestsKeepTheDefaultCertificate(t *testing.T) {
+	replay(t, convert.Options{GatewayClass: "edge", DefaultCertificate: "infra/default"}, false, metDefaultCertificate)
 }
 
 var tlsHosts = regexp.MustCompile(`(?s)\n  tls:\n.*?(\n---|\n  [a-z]|$)`)

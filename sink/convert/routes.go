@@ -69,7 +69,7 @@ func (o *output) withoutRepeats(rules []*rule, secure bool) (kept []*rule) {
 	}
 	for _, r := range slices.Backward(rules) {
 		if n := len(kept) - 1; n >= 0 && !r.replaces && !kept[n].replaces && kept[n].covers(r) && textOf(r) == textOf(kept[n]) &&
-			(answers(r.route, secure) || r.route.Origin == kept[n].route.Origin && r.conditions() > 0) {
+			(answers(r.route, secure) || r.route.Origin == kept[n].route.Origin && (r.conditions() > 0 || r.closed != "")) {
 			continue
 		}
 		kept = append(kept, r)
@@ -112,11 +112,14 @@ func homesOf(rules []*rule) map[*rule]*source.IngressValues {
 func (u *unit) add(b *body) {
 	match, ok := b.match()
 	if !ok {
-		b.rule.closed = cmp.Or(b.rule.closed, "the Gateway API cannot say all of its match")
+		b.closed = cmp.Or(b.closed, "the Gateway API cannot say all of its match")
 	}
 	// nginx goes by the last of several lines, and by the first of several cookies.
 	if b.route.Decoded && len(b.route.Headers) > 0 && !answers(b.route, b.secure) {
 		b.doubt(b.route, "a request that repeats the header %s, or a cookie in it, may take another rule: the Gateway API leaves open which value counts", b.route.Headers[0].Name)
+	}
+	if b.kind == "GRPCRoute" {
+		b.asGRPC[b.route] = true
 	}
 	lines := b.lines()
 	alone := slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "ReplacePrefixMatch") })
@@ -142,6 +145,10 @@ func (r *rule) callOf() (service, method string, ok bool) {
 		return "", "", true
 	}
 	service, method, _ = strings.Cut(strings.TrimPrefix(r.path, "/"), "/")
+	// Without a package it may as well be a folder, and a guard must keep the paths that are no call.
+	if r.pathType == source.PathPrefix {
+		return service, "", r.path == "/"+service && strings.Contains(service, ".") && isCall(service, "Any") && !r.route.Guarded()
+	}
 	return service, method, r.pathType == source.PathExact && isCall(service, method)
 }
 
@@ -259,12 +266,15 @@ func (o *output) writeRoutes(g *gateway, units []*unit) {
 		into.hosts = append(into.hosts, u.hosts[0])
 		return true
 	})
-	// The rules that forward, on the object's own hosts, get its plain name.
+	// The rules that forward, on the object's own hosts and over HTTPS, get its plain name.
 	rank := func(u *unit) (n int) {
 		if u.redirects {
-			n += 2
+			n += 4
 		}
 		if !slices.Contains(u.hosts, u.home.Host) {
+			n += 2
+		}
+		if !strings.Contains(u.schemes, "https") {
 			n++
 		}
 		return n
@@ -276,10 +286,11 @@ func (o *output) writeRoutes(g *gateway, units []*unit) {
 }
 
 func (o *output) writeUnit(g *gateway, u *unit) {
-	h := head{kind: u.kind, namespace: namespaceOf(u.home), name: u.home.Origin.Name, comments: []string{comment("From %s.", strings.Join(u.origins, ", "))}}
+	h := head{kind: u.kind, namespace: namespaceOf(u.home), name: validName(u.home.Origin.Name), comments: []string{comment("From %s.", strings.Join(u.origins, ", "))}}
 	if len(u.origins) > 1 {
 		h.comments = append(h.comments, comment("Their rules overlap, and the first that matches must win: keep them in this order."))
 	}
+	h.name = o.unused(objectID{h.kind, h.namespace, h.name}, nil)
 	taken := func() bool { return o.names[objectID{h.kind, h.namespace, h.name}] > 0 }
 	if taken() && u.redirects {
 		h.name += "-redirect"
@@ -288,15 +299,16 @@ func (o *output) writeUnit(g *gateway, u *unit) {
 		h.name += "-" + cmp.Or(slug(u.hosts[0]), "any-host")
 	}
 	if slices.Contains(u.hosts, u.home.Host) { // a copy for another host says nothing about its DNS
-		h.annotations = annotationsOf(u.home.Origin, dnsPrefix)
-		delete(h.annotations, dnsTarget)
+		h.annotations = dnsOfRoute(u.home.Origin)
 	}
 	if u.kind == "GRPCRoute" {
 		o.features[u.kind] = true
 	}
 	var start, parents block
 	for _, l := range u.listeners {
-		parents.item(g.parentRef(l, h.namespace))
+		if parents.item(g.parentRef(l, h.namespace)); l.name == "" {
+			o.features["HTTPRouteParentRefPort"] = true
+		}
 	}
 	if start.add("parentRefs", parents); u.hosts[0] != "" {
 		start = append(start, "hostnames: "+list(u.hosts))
@@ -305,7 +317,7 @@ func (o *output) writeUnit(g *gateway, u *unit) {
 	for rules := range slices.Chunk(u.rules, maxRules) {
 		// The parts' names sort as they are written, which settles a tie between them.
 		if h.name, part = first, part+1; part > 1 {
-			h.name = o.name(h.kind, h.namespace, fmt.Sprintf("%s-%0*d", first, len(number(len(u.rules)/maxRules+1)), part))
+			h.name = o.free(objectID{h.kind, h.namespace, fmt.Sprintf("%s-%0*d", first, len(number(len(u.rules)/maxRules+1)), part)}, nil)
 		}
 		var lines block
 		id := objectID{h.kind, h.namespace, h.name}

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
@@ -37,7 +36,7 @@ func requireAccepted(t *testing.T, result *convert.Result) {
 		var object unstructured.Unstructured
 		require.NoError(t, yaml.Unmarshal([]byte(text), &object), text)
 		object.SetNamespace("default")
-		return cluster.Client.Create(t.Context(), &object, client.DryRunAll, client.FieldValidation("Strict"))
+		return cluster.Client.Create(t.Context(), &object, testcluster.DryRun, testcluster.Strict)
 	}
 	installPolicy.Do(func() {
 		crd, err := os.ReadFile("../../examples/crds/routepolicy.yaml")

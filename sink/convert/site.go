@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -107,8 +108,9 @@ func (o *output) sites(c *class, g *gateway) (sites []*site) {
 			if host != "" && validate.Host(host) != nil {
 				continue // the proof shows its requests
 			}
-			if s.listener.hostname != host && s.leansOn(broaderOf(host, reached)) && !g.existing {
-				g.listen(listenerPlace{protocol: protocolOf(secure), hostname: host}, s.listener.certificate)
+			shares, broader := s.listener.hostname != host, broaderOf(host, reached)
+			if shares && !g.existing && s.mixesKinds(broader) || shares && s.leansOn(broader) && !g.existing {
+				g.listen(listenerPlace{protocol: protocolOf(secure), hostname: host}, s.listener.certificate.borrow())
 				s.listener, o.features["GatewayHTTPListenerIsolation"] = g.listenerFor(host, secure), true
 			}
 			if len(s.routes) > 0 {
@@ -131,6 +133,13 @@ func broaderOf(host string, reached map[string][]*source.IngressValues) []*sourc
 		}
 	}
 	return nil
+}
+
+// mixesKinds reports whether a GRPCRoute might meet an HTTPRoute for its host on a shared
+// listener, which admits only one of them.
+func (s *site) mixesKinds(broader []*source.IngressValues) bool {
+	calls := func(route *source.IngressValues) bool { return speaksGRPC(route) && !answers(route, s.secure) }
+	return len(broader) > 0 && !slices.Equal(s.routes, broader) && (slices.ContainsFunc(s.routes, calls) || slices.ContainsFunc(broader, calls))
 }
 
 // leansOn drops the routes that the site gets by falling through to a broader one. It
@@ -164,13 +173,44 @@ func (o *output) addClass(c *class) {
 	if !g.existing {
 		o.writeHolders(g, holders)
 	}
+	o.doubtLostHTTPS(c)
 	if g.existing && !g.known {
 		o.doubts[source.Finding{Code: inspect.CodeUnsure, Severity: source.Warning, Message: fmt.Sprintf(
 			"Gateway %s/%s is not in the input, so it is taken to admit every host and namespace on the ports 80 and 443; add it", g.namespace, g.name)}] = true
 	}
-	if len(o.classes) > 1 && len(c.routes) > 0 {
+	// A ConfigMap's ports name no class, and make none of the Ingresses' one of several.
+	oneOfSeveral := len(c.routes) > 0 && slices.ContainsFunc(o.classes, func(other *class) bool { return other != c && len(other.routes) > 0 })
+	if oneOfSeveral && c.name == "" {
+		o.doubt(&source.IngressValues{Origin: c.routes[0].Origin},
+			"it names no class, so it gets a Gateway of its own, %s/%s; if another class's controller serves it, pass --default-class", g.namespace, g.name)
+	} else if oneOfSeveral {
 		o.doubt(&source.IngressValues{Origin: c.routes[0].Origin},
 			"its class %q is one of several, whose Gateways all get the GatewayClass %s; make sure that %s/%s is no more exposed than the class was",
 			c.name, o.options.GatewayClass, g.namespace, g.name)
 	}
+}
+
+// doubtLostHTTPS speaks up for the hosts that ingress-nginx serves with its default
+// certificate. Whether clients accept that one, the Ingresses do not tell.
+func (o *output) doubtLostHTTPS(c *class) {
+	if o.options.DefaultCertificate != "" {
+		return
+	}
+	g, bare := c.gateway, map[string]*source.IngressValues{}
+	for _, route := range slices.Backward(c.routes) {
+		if l := g.listenerFor(route.Host, true); route.Decoded && !hasTLS(route) && !g.passesThrough(route.Host) && (l == nil || l.name == "" || !l.covers(route.Host)) {
+			bare[route.Host] = route
+		}
+	}
+	if len(bare) == 0 {
+		return
+	}
+	hosts := slices.Sorted(maps.Keys(bare))
+	request := sampleOf(bare[hosts[len(hosts)-1]], true)
+	if hosts[0] == "" {
+		hosts = append(hosts[1:], "the rules without a host")
+	}
+	o.doubts[source.Finding{Code: inspect.CodeUnsure, Severity: source.Warning, Message: fmt.Sprintf(
+		"%s gets the old controller's default certificate, and no HTTPS in the output, which has no TLS for %s; keep it with --default-certificate NAMESPACE/NAME, or give it up with --default-certificate %s",
+		request, few.List(3, hosts), NoCertificate)}] = true
 }

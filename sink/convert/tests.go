@@ -6,19 +6,23 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // Tests returns a file of route tests that pins what the input does: a request for each
 // rule by each scheme, and one for each difference. So the output fails those that show
-// a difference in where a request goes. It leaves out the requests that fail.
+// a difference in where a request goes. An address list gets a client that it refuses. The
+// requests that fail other than by a guard are left out.
 func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 	table, all := memory.New(), &sink.Batch{Complete: true}
 	var requests []inspect.Request
@@ -35,7 +39,9 @@ func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	for _, d := range r.Proof.Differences {
-		requests = append(requests, d.Request)
+		if !d.Old.Matched || !r.leftOut[d.Old.Route.Origin.Ref] { // whose routes the table lacks
+			requests = append(requests, d.Request)
+		}
 	}
 	var tests block
 	seen := map[string]bool{}
@@ -60,16 +66,34 @@ func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 			(strings.HasSuffix(asked.URL, "/") || strings.Count(o.Destinations[0].Location, ":") > 1) {
 			continue // only the old controller spells it so
 		}
+		if o.Matched && o.Destinations[0].Location != "" && len(o.Route.Filters) > 0 && r.added[o.Route.Filters[0].Redirect] {
+			continue // it is from an annotation that the tools do not read
+		}
+		if o.Matched && len(o.Route.Targets) == 0 && o.Destinations[0].Location == "" {
+			continue // a guard before a 404, which a Gateway answers at once
+		}
 		if expected := expectation(o); expected != nil {
 			tests.item(append(lines, expected...)...)
 		}
+		if client, listed := strangerTo(o); listed {
+			request.RemoteAddr = netip.AddrPortFrom(client, 1).String()
+			if expected := refusal(inspect.Follow(table, memory.Scope{}, request)); expected != nil {
+				tests.item(slices.Concat(lines, block{"client: " + scalar(client.String())}, expected)...)
+			}
+		}
 	}
 	if len(tests) == 0 {
-		return nil, errors.New("no request reaches a backend or a redirect, so there is nothing to test")
+		return nil, errors.New("no request reaches a backend, a redirect or a guard that is modelled, so there is nothing to test")
 	}
 	file := block{comment("What the routes did before they were converted."), "version: 1"}
 	file.add("tests", tests)
 	return []byte(file.String()), nil
+}
+
+// respells reports whether a filter is a redirect that keeps the request's path, and that
+// nginx spells in its own way. Nobody asks for that, and no Gateway does it.
+func respells(f source.Filter) bool {
+	return f.Redirect != nil && f.Redirect.Path == nil && (f.Redirect.TrimSlash || f.Redirect.ShowPort)
 }
 
 // sampleOf returns a request that is likely to meet the route. Whatever takes it is pinned.
@@ -83,6 +107,9 @@ func sampleOf(route *source.IngressValues, secure bool) inspect.Request {
 	if route.PathType == source.PathRegexp {
 		if path = "/" + strings.TrimPrefix(shapeOf(path).literal, "/"); pathRewriteOf(route, secure) != nil {
 			path = strings.TrimSuffix(path, "/") + "/x"
+		}
+		if re, err := pattern.Compile(route.Path); err == nil && !re.MatchString(path) {
+			path = "/" + strings.TrimPrefix(pattern.Example(route.Path), "/")
 		}
 	}
 	if route.PathType == source.PathPrefix && path == "/" {
@@ -100,6 +127,27 @@ func sampleOf(route *source.IngressValues, secure bool) inspect.Request {
 	return r
 }
 
+// strangerTo returns a client that the route's address list is likely to refuse.
+func strangerTo(o inspect.Outcome) (client netip.Addr, listed bool) {
+	for i := 0; o.Matched && i < len(o.Route.Filters); i++ {
+		if a, ok := policy.AddressList.Get(o.Route.Filters[i].Policy); ok && !a.Deny.IsZero() {
+			return a.Deny.Ranges()[0].Addr(), true
+		} else if ok {
+			return netip.MustParseAddr("203.0.113.9"), true // which is kept for examples
+		}
+	}
+	return client, false
+}
+
+// refusal returns nil unless a guard answers for all targets.
+func refusal(o inspect.Outcome) block {
+	status := o.Destinations[0].Status
+	if status != http.StatusUnauthorized && status != http.StatusForbidden || slices.ContainsFunc(o.Destinations, func(d inspect.Destination) bool { return d.Status != status }) {
+		return nil
+	}
+	return block{"refused: " + number(status)}
+}
+
 func expectation(o inspect.Outcome) block {
 	if !o.Matched {
 		return block{"noRoute: true"}
@@ -112,7 +160,7 @@ func expectation(o inspect.Outcome) block {
 	shares := map[string]float64{}
 	for _, d := range o.Destinations {
 		if d.Forwarded == nil {
-			return nil
+			return refusal(o)
 		}
 		name := d.Target.Namespace + "/" + d.Target.Name
 		if d.Target.Port != 0 {

@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +59,16 @@ func unless(text, byDefault string) string {
 	return scalar(text)
 }
 
+var plainWord = regexp.MustCompile(`^[\w./@-]+$`)
+
+// word returns text as one argument for a shell.
+func word(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
 func number[N int | int32 | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
 
 func comment(format string, args ...any) string {
@@ -105,7 +116,9 @@ type head struct {
 	annotations                       map[string]string
 }
 
-func (h head) with(spec block) Object {
+func (h head) with(spec block) Object { return h.withBody("spec", spec) }
+
+func (h head) withBody(key string, body block) Object {
 	if h.apiVersion == "" {
 		h.apiVersion = gatewayGroup + "/v1"
 	}
@@ -117,7 +130,7 @@ func (h head) with(spec block) Object {
 	metadata.add("annotations", annotations)
 	text := append(block(slices.Clip(h.comments)), "apiVersion: "+h.apiVersion, "kind: "+h.kind)
 	text.add("metadata", metadata)
-	text.add("spec", spec)
+	text.add(key, body)
 	return Object{Kind: h.kind, Namespace: h.namespace, Name: h.name, YAML: text.String()}
 }
 

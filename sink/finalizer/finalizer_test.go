@@ -207,7 +207,7 @@ func TestOtherKinds(t *testing.T) {
 	r.cluster.DeleteIn(t, r.namespace, route)
 	writertest.Eventually(t, func(c *assert.CollectT) {
 		var routes gatewayv1.HTTPRouteList
-		require.NoError(c, r.cluster.Client.List(t.Context(), &routes))
+		require.NoError(c, r.cluster.Client.List(t.Context(), "", &routes))
 		assert.Empty(c, routes.Items)
 	})
 	assert.Equal(t, []string{"b"}, r.stored())

@@ -13,7 +13,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
@@ -102,7 +101,7 @@ func (r *rig) has(name string, want ...string) {
 	r.Helper()
 	writertest.Eventually(r.T, func(c *assert.CollectT) {
 		var ing networkingv1.Ingress
-		if err := r.cluster.Client.Get(r.Context(), client.ObjectKey{Namespace: r.namespace, Name: name}, &ing); apierrors.IsNotFound(err) {
+		if err := r.cluster.Client.Get(r.Context(), r.namespace, name, &ing); apierrors.IsNotFound(err) {
 			ing.Finalizers = []string{gone}
 		} else {
 			require.NoError(c, err)

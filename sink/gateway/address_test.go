@@ -216,6 +216,9 @@ spec: {parentRef: {name: %s}, %s}`, name, parent, listeners(listener))
 
 // Replicas must agree, whatever order they have seen the changes in.
 func TestTheOutcomeDependsOnTheObjectsAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const prefix = "10.0.0.0/29"
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func() netip.Addr { return netip.AddrFrom4([4]byte{10, 0, 0, byte(random.IntN(8))}) }

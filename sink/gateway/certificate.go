@@ -1,12 +1,9 @@
 package gateway
 
 import (
-	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-
+	"github.com/routefeed/routefeed/internal/keypair"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 )
@@ -17,44 +14,15 @@ type offer struct {
 	pair        *keyPair
 }
 
-// certificatesOf returns an Ingress's certificates. An entry without hosts is for
-// those of the rules that no other entry covers.
+// certificatesOf returns an Ingress's certificates, one offer for each host.
 func certificatesOf(o *resolve.Object) (offers []offer) {
-	entries := o.Routes[0].TLS // every route lists them all
-	if len(entries) == 0 {
-		return nil
-	}
-	named, offered := map[string]bool{}, map[string]int{}
-	for _, entry := range entries {
-		for _, host := range entry.Hosts {
-			named[host] = true
-		}
-	}
-	rest := slices.IndexFunc(entries, func(entry source.TLS) bool { return len(entry.Hosts) == 0 })
-	for i, entry := range entries {
-		if entry.Secret == "" && !entry.Inline.Loaded() {
-			continue // asks for the default certificate
-		}
-		field := fmt.Sprintf("spec.tls[%d]", i)
-		pair, problem := pairOf(o, entry)
-		if problem != nil {
-			o.Findf(source.Warning, problem.Code, field+".secretName", "%s", problem.Message).
-				Reason = string(gatewayv1.ListenerReasonInvalidCertificateRef)
-			continue
-		}
-		hosts := slices.Clone(entry.Hosts)
-		for j := 0; i == rest && j < len(o.Routes); j++ {
-			if host := o.Routes[j].Host; !slices.ContainsFunc(oneLabel(host), func(p string) bool { return named[p] }) {
-				hosts = append(hosts, host)
-			}
-		}
-		for _, host := range hosts {
-			if at, ok := offered[host]; ok {
-				offers[at].pair = offers[at].pair.with(pair)
-			} else {
-				offered[host] = len(offers)
-				offers = append(offers, offer{field, host, pair})
-			}
+	offered := map[string]int{}
+	for one := range keypair.Offers(o, pairOf) {
+		if at, ok := offered[one.Host]; ok {
+			offers[at].pair = offers[at].pair.with(one.Pair)
+		} else {
+			offered[one.Host] = len(offers)
+			offers = append(offers, offer{one.Field, one.Host, one.Pair})
 		}
 	}
 	return offers
@@ -64,10 +32,9 @@ func pairOf(o *resolve.Object, entry source.TLS) (*keyPair, *source.Problem) {
 	if !entry.Inline.Loaded() {
 		return readPair(o, o.Origin.Namespace, entry.Secret)
 	}
-	data := entry.Inline.Reveal()
-	pair, flaw := parsePair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
+	pair, flaw := parsePair(entry.Inline.Reveal(), source.Ref{})
 	if pair == nil {
-		return nil, unusable(o.Origin.Ref, flaw+"; correct it")
+		return nil, keypair.Flawed(o.Origin.Ref, flaw)
 	}
 	return pair, nil
 }

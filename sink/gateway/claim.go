@@ -8,6 +8,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/routefeed/routefeed/internal/match/ports"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/source"
@@ -159,22 +160,13 @@ func broader(pattern string) (patterns []string) {
 	return patterns
 }
 
-// rivalProtocols lists what cannot share a port with each protocol.
-var rivalProtocols = map[source.Protocol][]source.Protocol{
-	source.HTTP:        {source.HTTPS, source.ProtocolTLS, source.ProtocolTCP},
-	source.HTTPS:       {source.HTTP, source.ProtocolTCP},
-	source.ProtocolTLS: {source.HTTP, source.ProtocolTCP},
-	source.ProtocolTCP: {source.HTTP, source.HTTPS, source.ProtocolTLS, source.ProtocolTCP},
-	source.ProtocolUDP: {source.ProtocolUDP},
-}
-
 // clash says why older objects leave a listener no room on an address, if so.
 //
 // Within a Gateway the more specific hostname wins. Between Gateways that would
 // let a newcomer take another owner's traffic, so there hostnames must not overlap.
 func (s *Server) clash(o *resolve.Object, c *claim, address netip.Addr, l *source.Listener) string {
 	p := placeFor(address, l)
-	for _, protocol := range rivalProtocols[l.Protocol] {
+	for _, protocol := range ports.Rivals[l.Protocol] {
 		elder := c.elder(o, p.speaks(protocol))
 		if ingresses := ingressesOn(o, p.speaks(protocol)); ingresses.before(c) {
 			elder = older(elder, ingresses)

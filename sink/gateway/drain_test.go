@@ -20,6 +20,9 @@ import (
 )
 
 func TestNewClientsAreServedDuringTheDrainDelay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const delay = time.Second
 	addresses := loopback(32)
 	server, err := gateway.New(memory.New(), addresses, gateway.WithIngressPorts(plain, secure), gateway.WithDrainDelay(delay))

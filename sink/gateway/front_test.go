@@ -45,12 +45,22 @@ func TestTheCertificatesOfIngresses(t *testing.T) {
 	for _, host := range []string{"b.test", ""} {
 		assert.Equal(t, "fallback", certificateFor(addresses.Addr(), host))
 	}
+	assertBothKinds(t, addresses.Addr())
+	assert.Len(t, server.Traffic().Expiries, 3)
+
+	r.apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a}, spec: {ingressClassName: test, tls: [{secretName: ec}, {secretName: rsa}],
+ rules: [{host: a.test, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}}`)
+	assertBothKinds(t, addresses.Addr())
+}
+
+// assertBothKinds checks that a client of a.test gets the kind of key that it can use.
+func assertBothKinds(t *testing.T, address netip.Addr) {
+	t.Helper()
 	for suite, name := range map[uint16]string{tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256: "ec", tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256: "rsa"} {
-		conn, err := tls.Dial("tcp", netip.AddrPortFrom(addresses.Addr(), secure).String(),
+		conn, err := tls.Dial("tcp", netip.AddrPortFrom(address, secure).String(),
 			&tls.Config{ServerName: "a.test", InsecureSkipVerify: true, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{suite}})
 		require.NoError(t, err)
 		assert.Equal(t, name, conn.ConnectionState().PeerCertificates[0].Subject.CommonName)
 		conn.Close()
 	}
-	assert.Len(t, server.Traffic().Expiries, 3)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/ports"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 )
@@ -55,7 +56,7 @@ func (s *Server) offerIngressPorts(o *resolve.Object) {
 		}
 		p, free := placeOf(s.pool.first(), int32(port.number)), true
 		c.keys = append(c.keys, p.speaks(port.protocol))
-		for _, protocol := range rivalProtocols[port.protocol] {
+		for _, protocol := range ports.Rivals[port.protocol] {
 			// A listener that is younger than the Ingresses has been rejected.
 			if elder := ofListeners.oldest(o, p.speaks(protocol)); elder != nil {
 				free = false

@@ -38,6 +38,9 @@ func (r *rig) conflicts() (names []string) {
 }
 
 func TestTheOlderClaimKeepsItsPortHostAndCertificate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const host = "shop.example.com"
 	objects := []string{ingressClass, backend(t, "old"), backend(t, "new"),
 		secret(t, "old", "*.example.com"), secret(t, "new", "example.org"), testcert.New(t, "forged", host).Secret("forged, namespace: guest")}
@@ -116,6 +119,9 @@ func TestAnOlderGatewayKeepsAPortOfIngresses(t *testing.T) {
 }
 
 func TestClaimsToHostsDependOnTheObjectsAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	random := rand.New(rand.NewPCG(3, 4))
 	hosts := []string{"", "*.com", "*.example.com", "a.example.com", "b.example.com"}
 	prefix := netip.MustParsePrefix("10.0.0.1/32").String()

@@ -3,11 +3,10 @@ package gateway
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/routefeed/routefeed/internal/keypair"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -18,14 +17,12 @@ const caKey = "ca.crt"
 // Objects are parsed once, however many refer to them, and nothing else of them is kept.
 var (
 	secrets = resolve.NewInput(kinds.Secret, func(s *corev1.Secret) (material, bool) {
-		m := material{cas: parseCertificates(s.Data[caKey])}
-		if m.pair, m.flaw = parsePair(s.Data[corev1.TLSCertKey], s.Data[corev1.TLSPrivateKeyKey]); m.pair != nil {
-			m.pair.secret = source.Ref{Kind: kinds.Secret.Kind.Kind, Namespace: s.Namespace, Name: s.Name}
-		}
+		m := material{cas: keypair.Certificates(s.Data[caKey])}
+		m.pair, m.flaw = parsePair(s.Data, keypair.Secret(s.Namespace, s.Name))
 		return m, true
 	})
 	configMaps = resolve.NewInput(kinds.ConfigMap, func(c *corev1.ConfigMap) (material, bool) {
-		return material{cas: parseCertificates([]byte(c.Data[caKey]))}, true
+		return material{cas: keypair.Certificates([]byte(c.Data[caKey]))}, true
 	})
 )
 
@@ -59,38 +56,19 @@ func (p *keyPair) with(other *keyPair) *keyPair {
 	return &both
 }
 
-// parsePair has messages of its own, since those of crypto/tls quote the input.
-func parsePair(certificate, key []byte) (_ *keyPair, flaw string) {
-	if parseCertificates(certificate) == nil {
-		return nil, "has no valid PEM certificate under " + corev1.TLSCertKey
+func parsePair(data map[string][]byte, secret source.Ref) (_ *keyPair, flaw string) {
+	certificate, flaw := keypair.Parse(data)
+	if certificate == nil {
+		return nil, flaw
 	}
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err != nil {
-		return nil, "does not have the first certificate's private key, as unencrypted PEM, under " + corev1.TLSPrivateKeyKey
-	}
-	return &keyPair{certificate: &pair}, ""
-}
-
-// parseCertificates returns nil unless all certificates are valid.
-func parseCertificates(text []byte) (certificates []*x509.Certificate) {
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
-			continue
-		}
-		certificate, err := x509.ParseCertificate(block.Bytes)
-		if err != nil {
-			return nil
-		}
-		certificates = append(certificates, certificate)
-	}
-	return certificates
+	return &keyPair{certificate: certificate, secret: secret}, ""
 }
 
 func readPair(o *resolve.Object, namespace, name string) (*keyPair, *source.Problem) {
-	ref := source.Ref{Kind: kinds.Secret.Kind.Kind, Namespace: namespace, Name: name}
+	ref := keypair.Secret(namespace, name)
 	m, problem := read(o, ref)
 	if problem == nil && m.pair == nil {
-		problem = unusable(ref, m.flaw+"; correct it")
+		problem = keypair.Flawed(ref, m.flaw)
 	}
 	return m.pair, problem
 }
@@ -98,7 +76,7 @@ func readPair(o *resolve.Object, namespace, name string) (*keyPair, *source.Prob
 func readCAs(o *resolve.Object, ref source.Ref) ([]*x509.Certificate, *source.Problem) {
 	m, problem := read(o, ref)
 	if problem == nil && m.cas == nil {
-		problem = unusable(ref, "has no valid PEM certificate under "+caKey+"; correct it")
+		problem = keypair.Flawed(ref, "has no valid PEM certificate under "+caKey)
 	}
 	return m.cas, problem
 }
@@ -110,11 +88,7 @@ func read(o *resolve.Object, ref source.Ref) (material, *source.Problem) {
 	}
 	m, found := from.Get(o, ref.Namespace, ref.Name)
 	if !found {
-		return m, unusable(ref, "does not exist; create it or correct the name")
+		return m, keypair.Missing(ref)
 	}
 	return m, nil
-}
-
-func unusable(ref source.Ref, why string) *source.Problem {
-	return &source.Problem{Code: source.CodeMissingSecret, Message: fmt.Sprintf("%s %s", ref, why)}
 }

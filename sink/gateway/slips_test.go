@@ -20,7 +20,10 @@ import (
 )
 
 func TestAStreamOutlastsASecretThatIsGoneForAMoment(t *testing.T) {
-	const drain = time.Second
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+	const drain = 2 * time.Second
 	server, err := gateway.New(memory.New(), loopback(24), gateway.WithDrainTimeout(drain))
 	require.NoError(t, err)
 	r := startWith(t, server)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/grpckind"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -59,7 +60,7 @@ func Refuse(w http.ResponseWriter, r *http.Request, status int, message string) 
 	message = cmp.Or(message, http.StatusText(status))
 	h := w.Header()
 	h.Set("X-Content-Type-Options", "nosniff")
-	if kind, _, _ := strings.Cut(r.Header.Get("Content-Type"), "+"); r.ProtoMajor == 2 && kind == "application/grpc" {
+	if r.ProtoMajor == 2 && grpckind.Is(r.Header) {
 		h.Set("Content-Type", "application/grpc")
 		h.Set("Grpc-Status", grpcStatus(status))
 		h.Set("Grpc-Message", url.PathEscape(message))

@@ -15,9 +15,9 @@ func hasNoConditions(route *source.IngressValues) bool {
 		(route.GRPC == nil || route.GRPC.Service+route.GRPC.Method == "")
 }
 
-// conditionsOf returns the ACLs that a request must meet beyond the route's key. An
-// error says why some are left out.
-func conditionsOf(route *source.IngressValues) (acls []string, err error) {
+// conditionsOf returns the ACLs that a request must meet beyond the route's key, given
+// the sample for its path. An error says why some are left out.
+func conditionsOf(route *source.IngressValues, path string) (acls []string, err error) {
 	add := func(sample string, p source.Predicate, ascii bool) {
 		pattern, problem := `\A`+exactly(p.Value)+`\z`, error(nil)
 		if p.Regexp {
@@ -34,20 +34,20 @@ func conditionsOf(route *source.IngressValues) (acls []string, err error) {
 	switch {
 	case route.PCRE != "":
 		err = errors.New("patterns beyond RE2")
-		add("path", source.Predicate{Value: route.PathPattern(), Regexp: true}, true)
+		add(path, source.Predicate{Value: route.PathPattern(), Regexp: true}, true)
 	case route.PathType == source.PathRegexp && route.Decoded:
-		add("path,url_dec", source.Predicate{Value: route.PathPattern(), Regexp: true}, false)
+		add(path+",url_dec", source.Predicate{Value: route.PathPattern(), Regexp: true}, false)
 	case route.PathType == source.PathRegexp:
-		add("path", source.Predicate{Value: route.Path, Regexp: true}, true)
+		add(path, source.Predicate{Value: route.Path, Regexp: true}, true)
 	}
 	if route.Method != "" {
 		add("method", source.Predicate{Value: route.Method}, true)
 	}
 	if g := route.GRPC; g != nil && g.Service+g.Method != "" {
-		add("path", source.Predicate{Value: "/[^/]+/[^/]+", Regexp: true}, true)
+		add(path, source.Predicate{Value: "/[^/]+/[^/]+", Regexp: true}, true)
 		for i, part := range [...]string{g.Service, g.Method} {
 			if part != "" {
-				add(fmt.Sprintf("path,field(%d,/)", i+2), source.Predicate{Value: part, Regexp: g.Regexp}, true)
+				add(fmt.Sprintf("%s,field(%d,/)", path, i+2), source.Predicate{Value: part, Regexp: g.Regexp}, true)
 			}
 		}
 	}

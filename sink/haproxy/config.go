@@ -101,8 +101,11 @@ const lookup = `
   http-request set-var(txn.own) var(txn.tables),field(1,+),concat(,txn.path,/?),map_beg(` + pathsFile + `)
   http-request set-var(txn.shared) var(txn.tables),field(2,+),concat(,txn.path,/?),map_beg(` + pathsFile + `) unless settled
   http-request set-var(txn.lot) rand(%d) unless settled
-  use_backend %%[var(txn.own)] if settled
-  use_backend %%[var(txn.shared)] if !{ var(txn.own) -m found } { var(txn.shared) -m beg b r }
+`
+
+// unchained picks the pool for the requests that meet no chain.
+const unchained = `  use_backend %[var(txn.own)] if settled
+  use_backend %[var(txn.shared)] if !{ var(txn.own) -m found } { var(txn.shared) -m beg b r }
 `
 
 // files returns all that a process needs to start, with room for so many plain pools.
@@ -123,6 +126,7 @@ func (p *plan) files(w *world, slots int) map[string]string {
 		b.WriteString(undecoded)
 	}
 	fmt.Fprintf(&b, lookup, lots)
+	b.WriteString(screening() + unchained)
 	for _, name := range slices.Sorted(maps.Keys(p.acls)) {
 		fmt.Fprintf(&b, "  acl %s %s\n", name, p.acls[name])
 	}

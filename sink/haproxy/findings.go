@@ -40,7 +40,7 @@ func refusalOf(route *source.IngressValues) error {
 	if scheme := schemeOf(route); scheme == reach.HTTPS || scheme == reach.GRPCS {
 		return errors.New("TLS without a BackendTLSPolicy")
 	}
-	_, err := conditionsOf(route)
+	_, err := conditionsOf(route, normalPath)
 	_, _, problem := rulesOf(route, nil, nil)
 	for i := range route.Targets {
 		_, _, ofTarget := rulesOf(route, &route.Targets[i], nil)

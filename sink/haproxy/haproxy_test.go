@@ -1,6 +1,7 @@
 package haproxy_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"flag"
@@ -255,6 +256,36 @@ func TestAddressListsAreApplied(t *testing.T) {
 	}
 	b.Apply(text)
 	assert.Equal(t, []string{"one /", "403", "403"}, []string{b.post("http://near.test/"), b.post("http://far.test/"), b.post("http://denied.test/")})
+}
+
+func TestNoSpellingLeadsPastAGuard(t *testing.T) {
+	b := newBed(t, "", routefeed.Resolve(routepolicy.New()))
+	b.client.DisableKeepAlives = true
+	guarded := func(name, host, policy string, paths ...string) string {
+		return strings.Replace(route(name, "matches: [{path: "+strings.Join(paths, "}, {path: ")+"}], "+
+			"filters: [{type: ExtensionRef, extensionRef: {group: routefeed.dev, kind: RoutePolicy, name: "+policy+"}}]"), name+".test", `"`+host+`"`, 1)
+	}
+	b.Apply(service("web", pod(t, "one", nil)) + route("a", "") + ingress("any", "", "/", "web", "") +
+		guarded("closed", "a.test", "far", "{value: /admin}", `{value: "/%5Bid%5D"}`, `{type: Exact, value: "/it's,(mine)"}`, `{type: RegularExpression, value: "/v[0-9]/keys"}`) +
+		guarded("wide", "*.wide.test", "far", "{value: /admin}") + guarded("ours", "a.test", "near", "{value: /projects}") + `
+---
+{apiVersion: routefeed.dev/v1alpha1, kind: RoutePolicy, metadata: {name: far}, spec: {addresses: {allow: [10.0.0.0/8]}}}
+---
+{apiVersion: routefeed.dev/v1alpha1, kind: RoutePolicy, metadata: {name: near}, spec: {addresses: {allow: [127.0.0.0/8]}}}` +
+		ingress("named", "b.wide.test", "/b", "web", ""))
+	for want, urls := range map[string][]string{
+		"403": {"a.test/admin", "a.test/admin//x", "a.test/%5Bid%5D/x", "a.test/it's,(mine)", "a.test/v1/keys", "b.wide.test/admin"},
+		"404": {"a.test//admin", "a.test/admin%2fx", "a.test/%2F/admin/", "a.test/[id]", "a.test/%5Bid]/x", "a.test/it%27s%2C%28mine%29",
+			"a.test/v1//keys", "a.test/v1%2Fkeys", "a.test//projects", "a.wide.test//admin", "b.wide.test//admin"},
+		"": {"a.test//free", "a.test/x//admin", "a.test/admin%252Fx", "a.test/[id]x", "a.test/projects/a%2Fb", "a.test/v1//keys/x", "other.test//admin"},
+	} {
+		for _, url := range urls {
+			_, path, _ := strings.Cut(url, "/")
+			assert.Equal(t, cmp.Or(want, "one /"+path), b.post("http://"+url), url)
+		}
+	}
+	b.Delete(kinds.HTTPRoute, "default", "wide")
+	assert.Equal(t, "one //admin", b.post("http://a.wide.test//admin"))
 }
 
 func TestRequestsAreReadAsTheTableReadsThem(t *testing.T) {

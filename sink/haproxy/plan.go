@@ -188,7 +188,16 @@ func (d *draft) fill(paths map[string]string, table string, groups []*memory.Gro
 	byKey := map[string][]*source.IngressValues{}
 	for _, g := range groups {
 		for _, route := range g.Routes {
-			byKey[keyOf(route)] = append(byKey[keyOf(route)], route)
+			key := keyOf(route)
+			byKey[key] = append(byKey[key], route)
+			if key == "/" || !needsScreen(route) {
+				continue
+			}
+			decoded := decodedKeyOf(route)
+			paths[table+guardMark+key], paths[table+guardMark+decoded] = digest(decoded), digest(decoded)
+			if decoded != key {
+				byKey[decoded] = append(byKey[decoded], route)
+			}
 		}
 	}
 	for key := range byKey {
@@ -201,12 +210,12 @@ func (d *draft) fill(paths map[string]string, table string, groups []*memory.Gro
 				rivals = append(rivals, byKey[key[:i+1]]...)
 			}
 		}
-		paths[table+key] = d.decide(rivals)
+		paths[table+key] = d.decide(key, rivals)
 	}
 }
 
 // decide returns the value of a table's line.
-func (d *draft) decide(rivals []*source.IngressValues) string {
+func (d *draft) decide(key string, rivals []*source.IngressValues) string {
 	rivals, ok := inTurn(rivals)
 	if !ok {
 		d.logger.Error("HAProxy cannot rank the rules of several entries that share a host, so it refuses their requests; give the sink one class or Gateway", "route", rivals[0].String())
@@ -215,13 +224,11 @@ func (d *draft) decide(rivals []*source.IngressValues) string {
 	var chain []string
 	last := ""
 	for _, route := range rivals {
-		conditions, _ := conditionsOf(route) // if some are missing, the route refuses more
-		names := ""
-		for _, condition := range conditions {
-			name := "a" + digest(condition)
-			d.acls[name], names = condition, names+" "+name
+		names, shares := d.declare(route, normalPath), d.sharesOf(route)
+		if !strings.HasPrefix(key, keyOf(route)) { // it is a rival by its decoded key
+			shares = []share{{noRoutePool, lots}}
 		}
-		for _, share := range d.sharesOf(route) {
+		for _, share := range shares {
 			switch {
 			case share.below < lots:
 				chain = append(chain, fmt.Sprintf("%s if %s%s { var(txn.lot) -m int lt %d }", share.pool, inChain, names, share.below))
@@ -231,6 +238,11 @@ func (d *draft) decide(rivals []*source.IngressValues) string {
 				last = share.pool
 			}
 		}
+		if needsScreen(route) {
+			if decoded := d.declare(route, decodedPath); decoded != names {
+				chain = append(chain, noRoutePool+" if "+inChain+decoded)
+			}
+		}
 	}
 	if len(chain) == 0 {
 		return last
@@ -238,6 +250,16 @@ func (d *draft) decide(rivals []*source.IngressValues) string {
 	name := chainMark + digest(chain...)
 	d.chains[name] = chain
 	return strings.TrimSuffix(name+":"+last, ":")
+}
+
+// declare returns the names of the ACLs for a route's conditions, each after a space.
+func (d *draft) declare(route *source.IngressValues, path string) (names string) {
+	conditions, _ := conditionsOf(route, path) // if some are missing, the route refuses more
+	for _, condition := range conditions {
+		name := "a" + digest(condition)
+		d.acls[name], names = condition, names+" "+name
+	}
+	return names
 }
 
 // The name of a chain starts with chainMark, and that of no pool does. In its lines

@@ -11,12 +11,15 @@ import (
 	"github.com/routefeed/routefeed/source/reach"
 )
 
-// refusalPool answers 500.
-const refusalPool = "r-500"
+// These pools answer 500 and 404.
+const (
+	refusalPool = "r-500"
+	noRoutePool = "r-404"
+)
 
 // failurePools are in every config, by their rules, so that a route can lose its
 // target without a reload.
-var failurePools = map[string]string{deny + "404": "r-404", deny + "500": refusalPool, deny + "503": "r-503"}
+var failurePools = map[string]string{deny + "404": noRoutePool, deny + "500": refusalPool, deny + "503": "r-503"}
 
 // A pool is what HAProxy calls a backend: some rules, and then servers.
 type pool struct {

@@ -55,7 +55,7 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 	if !withPorts && len(old.Targets) > 0 && len(now.Targets) > 0 {
 		d.doubt(now, "this or %s gives a port by name, and its Service is not in the files, so the ports were not compared; add the Service", nameRule(old))
 	}
-	if !samplesSuffice(old, now, len(c.paths)) && !slices.Contains(d.options.Ignore, ChangeRewrite) {
+	if !samplesSuffice(old, now, at.Scheme(), len(c.paths)) && !slices.Contains(d.options.Ignore, ChangeRewrite) {
 		d.doubt(now, "this and %s build paths in different ways, one from a regular expression; they agree on every path tried, but may not on all", nameRule(old))
 	}
 	return "", nil
@@ -94,7 +94,7 @@ func (d *differ) isHabit(change Change, old, now *source.IngressValues, r *http.
 var usualPort = regexp.MustCompile(`^(http://[^/?]*):80(/|\?|$)|^(https://[^/?]*):443(/|\?|$)`)
 
 func plainLocation(location string) string {
-	return strings.TrimSuffix(usualPort.ReplaceAllString(location, "$1$2$3$4"), "/")
+	return strings.TrimRight(usualPort.ReplaceAllString(location, "$1$2$3$4"), "/")
 }
 
 // doubtOutcomes notes what may be a difference between two routes that show none.
@@ -124,6 +124,7 @@ func (d *differ) doubtOutcomes(oldRoute, newRoute *source.IngressValues, r *http
 func (d *differ) plainlyAlike(a, b *source.IngressValues) bool {
 	from, to := addressOf(a), addressOf(b)
 	mayMove := from != to && (from.gateway == to.gateway || d.addresses[after][from.withoutClass()] == inUse)
+	mayMove = mayMove || from == to && groupOf(a) != groupOf(b)
 	return !mayMove && a.Decoded == b.Decoded && len(d.unread[before].onAnyTarget(a))+len(d.unread[after].onAnyTarget(b)) == 0 && len(a.Filters)+len(b.Filters) == 0 && a.Timeouts == b.Timeouts && a.Retry == nil && b.Retry == nil && slices.EqualFunc(a.Targets, b.Targets, func(s, t source.Target) bool {
 		return len(s.Filters)+len(t.Filters) == 0 && s.Weight == t.Weight && endAt(&s) == endAt(&t)
 	})
@@ -215,7 +216,11 @@ func (d *differ) change(old, now Outcome, r *http.Request, withPorts bool) Chang
 	if _, sure := d.unreadApart(old, now); sure {
 		unread = counts(ChangeUnread)
 	}
-	return cmp.Or(setting(ChangeAccess), moved, d.changeOfEnds(old, now, withPorts, counts), setting(ChangeFilter), setting(ChangeTimeout), setting(ChangeRetry), unread)
+	change := cmp.Or(setting(ChangeAccess), moved, d.changeOfEnds(old, now, withPorts, counts), setting(ChangeFilter), setting(ChangeTimeout), setting(ChangeRetry), unread)
+	if r != nil && counts(ChangeRedirect) != "" && (change == "" || change == ChangeRedirect) {
+		return d.settleHTTPS(change, [sides]Outcome{old, now}, r)
+	}
+	return change
 }
 
 // itemize fills in all that one side of a difference has and the other lacks.
@@ -310,9 +315,16 @@ func setsQuery(route *source.IngressValues) bool {
 // samplesSuffice reports whether two routes that build the same paths from the
 // samples of a cell do so from all its paths. Whole and prefix replacements are
 // told apart by any two samples; groups can do anything.
-func samplesSuffice(a, b *source.IngressValues, samples int) bool {
+func samplesSuffice(a, b *source.IngressValues, scheme string, samples int) bool {
 	hasGroups := false
 	list := func(route *source.IngressValues) (rewrites []source.PathRewrite) {
+		// No request gets past a redirect of the route's own.
+		last := slices.IndexFunc(route.Filters, func(f source.Filter) bool {
+			return f.Redirect != nil && (f.Redirect.FromScheme == "" || f.Redirect.FromScheme == scheme)
+		})
+		if last >= 0 {
+			route = &source.IngressValues{Filters: route.Filters[:last+1]}
+		}
 		for f := range route.AllFilters() {
 			if path := f.PathRewrite(); path != nil {
 				rewrites, hasGroups = append(rewrites, *path), hasGroups || path.Type == source.RewriteGroups

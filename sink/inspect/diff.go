@@ -7,8 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -23,6 +25,8 @@ type DiffOptions struct {
 	Ignore []Change
 	// Limit, if positive, ends the search after that many differences.
 	Limit int
+	// AllGaps asks for the doubts with [CodeIncomplete] also beside differences.
+	AllGaps bool
 }
 
 // A Comparison says where two sets of routes behave differently.
@@ -94,9 +98,9 @@ func Changes() []Change {
 // The codes of a [Comparison]'s doubts.
 const (
 	CodeUnsure source.Code = "unsure" // something could not be compared
-	// CodeIncomplete says that an error has left a route out, that a side has no
-	// route, or that none is for one of the hosts to compare. Only a comparison without
-	// differences has it.
+	// CodeIncomplete says that no difference was found, but an error has left a route
+	// out, an API server would refuse an object, a side has no route, or none is for
+	// one of the hosts to compare.
 	CodeIncomplete source.Code = "incomplete"
 )
 
@@ -108,8 +112,8 @@ const (
 // HTTPS requests count for the hosts that either side has TLS for, and a port
 // that one side's listeners have lost counts as closed there.
 //
-// Other projects' objects, such as policies and HelmReleases, are compared by their
-// text, if the files were read with the manifest source's option WithUnread.
+// Services, and other projects' objects such as policies and HelmReleases, are compared by
+// their text, if the files were read with the manifest source's option WithUnread.
 //
 // The two inspectors may be the same, with different scopes. Diff fails if an
 // option is invalid or ctx ends.
@@ -124,10 +128,11 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	}
 	d := &differ{
 		options: options, snapshots: [sides]*snapshot{oldRoutes.snapshot(), newRoutes.snapshot()},
-		reported: map[pair]bool{}, doubts: map[source.Finding]bool{}, contested: map[memory.Scope]bool{},
-		defaults: [sides]map[string]bool{{}, {}},
+		reported: map[pair]bool{}, doubts: map[source.Finding]bool{}, contested: map[balancer]bool{},
+		defaults: [sides]map[string]bool{{}, {}}, noted: map[string]bool{},
 	}
 	d.fresh, d.portNumbers = freshWord(d.snapshots[:]...), portNumbers(d.snapshots[:]...)
+	d.settleDefaults()
 	for s, scope := range [sides]memory.Scope{options.OldScope, options.NewScope} {
 		scope.Scheme, scope.Port = "", 0
 		d.scopes[s] = scope
@@ -137,16 +142,22 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	}
 	all := &pass{differ: d}
 	for s, snapshot := range d.snapshots {
-		all.views[s] = newView(side(s), d.scopes[s], snapshot.routes, snapshot.listeners)
+		all.views[s], all.tables[s] = newView(side(s), d.scopes[s], snapshot.routes, snapshot.listeners), snapshot.table
 	}
 	all.run(ctx)
-	d.compareContested(ctx)
+	d.compareContested(ctx, all)
 	d.compareStreams()
 	d.compareForeign()
-	d.compareExternalNames()
+	d.compareServices()
+	d.compareUnattached()
+	d.compareCanaries()
+	d.doubtDefaultBackends()
 	d.doubtInputs()
+	d.doubtSections()
 	d.doubtLostTLS()
-	if len(d.differences) == 0 {
+	d.compareCertificates()
+	d.doubtUnseen()
+	if len(d.differences) == 0 || options.AllGaps {
 		d.doubtGaps()
 	}
 	if err := ctx.Err(); err != nil {
@@ -164,53 +175,83 @@ type differ struct {
 	portNumbers map[portName]int32
 	unread      [sides]*unreadIndex
 	addresses   [sides]map[address]presence
+	relations   [sides]*relations // made on first use
 
 	differences []Difference
 	reported    map[pair]bool
 	doubts      map[source.Finding]bool
 	notes       []string
+	noted       map[string]bool
 	// defaults has what each side's controller does unasked, and the other's does not.
 	defaults [sides]map[string]bool
-	// contested has the Gateways and classes that share a host with another.
-	contested map[memory.Scope]bool
+	// contested has those that share a host with another.
+	contested map[balancer]bool
+}
+
+// A balancer is a Gateway, a class, or one of a class's groups.
+type balancer struct {
+	memory.Scope
+	group string
+}
+
+func balancerOf(route *source.IngressValues) balancer {
+	return balancer{ownerOf(route), groupOf(route).group}
+}
+
+func (b balancer) name() string {
+	if b.group != "" {
+		return "group " + b.group + " of " + nameOwner(b.Scope)
+	}
+	return nameOwner(b.Scope)
 }
 
 func (d *differ) full() bool { return d.options.Limit > 0 && len(d.differences) > d.options.Limit }
 
-// compareContested compares by themselves the Gateways and classes of both sides
-// that another may hide, since clients reach each at its own address.
-func (d *differ) compareContested(ctx context.Context) {
+// compareContested compares by themselves the Gateways, classes and groups that another
+// may hide, since clients reach each at its own address.
+func (d *differ) compareContested(ctx context.Context, whole *pass) {
 	type holdings struct {
 		routes    [sides][]*source.IngressValues
 		listeners [sides][]*source.Listener
 	}
-	all := map[memory.Scope]*holdings{}
+	all, grouped := map[balancer]*holdings{}, map[memory.Scope]bool{}
 	for owner := range d.contested {
-		all[owner] = &holdings{}
+		all[owner], grouped[owner.Scope] = &holdings{}, grouped[owner.Scope] || owner.group != ""
 	}
 	for s, snapshot := range d.snapshots {
 		for _, route := range snapshot.routes {
-			if h := all[ownerOf(route)]; h != nil {
+			if h := all[balancerOf(route)]; h != nil {
 				h.routes[s] = append(h.routes[s], route)
 			}
 		}
 		for _, l := range snapshot.listeners {
-			if h := all[memory.Scope{Namespace: l.Gateway.Namespace, Gateway: l.Gateway.Name}]; h != nil && inScope(d.scopes[s], l) {
+			if h := all[balancer{Scope: memory.Scope{Namespace: l.Gateway.Namespace, Gateway: l.Gateway.Name}}]; h != nil && inScope(d.scopes[s], l) {
 				h.listeners[s] = append(h.listeners[s], l)
 			}
 		}
 	}
-	for _, owner := range slices.SortedFunc(maps.Keys(all), func(a, b memory.Scope) int { return strings.Compare(nameOwner(a), nameOwner(b)) }) {
+	for _, owner := range slices.SortedFunc(maps.Keys(all), func(a, b balancer) int { return strings.Compare(a.name(), b.name()) }) {
 		h := all[owner]
-		if len(h.routes[before])+len(h.listeners[before]) == 0 || len(h.routes[after])+len(h.listeners[after]) == 0 {
-			continue
-		}
-		p := &pass{differ: d, via: nameOwner(owner)}
+		p := &pass{differ: d, via: owner.name(), group: owner.group, views: whole.views, tables: whole.tables}
 		for s := range sides {
-			p.views[s] = newView(s, owner, h.routes[s], h.listeners[s])
+			if p.lacks[s] = len(h.routes[s])+len(h.listeners[s]) == 0; p.lacks[s] {
+				continue
+			}
+			p.views[s] = newView(s, owner.Scope, h.routes[s], h.listeners[s])
+			if grouped[owner.Scope] { // no scope tells the groups of a class apart
+				p.tables[s] = sync.OnceValue(func() *memory.Table { return tableOfRoutes(h.routes[s]) })
+			}
 		}
 		p.run(ctx)
 	}
+}
+
+func tableOfRoutes(routes []*source.IngressValues) *memory.Table {
+	items := make([]source.Item, len(routes))
+	for i, route := range routes {
+		items[i] = route
+	}
+	return tableOf(items)
 }
 
 func nameOwner(owner memory.Scope) string {
@@ -227,9 +268,26 @@ func (d *differ) doubt(route *source.IngressValues, format string, args ...any) 
 	d.doubts[findingOn(route, source.Warning, CodeUnsure, format, args...)] = true
 }
 
+// reportObject reports a change in an object as a difference if it is sure to make
+// one, and otherwise as a doubt.
+func (d *differ) reportObject(change Change, sure bool, f source.Finding) {
+	switch f.Severity = source.Warning; {
+	case slices.Contains(d.options.Ignore, change):
+	case sure:
+		f.Code = source.CodeUnmodelled
+		d.differences = append(d.differences, Difference{Change: change, Object: &f})
+	default:
+		f.Code = CodeUnsure
+		d.doubts[f] = true
+	}
+}
+
+// listSome names the first few.
+func listSome(texts []string) string { return few.List(3, texts) }
+
 func (d *differ) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(d.notes, text) {
-		d.notes = append(d.notes, text)
+	if text := fmt.Sprintf(format, args...); !d.noted[text] {
+		d.notes, d.noted[text] = append(d.notes, text), true
 	}
 }
 

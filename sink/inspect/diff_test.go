@@ -52,7 +52,7 @@ func TestDiff(t *testing.T) {
 		"a rewrite to the same":        {old: on(onPath("PathPrefix", "/a", toWeb)), now: on(onPath("PathPrefix", "/a", rewrite("path: {type: ReplacePrefixMatch, replacePrefixMatch: /a}")))},
 		"a redirect to the same host":  {old: on(redirect("scheme: https")), now: on(redirect("scheme: https, hostname: a.test"))},
 		"gRPC by pattern":              {old: grpc("service: Cart"), now: grpc("type: RegularExpression, service: ^Cart$")},
-		"a port by name":               {old: files{byName}, now: append(on(toWeb), "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{name: http, port: 80}]}}")},
+		"a port by name":               {old: files{byName}, now: append(on(toWeb), "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{name: http, port: 80}]}}"), doubt: "has no Services"},
 
 		"wildcard depth":    {old: files{ingress("site", "*.a.test", "/", "")}, now: files{edge, httpRoute("site", "*.a.test", toWeb)}, want: []string{"added GET http://other.other.a.test/"}},
 		"Exact for Prefix":  {old: files{ingress("site", "a.test", "/api", "")}, now: on(onPath("Exact", "/api", toWeb)), want: []string{"removed GET http://a.test/api/"}},
@@ -90,11 +90,15 @@ func TestDiff(t *testing.T) {
 		"headers in another order": {old: on(edit("Request", "set: [{name: A, value: b}, {name: c, value: d}]")), now: on(edit("Request", "set: [{name: C, value: d}, {name: a, value: b}]"))},
 		"CORS": {old: on("filters: [{type: CORS, cors: {allowOrigins: ['https://a.test']}}], " + toWeb), now: on("filters: [{type: CORS, cors: {allowOrigins: ['*']}}], " + toWeb),
 			want: []string{"filter GET http://a.test/"}},
-		"a mirror":     {old: on(toWeb), now: on("filters: [{type: RequestMirror, requestMirror: {backendRef: {name: web, port: 80}}}], " + toWeb), want: []string{"filter GET http://a.test/"}},
-		"a timeout":    {old: on("timeouts: {request: 1s}, " + toWeb), now: on("timeouts: {request: 2s}, " + toWeb), want: []string{"timeout GET http://a.test/"}},
-		"a retry":      {old: on(toWeb), now: on("retry: {attempts: 2}, " + toWeb), want: []string{"retry GET http://a.test/"}},
-		"groups":       {old: files{annotated("rewrite-target: /$1", "/(.*)")}, now: on(toWeb), doubt: "every path tried"},
-		"a Host match": {old: on(toWeb), now: on(toWeb, when("headers: [{name: Host, value: 'a.test:81'}]")), doubt: "Host header"},
+		"a mirror":               {old: on(toWeb), now: on("filters: [{type: RequestMirror, requestMirror: {backendRef: {name: web, port: 80}}}], " + toWeb), want: []string{"filter GET http://a.test/"}},
+		"a timeout":              {old: on("timeouts: {request: 1s}, " + toWeb), now: on("timeouts: {request: 2s}, " + toWeb), want: []string{"timeout GET http://a.test/"}},
+		"a retry":                {old: on(toWeb), now: on("retry: {attempts: 2}, " + toWeb), want: []string{"retry GET http://a.test/"}},
+		"groups":                 {old: files{annotated("rewrite-target: /$1", "/(.*)")}, now: on(toWeb), doubt: "every path tried"},
+		"a hidden Gateway goes":  {old: inner(split(0, 1)), now: on(toWeb), doubt: "only the old side has the Gateway default/inner"},
+		"a hidden Gateway comes": {old: on(toWeb), now: inner(split(0, 1)), doubt: "only the new side has the Gateway default/inner"},
+		"a cut-over":             {old: append(on(toWeb), ingress("site", "a.test", "/", "")), now: on(toWeb)},
+		"a cut-over's start":     {old: files{ingress("site", "a.test", "/", "")}, now: append(on(toWeb), ingress("site", "a.test", "/", ""))},
+		"a Host match":           {old: on(toWeb), now: on(toWeb, when("headers: [{name: Host, value: 'a.test:81'}]")), doubt: "Host header"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			old, now := load(t, c.old...), load(t, c.now...)

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/netip"
@@ -12,6 +13,7 @@ import (
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // Follow returns what becomes of a request by the routes of a table. It is the
@@ -96,7 +98,21 @@ func destinationOf(route *source.IngressValues, t *source.Target, r *source.Requ
 			break
 		}
 	}
+	d.showErrorPages(v.Policies)
 	return d
+}
+
+// showErrorPages says what becomes of a status that a page replaces.
+func (d *Destination) showErrorPages(policies []*source.Filter) {
+	for _, f := range slices.Backward(policies) { // as the answer passes them
+		switch pages, ok := policy.ErrorPages.Get(f.Policy); {
+		case !ok || d.Failure == "" || !slices.Contains(pages.Statuses, d.Status):
+		case pages.Service != nil:
+			d.Failure += ", and the Service " + pages.Service.Name + " gives the page and may change the status"
+		case d.Status != http.StatusNotFound:
+			d.Status, d.Failure = http.StatusNotFound, fmt.Sprintf("%s, and the error pages make 404 of that %d", d.Failure, d.Status)
+		}
+	}
 }
 
 // guardsOf returns the guards that a request meets.

@@ -24,6 +24,9 @@ func (d *differ) doubtGaps() {
 		for _, f := range snapshot.omissions(d.scopes[s], d.coversHost) {
 			gap(f, "left out on the %s side: %s", side(s), f.Message)
 		}
+		for _, f := range snapshot.asidesBeyond(d.snapshots[1-s]) {
+			gap(f, "on the %s side, %s", side(s), f.Message)
+		}
 	}
 	for _, host := range d.options.Hosts {
 		// A route for any host does not show that this one was spelled right.
@@ -40,6 +43,23 @@ func (d *differ) doubtGaps() {
 	}
 }
 
+// asidesBeyond returns those that the other side does not have alike.
+func (s *snapshot) asidesBeyond(other *snapshot) (found []source.Finding) {
+	surplus := map[string]int{}
+	for _, a := range s.asides {
+		surplus[a.Key]++
+	}
+	for _, a := range other.asides {
+		surplus[a.Key]--
+	}
+	for _, a := range s.asides {
+		if surplus[a.Key] > 0 {
+			found = append(found, a.Finding)
+		}
+	}
+	return found
+}
+
 // omissions returns the errors for which a route that may count is not served.
 func (s *snapshot) omissions(scope memory.Scope, counts func(host string) bool) (found []source.Finding) {
 	var claims map[source.Ref][]*source.IngressValues
@@ -54,6 +74,12 @@ func (s *snapshot) omissions(scope memory.Scope, counts func(host string) bool) 
 					claims[route.Origin.Ref] = append(claims[route.Origin.Ref], route)
 				}
 			}
+			// Where an adapter has found the same fault, its words are better.
+			if f.Code == rejected && slices.ContainsFunc(report.Findings, func(other source.Finding) bool {
+				return other.Code != rejected && other.Field == f.Field && mayDropRoutes(other) && dropsRoute(other, claims[f.Origin])
+			}) {
+				continue
+			}
 			if own := claims[f.Origin]; dropsRoute(f, own) && mayCount(f, own, scope, counts) {
 				found = append(found, f)
 			}
@@ -62,10 +88,13 @@ func (s *snapshot) omissions(scope memory.Scope, counts func(host string) bool) 
 	return found
 }
 
+// rejected is the code of the package source/manifest/schema, which is too heavy to import.
+const rejected = "rejected"
+
 func mayDropRoutes(f source.Finding) bool {
 	isBackend := f.Origin.Group == "" && f.Origin.Namespace != "" || f.Origin.Kind == "EndpointSlice"
 	return f.Severity == source.Error && !isBackend &&
-		slices.Contains([]source.Code{source.CodeInvalid, source.CodeUnsupported, source.CodeNotAttached, source.CodeConflict, source.CodePluginFailed}, f.Code)
+		slices.Contains([]source.Code{source.CodeInvalid, source.CodeUnsupported, source.CodeNotAttached, source.CodeConflict, source.CodePluginFailed, rejected}, f.Code)
 }
 
 // ruleField matches the start of a field that lies in one rule, and in one of its matches.
@@ -74,7 +103,8 @@ var ruleField = regexp.MustCompile(`^(spec\.rules\[\d+\]|spec\.defaultBackend)(\
 // dropsRoute is false for an error that the routes show, as a target that fails.
 func dropsRoute(f source.Finding, own []*source.IngressValues) bool {
 	part := ruleField.FindString(f.Field)
-	if part == "" && f.Field != "" && !strings.HasPrefix(f.Field, "metadata") && !strings.HasPrefix(f.Field, "spec.tls") || f.Code == source.CodePluginFailed {
+	if part == "" && f.Field != "" && !strings.HasPrefix(f.Field, "metadata") && !strings.HasPrefix(f.Field, "spec.tls") ||
+		f.Code == source.CodePluginFailed || f.Code == rejected {
 		return true
 	}
 	return !slices.ContainsFunc(own, func(route *source.IngressValues) bool {

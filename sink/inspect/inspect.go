@@ -130,8 +130,12 @@ type snapshot struct {
 	streamListeners []*source.Listener
 	reports         []*sink.Report
 	foreign         []*foreign.Object
+	schemas         map[source.Kind]*foreign.Schema
+	asides          []foreign.Aside
 	// claims has all routes, also those that are not in effect.
 	claims []*source.IngressValues
+	// lost has those that have lost a conflict.
+	lost []idleRoute
 	// table is built on first use.
 	table func() *memory.Table
 }
@@ -140,19 +144,24 @@ func (in *Inspector) snapshot() *snapshot {
 	in.mu.RLock()
 	items, reports := slices.Collect(maps.Values(in.served)), slices.Collect(maps.Values(in.reports))
 	var idle []*source.IngressValues
+	var lost []idleRoute
 	for _, claim := range in.idle {
-		idle = append(idle, claim.route)
+		if idle = append(idle, claim.route); claim.winner != nil {
+			lost = append(lost, claim)
+		}
 	}
 	in.mu.RUnlock()
 	sortByAddress(items)
 	sortByAddress(reports)
 
-	s := &snapshot{reports: reports, table: sync.OnceValue(func() *memory.Table { return tableOf(items) })}
+	s := &snapshot{reports: reports, lost: lost, schemas: map[source.Kind]*foreign.Schema{}, table: sync.OnceValue(func() *memory.Table { return tableOf(items) })}
 	for _, item := range items {
 		switch item := item.(type) {
 		case *source.IngressValues:
 			s.routes = append(s.routes, item)
 		case *foreign.Set:
+			maps.Copy(s.schemas, item.Schemas)
+			s.asides = append(s.asides, item.Asides...)
 			for i := range item.Objects {
 				s.foreign = append(s.foreign, &item.Objects[i])
 			}

@@ -3,7 +3,9 @@ package inspect
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/sink/memory"
@@ -16,6 +18,8 @@ type address struct {
 	gateway bool
 	class   string
 	name    source.ListenerName
+	// group is set only by groupOf.
+	group string
 }
 
 func addressOf(route *source.IngressValues) address {
@@ -23,6 +27,13 @@ func addressOf(route *source.IngressValues) address {
 	if l := route.Listener(); l != nil && l.Gateway.Name != "" {
 		a.gateway, a.name = true, source.ListenerName{Namespace: l.Gateway.Namespace, Gateway: l.Gateway.Name}
 	}
+	return a
+}
+
+// groupOf tells apart the groups of a class, which each have a load balancer.
+func groupOf(route *source.IngressValues) address {
+	a := addressOf(route)
+	a.group = cmp.Or(route.Entry, &source.Entry{}).Group
 	return a
 }
 
@@ -58,6 +69,9 @@ func (s *snapshot) addresses(scope memory.Scope) map[address]presence {
 		if i == 0 || route.Entry != last {
 			a := addressOf(route)
 			last, all[a.withoutClass()], all[address{gateway: a.gateway, class: a.class}] = route.Entry, inUse, inUse
+			if a = groupOf(route); a.group != "" {
+				all[a] = inUse
+			}
 		}
 	}
 	return all
@@ -70,11 +84,19 @@ func (a address) withoutClass() address {
 	return a
 }
 
+// builtInClass matches those that every GKE cluster has, and so no files.
+var builtInClass = regexp.MustCompile(`^(gce(-internal)?|gke-l7-.+)$`)
+
 // move says whether a request has to go to another address. That is sure if both
 // addresses are on both sides. It is in doubt if one may be the other's new name.
 // From a class to a Gateway it is the migration itself, unless both stay in use.
 func (d *differ) move(old, now Outcome, r *http.Request) (sure, doubt bool) {
 	from, to := addressOf(old.Route), addressOf(now.Route)
+	if a, b := groupOf(old.Route), groupOf(now.Route); from == to && a != b {
+		// A group that has its Ingress's name, namespace/name, may just have been renamed with it.
+		sure = !strings.Contains(a.group, "/") || !strings.Contains(b.group, "/") || min(d.addresses[after][a], d.addresses[before][b]) == inUse
+		return sure, !sure
+	}
 	if from.withoutClass() != to.withoutClass() {
 		if d.alsoServes(after, from, old, r) && d.alsoServes(before, to, now, r) {
 			return false, false
@@ -84,6 +106,9 @@ func (d *differ) move(old, now Outcome, r *http.Request) (sure, doubt bool) {
 		return false, false
 	}
 	least := min(d.addresses[after][from], d.addresses[before][to])
+	if builtInClass.MatchString(from.class) && builtInClass.MatchString(to.class) && d.scopes[before] == d.scopes[after] {
+		least = max(least, declared)
+	}
 	if from.gateway != to.gateway {
 		return least == inUse, false
 	}
@@ -103,7 +128,10 @@ func (d *differ) alsoServes(s side, at address, want Outcome, r *http.Request) b
 }
 
 func nameAddress(route *source.IngressValues) string {
-	a := addressOf(route)
+	a := groupOf(route)
+	if a.group != "" {
+		return "group " + a.group + " of the class " + a.class
+	}
 	if a.gateway && a.class != "" {
 		return nameOwner(a.scope()) + " of the class " + a.class
 	}
@@ -120,7 +148,7 @@ func (d *differ) doubtPatternRank(s side, at *site, c *cell) {
 	if winner == nil || winner.PathType != source.PathRegexp || !addressOf(winner.IngressValues).gateway || winner.GRPC != nil {
 		return
 	}
-	name := winner.Entry.Controller
+	name := controller.NameOf(winner.Entry)
 	if controller.Named(name).Patterns != controller.Unknown ||
 		other != nil && other.Listener() != nil && other.Entry.Controller == name && other.Path == winner.Path {
 		return

@@ -12,15 +12,21 @@ import (
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/match/pattern"
+	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
 
 // A pass compares two views, host by host.
 type pass struct {
 	*differ
-	views [sides]*view
-	// via names the one Gateway or class that the views hold, if they are narrowed so.
-	via       string
+	views  [sides]*view
+	tables [sides]func() *memory.Table
+	// via names the one Gateway, class or group that the views hold, if they are narrowed so.
+	via, group string
+	// lacks is true for a side without it, whose view is whole. What differs is then one
+	// doubt, since nothing says where its clients go on that side.
+	lacks     [sides]bool
+	doubted   bool
 	fallbacks map[string]*fallback
 }
 
@@ -56,8 +62,10 @@ type fallback struct {
 func (p *pass) run(ctx context.Context) {
 	p.fallbacks = map[string]*fallback{}
 	hosts := map[string]bool{"": true}
-	for _, v := range p.views {
-		v.addHosts(hosts)
+	for s, v := range p.views {
+		if !p.lacks[s] {
+			v.addHosts(hosts)
+		}
 	}
 	for _, host := range p.options.Hosts {
 		hosts[host] = true
@@ -66,7 +74,7 @@ func (p *pass) run(ctx context.Context) {
 	for _, host := range slices.SortedFunc(maps.Keys(hosts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(hostname.Specificity(a), hostname.Specificity(b)), strings.Compare(a, b))
 	}) {
-		if p.full() || ctx.Err() != nil {
+		if p.full() || p.doubted || ctx.Err() != nil {
 			return
 		}
 		p.compareHost(ctx, host, sampleHost(host, false, p.fresh))
@@ -149,9 +157,9 @@ func (p *pass) noteContested(buckets []*bucket) {
 	if p.via != "" || len(buckets) < 2 {
 		return
 	}
-	first := ownerOf(buckets[0].rules[0].IngressValues)
+	first := balancerOf(buckets[0].rules[0].IngressValues)
 	for _, b := range buckets[1:] {
-		if owner := ownerOf(b.rules[0].IngressValues); owner != first {
+		if owner := balancerOf(b.rules[0].IngressValues); owner != first {
 			p.contested[first], p.contested[owner] = true, true
 		}
 	}
@@ -234,6 +242,9 @@ func (p *pass) pairOf(at *site, c *cell, change Change) pair {
 
 // report adds the cell's difference, if it has one that is new.
 func (p *pass) report(at *site, c *cell) {
+	if p.doubted || p.lacks[before] && c.winners[after] == nil || p.lacks[after] && c.winners[before] == nil {
+		return
+	}
 	change, r := p.examine(at, c)
 	if change == "" {
 		return
@@ -247,9 +258,13 @@ func (p *pass) report(at *site, c *cell) {
 	for s, v := range p.views {
 		scope := v.scope
 		scope.Port = at.ports[s]
-		outcomes[s] = Follow(p.snapshots[s].table(), scope, r)
+		outcomes[s] = Follow(p.tables[s](), scope, r)
 	}
 	if change = p.change(outcomes[before], outcomes[after], r, true); change != "" {
+		if p.lacks[before] || p.lacks[after] {
+			p.doubtLone(change, outcomes, r)
+			return
+		}
 		p.reported[id] = true
 		d := Difference{Change: change, Request: requestOf(r), Via: p.via, Old: outcomes[before], New: outcomes[after]}
 		p.itemize(&d, r)
@@ -265,12 +280,26 @@ func (p *pass) report(at *site, c *cell) {
 	}
 }
 
-// hidden reports whether on both sides another Gateway or class wins the request.
+func (p *pass) doubtLone(change Change, outcomes [sides]Outcome, r *http.Request) {
+	s := before
+	if p.lacks[before] {
+		s = after
+	}
+	if p.doubted = outcomes[s].Route != nil; p.doubted {
+		p.doubt(outcomes[s].Route, "only the %s side has the %s, and there %s gets another answer (%s) than the other side gives first; compare classes and Gateways one by one",
+			s, p.via, requestOf(r), change)
+	}
+}
+
+// hidden reports whether another Gateway, class or group wins the request, on each side that has this one.
 func (p *pass) hidden(at *site, r *http.Request) bool {
 	for s, v := range p.views {
+		if p.lacks[s] {
+			continue
+		}
 		scope := p.scopes[s]
 		scope.Port = at.ports[s]
-		if match, ok := p.snapshots[s].table().LookupIn(scope, r); !ok || v.scope.Includes(match.Route) {
+		if match, ok := p.snapshots[s].table().LookupIn(scope, r); !ok || v.scope.Includes(match.Route) && groupOf(match.Route).group == p.group {
 			return false
 		}
 	}

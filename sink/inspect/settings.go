@@ -19,6 +19,11 @@ type setting struct {
 	meaning, text string
 	// unasked marks a controller's default.
 	unasked bool
+	// ignored marks a guard that is written for another proxy than the route's, and unread
+	// one that no plugin has read.
+	ignored, unread bool
+	// portable is the meaning without a habit of the controller, if browsers fare alike without it.
+	portable string
 }
 
 // settingsApart returns the settings of one kind that only the old and only the
@@ -50,8 +55,15 @@ func (d *differ) settingsApart(kind Change, old, now Outcome, withPorts bool) (l
 				}
 				others := d.settingsOf(kind, 1-s, lacks.Route, b)
 				for _, one := range own {
-					switch {
-					case slices.ContainsFunc(others, func(other setting) bool { return other.meaning == one.meaning }):
+					switch twin := slices.IndexFunc(others, func(other setting) bool { return other.meaning == one.meaning }); {
+					// A guard that only stays as it is written is lost to a controller that does not read it.
+					case twin >= 0 && one.ignored && !others[twin].ignored && (one.unread || others[twin].text == one.text):
+						texts = append(texts, one.text+", which this controller does not read")
+					case twin >= 0:
+					case slices.ContainsFunc(others, func(other setting) bool { return other.meaning == one.portable }):
+						d.defaults[s][staticCORS] = true
+					case slices.ContainsFunc(others, func(other setting) bool { return other.portable == one.meaning }):
+					case kind == ChangeFilter && d.isSaidOtherwise(s, has.Route, one, lacks.Route, b):
 					// Where the other side has defaults too, this one was switched off.
 					case one.unasked && !hasDefaults(lacks.Route):
 						d.defaults[s][one.text] = true
@@ -80,9 +92,7 @@ func (d *differ) settingsOf(kind Change, s side, route *source.IngressValues, to
 	forwards := v.Action == source.Forward
 	switch {
 	case kind == ChangeAccess:
-		for _, f := range guardsOf(v) {
-			all = append(all, setting{meaning: meaningOfGuard(route, f), text: describe.Guard(*f)})
-		}
+		all = guardSettings(route, v)
 		for _, u := range d.unread[s].on(route, to.Target) {
 			if u.guard && v.Action != source.Answer {
 				all = append(all, u.setting)
@@ -111,7 +121,7 @@ func meaningOfGuard(route *source.IngressValues, f *source.Filter) string {
 func filterSettings(v *source.Verdict) (all []setting) {
 	for _, f := range v.Policies {
 		if !f.IsGuard() {
-			all = append(all, setting{f.Policy.Meaning(), f.Policy.Text, f.IsDefault()})
+			all = append(all, setting{meaning: f.Policy.Meaning(), text: f.Policy.Text, unasked: f.IsDefault()})
 		}
 	}
 	request, response := headerEdits{}, headerEdits{}
@@ -171,14 +181,29 @@ func (h headerEdits) settings(whose string) (all []setting) {
 	return all
 }
 
+const staticCORS = "CORS that answers any OPTIONS and always sends all its headers"
+
 // corsSetting ignores the order of lists, and the letter case of origins and headers.
 func corsSetting(c source.CORS) setting {
 	for _, list := range [...]*[]string{&c.AllowOrigins, &c.AllowHeaders, &c.ExposeHeaders} {
 		*list = sortedSet(strings.Fields(strings.ToLower(strings.Join(*list, " "))))
 	}
 	c.AllowMethods = sortedSet(c.AllowMethods)
-	text, _ := json.Marshal(c) // it is plain data
-	return setting{meaning: "CORS " + string(text), text: "CORS " + string(text)}
+	text, static := "CORS ", c.Static
+	if static {
+		text, c.Static = staticCORS+" ", false
+	}
+	data, _ := json.Marshal(c) // it is plain data
+	s := setting{meaning: text + string(data), text: text + string(data)}
+	// nginx reads a wildcard in an origin, or for methods and headers, more narrowly than a Gateway.
+	anyOrigin := slices.Equal(c.AllowOrigins, []string{"*"})
+	isWild := func(values ...[]string) bool { return strings.Contains(fmt.Sprint(values), "*") }
+	if static && (anyOrigin || !isWild(c.AllowOrigins)) && !isWild(c.AllowMethods, c.AllowHeaders, c.ExposeHeaders) {
+		// Browsers send no credentials to a literal "*".
+		c.AllowCredentials = c.AllowCredentials && !anyOrigin
+		s.portable = corsSetting(c).meaning
+	}
+	return s
 }
 
 func sortedSet[T cmp.Ordered](values []T) []T {

@@ -5,7 +5,7 @@ import (
 	"github.com/routefeed/routefeed/source/kinds"
 )
 
-// CodeSharedHost notes a host that Ingresses of several namespaces serve.
+// CodeSharedHost says that Ingresses of several namespaces serve one host.
 const CodeSharedHost source.Code = "shared-host"
 
 // sharingFindings has a note for each Ingress on a host that another namespace had

@@ -56,3 +56,17 @@ func TestASlipInTheRuleRemovesNoLabel(t *testing.T) {
 	s.Start()
 	s.wroteLabel("")
 }
+
+func TestTheRuleInAMarkOfVersion1StillCounts(t *testing.T) {
+	s := newScene(t)
+	s.rule.Value = "{.spec.accessLabel} ?? {.spec.other}"
+	s.apply(environment("partners", "partner-access"), mapping("partners"))
+	s.edit(writertest.File(t, "testdata/namespace-v1-scope.yaml"))
+	s.Start()
+	s.Wrote()
+	s.Stop()
+
+	s.apply(environment("partners", "new"))
+	s.Start()
+	s.wroteLabel("new")
+}

@@ -81,7 +81,9 @@ func (s *search) hostIsOwned(route *source.IngressValues) bool {
 	return s.view.hasFences(ownerFence) && s.fenced(ownerFence, route.Host, func(e *source.Entry) bool { return sameEntry(e, route.Entry) })
 }
 
-func (v *view) hasFences(k kind) bool { return v.uses(namedHost, k) || v.uses(wildcardHost, k) }
+func (v *view) hasFences(k kind) bool {
+	return (v.kinds[namedHost]|v.kinds[wildcardHost]|v.kinds[anyHost])>>k&1 != 0
+}
 
 // fenced reports whether the request's host has a fence that is more specific
 // than the pattern, in an entry that counts.

@@ -34,6 +34,7 @@ const (
 	MismatchHeader        Mismatch = "header"
 	MismatchQuery         Mismatch = "query"
 	MismatchHostOwned     Mismatch = "host-owned" // a more specific host stops the fall-through
+	MismatchSpelling      Mismatch = "spelling"   // decoded, and with its slashes merged, the path is a guarded route's
 	MismatchCost          Mismatch = "cost"       // patterns have cost too much, so no further route is tried
 )
 

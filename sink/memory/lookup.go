@@ -47,11 +47,11 @@ func (t *Table) LookupIn(scope Scope, r *http.Request) (Match, bool) {
 
 func (t *Table) lookup(s *search, u *url.URL) (Match, bool) {
 	// Most paths need no normalising. Bytes that are yet to be escaped match no
-	// route either way, unless it has an escape or a pattern.
+	// route either way, unless it has an escape, a mark or a pattern.
 	settled := false
 	if u.RawPath == "" && urlpath.IsTidy(u.Path) {
 		t.run(s, u.Path)
-		settled = !s.sawPattern && s.view.escaped == 0 && s.view.decoded == 0 || urlpath.IsPlain(u.Path)
+		settled = !s.sawPattern && s.view.escaped+s.view.decoded+s.view.guarded == 0 || urlpath.IsBare(u.Path)
 	}
 	if !settled {
 		buf := scratch.Get().(*buffer)
@@ -82,6 +82,9 @@ func (t *Table) run(s *search, path string) {
 			s.walkBothReadings(path)
 		} else {
 			s.walk()
+		}
+		if v.guarded > 0 && s.best != nil && (urlpath.MayDecode(path) || v.hasFences(spellingFence)) {
+			s.keepFromGuarded(path)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/routefeed/routefeed/internal/match/hostname"
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/internal/match/word"
 	"github.com/routefeed/routefeed/source"
 )
@@ -28,9 +29,10 @@ const (
 	regexpPath                 // no path key: a host's expressions are tried in turn
 	prefixPath                 // keyed by the prefix without its final slash
 	defaultBackend             // no path key
-	// A fence is no route. It keeps requests for its host from broader routes.
+	// A fence is no route. It keeps requests from broader routes.
 	listenerFence // a listener's hostname hides the broader listeners of its port
 	ownerFence    // an owned host hides the broader hosts of its entry
+	spellingFence // a guarded path with escapes; keyed by what it is without them
 	kinds
 )
 
@@ -57,6 +59,8 @@ func keyOf(k kind, route *source.IngressValues) key {
 		result.path = route.Path
 	case prefixPath:
 		result.path = strings.TrimSuffix(route.Path, "/")
+	case spellingFence:
+		result.path = strings.TrimSuffix(urlpath.Decoded(route.Path), "/")
 	default:
 	}
 	return result

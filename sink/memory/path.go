@@ -78,16 +78,26 @@ func (s *search) walkBothReadings(path string) {
 		s.best = cmp.Or(s.best, decoded)
 		return
 	}
-	compare, loser := source.Compare, decoded
-	if sameEntry(decoded.route.Entry, s.best.route.Entry) {
-		compare = source.CompareInEntry
-	}
-	order, by := compare(decoded.route, s.best.route)
+	loser := decoded
+	order, by := compareWinners(decoded.route, s.best.route)
 	if order < 0 {
 		s.best, loser = decoded, s.best
 	}
 	if s.trace != nil {
-		c := &(*s.trace)[slices.IndexFunc(*s.trace, func(c Candidate) bool { return c.Route == loser.route })]
+		c := s.candidate(loser)
 		c.LostTo, c.LostBy = s.best.route, by
 	}
+}
+
+// compareWinners orders the winners of two walks.
+func compareWinners(a, b *source.IngressValues) (int, source.Criterion) {
+	if sameEntry(a.Entry, b.Entry) {
+		return source.CompareInEntry(a, b)
+	}
+	return source.Compare(a, b)
+}
+
+// candidate returns the record of a route that the walk has visited.
+func (s *search) candidate(n *node) *Candidate {
+	return &(*s.trace)[slices.IndexFunc(*s.trace, func(c Candidate) bool { return c.Route == n.route })]
 }

@@ -316,3 +316,53 @@ func TestPatternGoesWithItsRoute(t *testing.T) {
 	}, time.Minute, time.Millisecond)
 	runtime.KeepAlive(table)
 }
+
+func TestARequestMatchesThePathThatIsSpelledAlike(t *testing.T) {
+	paths := []string{"/%5Bid%5D", "/[id]", "/a%28b%29", "/a(b)", "/a%28b)"}
+	for _, path := range paths {
+		table := tableOf(t, to(source.IngressValues{Path: path, PathType: source.PathPrefix}, "web"))
+		for _, asked := range paths {
+			assert.Equal(t, asked == path, reached(table, get(asked)) == "web", "%s for %s", asked, path)
+		}
+	}
+}
+
+func TestNoSpellingLeadsPastAGuard(t *testing.T) {
+	prefix := func(path string, filters ...source.Filter) source.Item {
+		return to(source.IngressValues{Path: path, PathType: source.PathPrefix, Filters: filters}, "web")
+	}
+	guard := source.Filter{Extension: &source.Extension{Kind: "Login"}}
+	table := tableOf(t, prefix("/"), prefix("/free"), prefix("/admin/a%2Fb"), prefix("/admin", guard), prefix("/c+d", guard), prefix("/a(b)", guard),
+		prefix("/%5Bid%5D", guard), prefix("/%5Bid%5D/free"), prefix("/[id]/open/to/all"),
+		to(source.IngressValues{Path: "/me%40home", PathType: source.PathExact, Filters: []source.Filter{guard}}, "web"),
+		to(source.IngressValues{Path: "/in%3Bpost", PathType: source.PathPrefix, Method: http.MethodPost, Filters: []source.Filter{guard}}, "web"))
+	for path, want := range map[string]string{
+		"//admin": "", "/admin%2Fusers": "", "/%2fadmin/": "", "/c%2Bd": "", "/a%28b%29": "", "/a%28b)": "",
+		"/admin//x": "/admin", "/%61dmin/x%2Fy": "/admin", "/admin/a%2Fb": "/admin/a%2Fb",
+		"//free": "/", "/x//admin": "/", "/%2561dmin": "/",
+		"/[id]": "", "/[id]/x": "", "/%5Bid]": "", "//%5Bid%5D": "", "/me@home": "",
+		"/%5Bid%5D/x%2Fy": "/%5Bid%5D", "/%5Bid%5D/free": "/%5Bid%5D/free", "/[id]/open/to/all": "/[id]/open/to/all",
+		"/[id]x": "/", "/me@home/": "/", "/me@home/x": "/", "/me%40home": "/me%40home", "/in;post": "/",
+	} {
+		req := get("http://a.test" + path)
+		match, ok := table.Lookup(req)
+		candidates := table.Explain(memory.Scope{}, req)
+		require.Equal(t, want != "", ok, path)
+		assert.Same(t, match.Route, winnerOf(t, candidates), path)
+		if ok {
+			assert.Equal(t, want, match.Route.Path, path)
+		} else {
+			assert.Equal(t, memory.MismatchSpelling, candidates[0].Mismatch, path)
+		}
+	}
+}
+
+func TestOtherSpellingsAreServedOnceTheGuardIsGone(t *testing.T) {
+	guarded := to(source.IngressValues{Host: "*.test", Path: "/%5Bid%5D", PathType: source.PathPrefix,
+		Filters: []source.Filter{{Extension: &source.Extension{Kind: "Login"}}}}, "admin")
+	table := tableOf(t, guarded, to(source.IngressValues{Path: "/", PathType: source.PathPrefix}, "web"))
+	assert.Equal(t, "none", reached(table, get("http://a.test/[id]")))
+	assert.Equal(t, "web", reached(table, get("http://a.example/[id]")))
+	change(t, table, remove(guarded))
+	assert.Equal(t, "web", reached(table, get("http://a.test/[id]")))
+}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -28,10 +29,11 @@ type summary struct {
 	// longestPrefix may be too high. It bounds the work on a hostile path.
 	longestPrefix int
 	// routes counts all, ranked those with a rank, and escaped those with an
-	// escape in their path key.
+	// escape or one of [urlpath.Marks] in their path key.
 	routes, ranked, escaped int
-	// decoded counts the routes that match the decoded path.
-	decoded int
+	// decoded counts the routes that match the decoded path, and guarded those that
+	// do not and have a guard.
+	decoded, guarded int
 	// suffixes has a bit for each length of wildcard.
 	suffixes [4]uint64
 	ports    map[portKey]struct{}
@@ -79,7 +81,7 @@ func (c *census) countNode(k key, route *source.IngressValues, delta int) {
 		tally(&c.byLength[k.class][length], delta, &c.lengths[k.class], length)
 		tally(&c.byDepth[k.class][depth], delta, &c.depths[k.class], depth)
 	}
-	if k.kind == prefixPath {
+	if k.kind == prefixPath || k.kind == spellingFence {
 		c.longestPrefix = max(c.longestPrefix, len(k.path))
 	}
 	if k.kind.isFence() {
@@ -91,8 +93,10 @@ func (c *census) countNode(k key, route *source.IngressValues, delta int) {
 	}
 	if route.Decoded {
 		c.decoded += delta
+	} else if route.Guarded() {
+		c.guarded += delta
 	}
-	if strings.Contains(k.path, "%") {
+	if strings.ContainsAny(k.path, "%"+urlpath.Marks) {
 		c.escaped += delta
 	}
 	// An assumed listener is no item, so its routes stand in for it.

@@ -12,7 +12,9 @@ type writer struct {
 	entries map[string]*source.Entry
 	passing map[string]*source.Entry // the TLS listeners that have a hostname
 	fences  map[fenceID]*fence
-	extras  intern.Table[extraID, *extra]
+	// spellings has the spelling fence of each route that has one.
+	spellings map[*node]*node
+	extras    intern.Table[extraID, *extra]
 	// epoch is the one being built. Nobody reads during the first.
 	epoch uint64
 	dead  []*node
@@ -36,11 +38,12 @@ type fenceID struct {
 
 func newWriter(size int) *writer {
 	return &writer{
-		index:   newIndex(size),
-		census:  census{summary: summary{ports: map[portKey]struct{}{}}, byPort: map[portKey]int{}},
-		entries: map[string]*source.Entry{},
-		passing: map[string]*source.Entry{},
-		fences:  map[fenceID]*fence{},
+		index:     newIndex(size),
+		census:    census{summary: summary{ports: map[portKey]struct{}{}}, byPort: map[portKey]int{}},
+		entries:   map[string]*source.Entry{},
+		passing:   map[string]*source.Entry{},
+		fences:    map[fenceID]*fence{},
+		spellings: map[*node]*node{},
 	}
 }
 
@@ -102,6 +105,10 @@ func (w *writer) setRoute(id string, old, route *source.IngressValues) error {
 	if n := w.findRoute(id, old); n != nil {
 		w.kill(n)
 		w.countOwner(n.route, -1)
+		if f := w.spellings[n]; f != nil {
+			w.kill(f)
+			delete(w.spellings, n)
+		}
 	}
 	if route == nil {
 		return nil
@@ -110,8 +117,11 @@ func (w *writer) setRoute(id string, old, route *source.IngressValues) error {
 	if extra != nil && extra.err != nil {
 		return extra.err
 	}
-	w.add(keyOf(kindOf(route), route), route, extra)
+	n := w.add(keyOf(kindOf(route), route), route, extra)
 	w.countOwner(route, +1)
+	if guardsEscapedPath(route) {
+		w.spellings[n] = w.add(keyOf(spellingFence, route), route, extra)
+	}
 	return nil
 }
 

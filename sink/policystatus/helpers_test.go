@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/apisixtest"
@@ -78,7 +77,7 @@ func (r *rig) awaitUpstream(want, id string, path ...string) {
 
 func (r *rig) policy(t require.TestingT) (*unstructured.Unstructured, []metav1.Condition) {
 	obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apisix.apache.org/v2", "kind": "ApisixUpstream"}}
-	require.NoError(t, r.cluster.Client.Get(r.Context(), client.ObjectKey{Namespace: r.namespace, Name: "cart"}, obj))
+	require.NoError(t, r.cluster.Client.Get(r.Context(), r.namespace, "cart", obj))
 	var typed struct {
 		Status struct {
 			Conditions []metav1.Condition `json:"conditions"`
@@ -108,7 +107,7 @@ func (r *rig) awaitCondition(available bool, message string) {
 
 func (r *rig) events(t require.TestingT) (events []string) {
 	var list corev1.EventList
-	require.NoError(t, r.cluster.Client.List(r.Context(), &list, client.InNamespace(r.namespace)))
+	require.NoError(t, r.cluster.Client.List(r.Context(), r.namespace, &list))
 	for _, e := range list.Items {
 		events = append(events, fmt.Sprintf("%s %s %s/%s x%d", e.Type, e.Reason, e.InvolvedObject.Kind, e.InvolvedObject.Name, e.Count))
 	}

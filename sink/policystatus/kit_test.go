@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
@@ -26,7 +25,7 @@ func TestContract(t *testing.T) {
 		require.NoError(t, err)
 		return sinktest.Subject{Sink: writer, Options: options, State: func() (lines []string, _ error) {
 			obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apisix.apache.org/v2", "kind": "ApisixUpstream"}}
-			require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: ns, Name: "cart"}, obj))
+			require.NoError(t, cluster.Client.Get(t.Context(), ns, "cart", obj))
 			conditions, _, err := unstructured.NestedSlice(obj.Object, "status", "conditions")
 			for _, c := range conditions {
 				lines = append(lines, fmt.Sprint(c.(map[string]any)["reason"]))

@@ -10,11 +10,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/apisixtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/apisix"
@@ -153,8 +152,8 @@ func TestOthersConditionsStayAndOursIsRepaired(t *testing.T) {
 	r.Start()
 	r.awaitCondition(true, "in effect")
 	obj, _ := r.policy(t)
-	require.NoError(t, r.cluster.Client.Status().Patch(t.Context(), obj,
-		client.RawPatch(types.MergePatchType, []byte(`{"status": {"conditions": [{"type": "Theirs", "status": "True"}]}}`))))
+	require.NoError(t, r.cluster.Client.Patch(t.Context(), obj,
+		`{"status": {"conditions": [{"type": "Theirs", "status": "True"}]}}`, testcluster.Status))
 	r.awaitCondition(true, "in effect")
 	_, conditions := r.policy(t)
 	assert.Equal(t, "Theirs", conditions[0].Type)

@@ -2,8 +2,10 @@ package proxy
 
 import (
 	"net/http"
+	"reflect"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/grpckind"
 	"github.com/routefeed/routefeed/sink/handler"
 )
 
@@ -21,13 +23,7 @@ func (p *port) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body *pacedBody
 	defer func() { c.end(r.ProtoMajor == 1 && r.ContentLength != 0 && !body.ended()) }()
 
-	fields, size := 0, len(r.RequestURI)
-	for name, values := range r.Header {
-		for _, value := range values {
-			fields, size = fields+1, size+fieldCost+len(name)+len(value)
-		}
-	}
-	places := 1 + size/placeSize
+	fields, places := weigh(r)
 	switch {
 	case fields > p.MaxHeaders:
 		turnAway(w, r, http.StatusRequestHeaderFieldsTooLarge, "the request has too many headers")
@@ -47,25 +43,51 @@ func (p *port) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer p.upgrades.RUnlock()
 	}
 	if r.ContentLength != 0 {
-		body = newPacedBody(w, r, p.PauseTimeout)
-		defer body.alarm.retire()
+		restoreExpect(r)
+		body = newPacedBody(w, r, p)
+		defer body.finish()
 		paced := *r // net/http goes on using the original's body
 		paced.Body = body
 		r = &paced
 	}
 	if r.ProtoMajor == 2 {
-		stream := newPacedWriter(w, p.PauseTimeout)
+		stream := newPacedWriter(w, p)
 		defer stream.finish()
 		w = stream
 	}
 	p.Handler.ServeHTTP(w, r)
 }
 
+// restoreExpect puts back the header that net/http takes from an HTTP/2 request, so
+// that the body is not asked for before a backend wants it. All that net/http keeps
+// of it is a field of the body.
+func restoreExpect(r *http.Request) {
+	if r.ProtoMajor != 2 {
+		return
+	}
+	if body := reflect.Indirect(reflect.ValueOf(r.Body)); body.Kind() == reflect.Struct {
+		if waits := body.FieldByName("needsContinue"); waits.Kind() == reflect.Bool && waits.Bool() {
+			r.Header.Set("Expect", "100-continue")
+		}
+	}
+}
+
+// weigh returns the number of a request's headers, and the places that it takes.
+func weigh(r *http.Request) (fields, places int) {
+	size := len(r.RequestURI)
+	for name, values := range r.Header {
+		for _, value := range values {
+			fields, size = fields+1, size+fieldCost+len(name)+len(value)
+		}
+	}
+	return fields, 1 + size/placeSize
+}
+
 // turnAway sends no body over HTTP/2, where a client could keep that waiting.
 func turnAway(w http.ResponseWriter, r *http.Request, status int, message string) {
 	if r.ProtoMajor == 1 {
 		w.Header().Set("Connection", "close")
-	} else if !isGRPC(r.Header) {
+	} else if !grpckind.Is(r.Header) {
 		w.WriteHeader(status)
 		return
 	}
@@ -75,15 +97,17 @@ func turnAway(w http.ResponseWriter, r *http.Request, status int, message string
 // isStream reports whether a request's body is a stream of messages, which may be quiet.
 func isStream(r *http.Request) bool {
 	kind := r.Header.Get("Content-Type")
-	return r.ProtoMajor == 2 && r.ContentLength < 0 && (isGRPC(r.Header) || strings.HasPrefix(kind, "application/connect+"))
+	return r.ProtoMajor == 2 && r.ContentLength < 0 && (grpckind.Is(r.Header) || strings.HasPrefix(kind, "application/connect+"))
 }
 
-// hogs reports whether the gate is nearly full, and more than half of it waits for
-// the pool. The rest is then kept for other backends.
-func (c *clientConn) hogs(inFlight int64) bool {
-	if c == nil || inFlight < 2 {
-		return false
+// placesOf returns how many places at the gate a request of this connection has.
+func (c *clientConn) placesOf(r *http.Request) int64 {
+	switch {
+	case c == nil:
+		return 0
+	case r.ProtoMajor == 1:
+		return c.places.Load()
 	}
-	load := c.port.Gate.Load()
-	return load.Requests > load.MaxRequests-load.MaxRequests/8 && inFlight > int64(load.MaxRequests/2)
+	_, places := weigh(r)
+	return int64(places)
 }

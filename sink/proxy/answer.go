@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/routefeed/routefeed/internal/grpckind"
 	"github.com/routefeed/routefeed/internal/relay"
 	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 )
@@ -23,10 +25,30 @@ func (x *exchange) finishHeader(h http.Header) {
 	if x.chain != nil {
 		x.chain.call.EditAnswer(h)
 	}
-	if x.request.ProtoMajor == 1 && !x.body.consumed() {
+	if x.request.ProtoMajor == 1 && !x.finishBody() {
 		// What is left of the body must never be read as the next request, so no filter undoes this.
 		x.writer.Header().Set("Connection", "close")
 	}
+}
+
+// An answer of the proxy's own waits so long for a body of this size, to keep the connection.
+const (
+	unwantedBodyWait = 500 * time.Millisecond
+	maxUnwantedBody  = 64 << 10
+)
+
+// finishBody reports whether an HTTP/1 request's body has ended. It discards a short one
+// that has gone to no backend. net/http would hold the answer back until all of it is there.
+func (x *exchange) finishBody() bool {
+	r := x.request
+	if x.body != nil || r.ContentLength == 0 || x.conn == nil {
+		return x.body.consumed()
+	}
+	if r.ContentLength > maxUnwantedBody || r.Header["Expect"] != nil || x.conn.SetReadDeadline(time.Now().Add(unwantedBodyWait)) != nil {
+		return false
+	}
+	_, err := io.CopyN(io.Discard, r.Body, maxUnwantedBody+1)
+	return errors.Is(err, io.EOF) && x.conn.SetReadDeadline(time.Time{}) == nil
 }
 
 // Interim passes on an answer such as 103, which the final one follows.
@@ -66,6 +88,14 @@ func (x *exchange) answer(res *http.Response) error {
 	}
 	if len(res.Trailer) > 0 {
 		h.Set("Trailer", strings.Join(slices.Sorted(maps.Keys(res.Trailer)), ", "))
+		if x.request.ProtoMajor == 1 && x.request.Method != http.MethodHead {
+			delete(h, "Content-Length") // only chunks can be followed by trailers
+		}
+	}
+	if res.StatusCode == http.StatusNoContent || res.StatusCode == http.StatusNotModified {
+		// In HTTP/2, both clients and the transport would miss the bytes of a declared length.
+		delete(h, "Content-Length")
+		res.Body = http.NoBody
 	}
 	x.writer.WriteHeader(res.StatusCode)
 	if err := x.copyBody(res); err != nil {
@@ -134,27 +164,25 @@ func (x *exchange) breakOff(res *http.Response, err error) {
 	_, left := errors.AsType[clientError](err)
 	if left {
 		x.failure = errClientLeft
-	} else {
-		x.failure = x.refusalFor(err)
+	} else if x.failure = x.refusalFor(err); x.failure == errUnreachable {
+		x.failure = errBrokeOff
 	}
-	if !left && x.request.ProtoMajor == 2 && isGRPC(res.Header) {
+	if !left && x.request.ProtoMajor == 2 && grpckind.Is(res.Header) {
 		status := "14" // UNAVAILABLE, where a reset would read as INTERNAL
 		if x.failure == errTimeout {
 			status = "4" // DEADLINE_EXCEEDED
 		}
 		x.writer.Header()[http.TrailerPrefix+"Grpc-Status"] = []string{status}
-		x.writer.Header()[http.TrailerPrefix+"Grpc-Message"] = []string{"the backend broke off"}
+		x.writer.Header()[http.TrailerPrefix+"Grpc-Message"] = []string{errBrokeOff.Message}
 		return
 	}
 	if x.request.Context().Value(http.ServerContextKey) != nil { // which recovers
 		_ = x.flush()
+		if x.conn != nil && !x.request.ProtoAtLeast(1, 1) && res.ContentLength < 0 {
+			relay.Abort(x.conn.socket) // without chunks, an orderly close is the end of the answer
+		}
 		panic(http.ErrAbortHandler)
 	}
-}
-
-func isGRPC(h http.Header) bool {
-	kind, _, _ := strings.Cut(h.Get("Content-Type"), "+")
-	return kind == "application/grpc"
 }
 
 // tunnel joins the client and the backend, which has switched protocols.

@@ -24,14 +24,23 @@ func (a *attempt) send(x *exchange, transport transport, out *http.Request, e *e
 		a.counted = e
 		e.load.Add(1)
 	}
+	steps := policy.Timeouts
 	if _, own := transport.(*http1.Client); !own {
 		x.lent = true
+		// net/http would wait for ever for a backend that grants a body no window.
+		if out.Body != nil && !isStream(x.request) {
+			steps.Send = x.pause()
+		}
 	}
 	whole := out.Context()
-	if total := x.route.Timeouts.Backend; total > 0 || policy.Timeouts != (reach.Timeouts{}) {
-		a.limits, out = limit(out, total, policy.Timeouts)
+	if total := x.route.Timeouts.Backend; total > 0 || steps != (reach.Timeouts{}) {
+		a.limits, out = limit(out, total, steps)
 	}
-	res, err := transport.Send(out, http1.Options{Interim: x, SendTimeout: x.pause()})
+	options := http1.Options{Interim: x, SendTimeout: x.pause()}
+	if x.conn != nil && x.request.ProtoMajor == 1 {
+		options.Context = &x.conn.departure
+	}
+	res, err := transport.Send(out, options)
 	if err != nil && out.Context().Err() != nil {
 		err = context.Cause(out.Context())
 	}

@@ -45,11 +45,16 @@ type clientConn struct {
 	places           atomic.Int64
 	hijacked, closed atomic.Bool
 	// unread says that the client may still be sending a body.
-	unread atomic.Bool
+	unread    atomic.Bool
+	intake    intake
+	departure departure
+	lookout   lookout
 
 	// These belong to whoever reads.
 	frames   frames
 	headCost int
+	// sent belongs to whoever writes, and is nil until HTTP/2 does.
+	sent *frames
 }
 
 // Accept implements [net.Listener].
@@ -59,6 +64,7 @@ func (p *port) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	c := &clientConn{Conn: socket, socket: socket, port: p}
+	c.lookout.conn = c
 	if p.TLSConfig != nil {
 		secure := tls.Server(socket, p.TLSConfig)
 		c.Conn, c.state = secure, sync.OnceValue(func() *tls.ConnectionState { return new(secure.ConnectionState()) })
@@ -88,10 +94,15 @@ func (c *clientConn) begin(r *http.Request) {
 	}
 	if r.ProtoMajor == 1 {
 		c.readDue.Store(0)
+		c.departure.serves(r.Context())
+		if r.ContentLength == 0 {
+			c.lookout.standBy()
+		}
 	}
 }
 
 func (c *clientConn) end(unread bool) {
+	c.lookout.recall()
 	c.restSince.Store(c.port.after(0))
 	if c.active.Add(-1); unread && !c.hijacked.Load() {
 		c.unread.Store(true)
@@ -103,10 +114,12 @@ func (c *clientConn) changed(state http.ConnState) {
 	switch {
 	case state == http.StateHijacked:
 		c.hijacked.Store(true)
+		c.lookout.recall()
 		c.leave()
 	case c.frames.on.Load():
 	case state == http.StateActive:
 		c.phase.Store(inRequest)
+		c.departure.reset()
 		c.readDue.Store(c.port.after(c.port.HeaderTimeout)) // for the requests that net/http answers itself
 		c.leave()
 	case state == http.StateIdle:
@@ -128,12 +141,15 @@ func (c *clientConn) Read(b []byte) (int, error) {
 	switch {
 	case c.frames.on.Load():
 		return c.readFrames(b)
+	case phase == inRequest && len(b) == 1 && c.lookout.takeOver():
+		return 0, nil
 	case phase == inLeftover:
 		c.readDue.CompareAndSwap(0, c.port.after(min(c.port.HeaderTimeout, 3*lingerPause)))
 	case phase == inHead && !c.hold(c.headCost):
 		return 0, errOverloaded
 	}
-	n, err := c.Conn.Read(b)
+	n, err := c.lookout.read(b)
+	c.departure.stir()
 	if phase == inBetween && n > 0 {
 		phase, c.headCost = inHead, 0
 		c.phase.Store(inHead)
@@ -157,6 +173,9 @@ func (c *clientConn) readFrames(b []byte) (int, error) {
 	if c.frames.continued && !c.hold(2*c.port.MaxHeaderBytes) {
 		return 0, errOverloaded
 	}
+	if !c.intake.await(c.port.PauseTimeout) {
+		return 0, errOverloaded
+	}
 	n, err := c.Conn.Read(b)
 	c.frames.scan(b[:n])
 	c.noteFrames()
@@ -164,6 +183,8 @@ func (c *clientConn) readFrames(b []byte) (int, error) {
 }
 
 func (c *clientConn) noteFrames() {
+	c.intake.add(c.frames.data)
+	c.frames.data = 0
 	if c.frames.blockEnded {
 		c.frames.blockEnded = false
 		c.readDue.Store(0)
@@ -201,7 +222,19 @@ func explainTLS(err error) {
 func (c *clientConn) Write(b []byte) (int, error) {
 	c.writeDue.Store(c.port.after(c.port.PauseTimeout))
 	defer c.writeDue.Store(0)
+	if c.frames.on.Load() {
+		c.noteSent(b)
+	}
 	return c.Conn.Write(b)
+}
+
+func (c *clientConn) noteSent(b []byte) {
+	if c.sent == nil {
+		c.sent = new(frames)
+	}
+	c.sent.scan(b)
+	c.intake.add(-c.sent.credit)
+	c.sent.credit = 0
 }
 
 // SetReadDeadline spares each request the timer for the idle timeout, which the watcher keeps.
@@ -220,6 +253,8 @@ func (c *clientConn) Close() error {
 	}
 	c.leave()
 	c.logins.end()
+	c.intake.end()
+	c.lookout.endContext()
 	if c.unread.Load() {
 		go c.linger()
 		return nil

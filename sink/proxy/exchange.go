@@ -186,9 +186,12 @@ func (x *exchange) forward(r *http.Request) error {
 		return err
 	}
 	x.pool = x.steer(x.proxy.poolOf(backend))
-	defer x.pool.inFlight.Add(-1)
-	if x.conn.hogs(x.pool.inFlight.Add(1)) {
-		return errOverloaded
+	share, places := x.pool.inFlight, x.conn.placesOf(r)
+	if places > 0 {
+		defer func() { share.Add(-places) }()
+		if held := share.Add(places); held > places && x.conn.port.Gate.Hogs(int(held)) {
+			return errOverloaded
+		}
 	}
 	out := x.outgoing(r)
 	x.mark(out.Header, x.loopMark[:])
@@ -199,6 +202,10 @@ func (x *exchange) forward(r *http.Request) error {
 	}
 	if x.entry != nil {
 		x.entry.Wait = time.Since(x.entry.Start)
+	}
+	if res.StatusCode == http.StatusSwitchingProtocols { // a tunnel is only a connection
+		share.Add(-places)
+		places = 0
 	}
 	return x.answer(res)
 }

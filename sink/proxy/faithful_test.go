@@ -8,11 +8,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -85,6 +88,7 @@ func TestThePathGoesOutAsSpelled(t *testing.T) {
 	for _, protocol := range []string{"", "kubernetes.io/h2c"} {
 		r.serviceOf(protocol, "web", pod)
 		for _, c := range []string{"/a/plus%2bplus.txt", "/%7Euser/%61.txt", "/user/idp|123", "/t/{id}/^a", "/g%2Fp/a|b", "//a/%61?", "/é",
+			"/a%28b%29", "/%5Bid%5D.js", "/%21%27%2A", "/(a)['*']",
 			"/x/../%61 /a", "/%61/%2e/b /a/b", "/admin#x /admin%23x", `/admin\x /admin%5Cx`} {
 			sent, want, changes := strings.Cut(c, " ")
 			if !changes {
@@ -93,6 +97,80 @@ func TestThePathGoesOutAsSpelled(t *testing.T) {
 			a, _ := r.raw("GET " + sent + " HTTP/1.1\r\nHost: example.com\r\n\r\n")
 			assert.Equal(t, want, a.seen.URI, protocol)
 		}
+	}
+}
+
+func TestRewritesAndRedirectsKeepTheEscapesOfReservedCharacters(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.pod(echo("web")))
+	const replaced = "path: {type: ReplacePrefixMatch, replacePrefixMatch: /new}"
+	r.route("matches: [{path: {value: /rewritten}}], filters: [{type: URLRewrite, urlRewrite: {"+replaced+"}}], "+toWeb,
+		"filters: [{type: RequestRedirect, requestRedirect: {"+replaced+"}}]")
+	assert.Equal(t, "/new/%5Bid%5D%20%281%29", r.get("/rewritten/%5Bid%5D%20%281%29").seen.URI)
+	assert.Equal(t, "http://example.com/new/%5Bid%5D", r.get("/%5Bid%5D").header.Get("Location"))
+}
+
+func TestAnAnswerWithoutABodyMayDeclareALength(t *testing.T) {
+	r := newRig(t)
+	pod := r.pod(func(w http.ResponseWriter, req *http.Request) {
+		status, _ := strconv.Atoi(req.URL.Path[1:])
+		w.Header().Set("Content-Length", "99")
+		w.WriteHeader(status)
+	})
+	r.serviceOf("kubernetes.io/h2c", "web", pod)
+	r.route(toWeb)
+	r.client = newClient(t, true)
+	w := connect(t, r.address, "")
+	for _, status := range []int{204, 304, 204} {
+		assert.Equal(t, status, r.get(fmt.Sprint("/", status)).status)
+		w.say(fmt.Sprint("GET /", status, " HTTP/1.1\r\nHost: example.com\r\n\r\n"))
+		assert.Contains(t, w.head(), fmt.Sprint("HTTP/1.1 ", status), "the connection is kept")
+	}
+}
+
+func TestTrailersOutlastADeclaredLength(t *testing.T) {
+	r := newRig(t)
+	r.serviceOf("kubernetes.io/h2c", "web", r.pod(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "2")
+		w.Header().Set("Trailer", "Sum")
+		_, _ = io.WriteString(w, "hi")
+		w.Header().Set("Sum", "1")
+	}))
+	r.route(toWeb)
+	a, res := r.raw(getRoot + "\r\n")
+	assert.Equal(t, "hi", a.text)
+	assert.Equal(t, "1", res.Trailer.Get("Sum"))
+}
+
+func TestAnAnswerThatBreaksOffDoesNotLookWholeInHTTP10(t *testing.T) {
+	seen := make(entries, 1)
+	r := newRig(t, proxy.WithObservers(seen))
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n6\r\na part\r\n")
+	}))
+	r.route(toWeb)
+	_, err := io.ReadAll(connect(t, r.address, "GET / HTTP/1.0\r\nHost: example.com\r\n\r\n"))
+	require.ErrorIs(t, err, syscall.ECONNRESET)
+	assert.Equal(t, "the backend broke off", (<-seen).Failure)
+}
+
+func TestTheProxysOwnAnswerReachesAClientThatIsStillSending(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
+	r := newRig(t)
+	const post = "POST /unrouted HTTP/1.1\r\nHost: example.com\r\n"
+	for _, rest := range []string{"Content-Length: 100\r\n\r\na part", "Content-Length: 100000\r\n\r\na part", "Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n"} {
+		assert.Regexp(t, "(?s)^HTTP/1.1 404.*Connection: close", connect(t, r.address, post+rest).head(), rest)
+	}
+	w := connect(t, r.address, "")
+	for range 2 {
+		w.say(post + "Content-Length: 3\r\n\r\nall")
+		res, err := http.ReadResponse(w.Reader, nil)
+		require.NoError(t, err)
+		assert.Equal(t, 404, read(t, res).status)
+		assert.False(t, res.Close, "a whole body keeps the connection")
 	}
 }
 
@@ -136,9 +214,29 @@ func TestExpectIsTheBackendsToAnswer(t *testing.T) {
 	assert.Equal(t, "HTTP/1.1 100 Continue\r\n\r\n", w.head())
 	w.say("hello")
 	assert.Contains(t, w.head(), "HTTP/1.1 200")
+
+	r.client = newClient(t, true)
+	r.client.Transport.(*http.Transport).ExpectContinueTimeout = feedtest.Patience
+	overHTTP2 := func(path string) (status int, asked bool) {
+		var continued atomic.Bool
+		req := r.request("PUT", path, strings.NewReader("hello"), "Expect: 100-continue")
+		res, err := r.client.Do(req.WithContext(httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got100Continue: func() { continued.Store(true) }})))
+		require.NoError(t, err)
+		return read(t, res).status, continued.Load()
+	}
+	assert.Eventually(t, func() bool {
+		status, asked := overHTTP2("/closed")
+		return status == 401 && !asked
+	}, feedtest.Patience, time.Millisecond)
+	status, asked := overHTTP2("/open")
+	assert.Equal(t, 200, status)
+	assert.True(t, asked)
 }
 
 func TestAnEarlyRefusalReachesAClientThatSendsAllBeforeItReads(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
 	r := newRig(t)
 	r.service("web", r.rawPod(func(w wire) {
 		w.head()
@@ -361,24 +459,62 @@ func TestAGRPCServerThatAgesItsConnectionsFailsNoCall(t *testing.T) {
 }
 
 func TestARequestThatGoAwayTurnsDownIsSentAgain(t *testing.T) {
-	r := newRig(t)
-	good := r.pod(echo("web"))
-	server, _ := r.pods.Load(good + ":8080")
-	var pod atomic.Value
-	pod.Store(r.rawPod(func(w wire) {
-		r.pods.Store(pod.Load().(string)+":8080", server)
-		_, _ = w.Discard(len(http2.ClientPreface))
-		frames := http2.NewFramer(w.Conn, w)
-		_ = frames.WriteSettings()
-		for f, err := frames.ReadFrame(); err == nil; f, err = frames.ReadFrame() {
-			if f.Header().Type == http2.FrameData {
-				_ = frames.WriteGoAway(0, http2.ErrCodeNo, nil)
+	for _, c := range []struct {
+		size int
+		rule string
+	}{{3, ""}, {200 << 10, ""}, {4 << 20, ""}, {200 << 10, ", retry: {attempts: 1}"}, {200 << 10, ", filters: [" + mirrorTo("copy", "percent: 100") + "]"}} {
+		r, size := newRig(t), c.size
+		r.service("copy", r.pod(echo("copy")))
+		good := r.pod(echo("web"))
+		server, _ := r.pods.Load(good + ":8080")
+		var pod atomic.Value
+		pod.Store(r.rawPod(func(w wire) {
+			const window = 1 << 20
+			r.pods.Store(pod.Load().(string)+":8080", server)
+			_, _ = w.Discard(len(http2.ClientPreface))
+			frames := http2.NewFramer(w.Conn, w)
+			_ = frames.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: window})
+			_ = frames.WriteWindowUpdate(0, window)
+			left := min(size, window)
+			for f, err := frames.ReadFrame(); err == nil; f, err = frames.ReadFrame() {
+				if data, ok := f.(*http2.DataFrame); ok {
+					if left -= len(data.Data()); left == 0 {
+						_ = frames.WriteGoAway(0, http2.ErrCodeNo, nil)
+					}
+				}
 			}
+		}))
+		r.serviceOf("kubernetes.io/h2c", "web", pod.Load().(string))
+		r.route(toWeb + c.rule)
+		body := strings.Repeat("x=1", size)[:size]
+		var sent io.Reader = strings.NewReader(body)
+		if c.rule != "" {
+			sent = io.MultiReader(sent) // with its length known, it would not be kept for them at all
 		}
+		a := r.do("POST", "/", sent)
+		assert.Equal(t, 200, a.status, c)
+		assert.Zero(t, strings.Compare(body, a.seen.Body), c)
+	}
+}
+
+func TestALoginOutlastsAChallengeThatComesBeforeTheEndOfTheBody(t *testing.T) {
+	r := newRig(t)
+	challenged := make(chan bool, 2)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n")
+		challenged <- true
+		_, _ = w.Discard(4 << 20)
+		w.head()
+		w.say("HTTP/1.1 204 No Content\r\n\r\n")
 	}))
-	r.serviceOf("kubernetes.io/h2c", "web", pod.Load().(string))
 	r.route(toWeb)
-	assert.Equal(t, "x=1", r.do("POST", "/", strings.NewReader("x=1")).seen.Body)
+	w := connect(t, r.address, "POST / HTTP/1.1\r\nHost: example.com\r\nAuthorization: NTLM 1\r\nContent-Length: 4194304\r\n\r\n")
+	<-challenged
+	w.say(strings.Repeat("x", 4<<20))
+	assert.Contains(t, w.head(), "HTTP/1.1 401")
+	w.say(getRoot + "Authorization: NTLM 2\r\n\r\n")
+	assert.Contains(t, w.head(), "HTTP/1.1 204")
 }
 
 func TestWhatComesBackToTheProxyEnds(t *testing.T) {

@@ -8,13 +8,16 @@ const (
 	preface         = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 	frameHeaderSize = 9
 
+	frameData         = 0x0
 	frameHeaders      = 0x1
+	frameWindowUpdate = 0x8
 	frameContinuation = 0x9
 	flagEndHeaders    = 0x4
 )
 
-// frames follows the boundaries of the HTTP/2 frames that a client sends, only to
-// know when it is within a block of headers. net/http judges the frames.
+// frames follows the boundaries of the HTTP/2 frames that one side sends, only to
+// know when it is within a block of headers, and how much of bodies is unread.
+// net/http judges the frames.
 type frames struct {
 	// on is set once the whole preface has come. seen counts its bytes, and is
 	// negative if the connection has started otherwise.
@@ -28,6 +31,10 @@ type frames struct {
 	inBlock, continued bool
 	// blockEnded is set at the end of a block, for the reader to clear.
 	blockEnded bool
+	// data counts the bytes of bodies, and credit those that the connection may take
+	// anew. The first credit only opens the window. Whoever scans clears both.
+	data, credit, increment int64
+	opened                  bool
 }
 
 // detect looks for the preface in the first bytes of a connection.
@@ -57,11 +64,30 @@ func (f *frames) scan(data []byte) {
 			}
 		}
 		n := min(len(data), f.left)
+		f.count(data[:n])
 		if data, f.left = data[n:], f.left-n; f.left > 0 {
 			return
 		}
 		if f.filled = 0; f.hasHeaders() && f.endsBlock() {
 			f.inBlock, f.continued, f.blockEnded = false, false, true
+		}
+	}
+}
+
+// count takes the next part of the payload.
+func (f *frames) count(part []byte) {
+	switch {
+	case f.header[3] == frameData:
+		f.data += int64(len(part))
+	case f.header[3] == frameWindowUpdate && [4]byte(f.header[5:]) == [4]byte{}:
+		for _, b := range part {
+			f.increment = f.increment<<8 | int64(b)
+		}
+		if len(part) == f.left {
+			if f.opened {
+				f.credit += f.increment
+			}
+			f.opened, f.increment = true, 0
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (p *Proxy) newHTTP2Client(config *tls.Config, dial outside.DialFunc) http2C
 			// Without pings, streams would go on joining a connection to a pod that is gone.
 			SendPingTimeout: 5 * time.Minute,
 			// So much of an answer is held for a client that does not read.
-			MaxReceiveBufferPerStream: 128 << 10,
+			MaxReceiveBufferPerStream: 64 << 10,
 			WriteByteTimeout:          defaultPause,
 		},
 	}}

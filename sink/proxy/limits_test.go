@@ -73,10 +73,13 @@ func headerBlock(path string) []byte {
 }
 
 func TestAClientThatStallsInItsBodyGets408(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	r := newRig(t)
 	r.service("web", r.pod(hang))
 	r.route(toWeb)
-	gate := r.limited(proxy.Server{PauseTimeout: 200 * time.Millisecond})
+	gate := r.limited(proxy.Server{PauseTimeout: time.Second})
 	w := connect(t, r.address, "POST / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 100\r\n\r\nonly a part")
 	assert.Contains(t, w.head(), "HTTP/1.1 408")
 
@@ -88,6 +91,9 @@ func TestAClientThatStallsInItsBodyGets408(t *testing.T) {
 }
 
 func TestAClientThatStallsInABodyThatNobodyReadsIsDropped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
 	r := newRig(t)
 	r.limited(proxy.Server{HeaderTimeout: 200 * time.Millisecond})
 	for _, target := range []string{"POST /unrouted", "OPTIONS *"} {
@@ -96,6 +102,9 @@ func TestAClientThatStallsInABodyThatNobodyReadsIsDropped(t *testing.T) {
 }
 
 func TestAClientThatNeverReadsIsDropped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	r := newRig(t)
 	begun := make(chan bool, 1)
 	r.service("web", r.pod(func(w http.ResponseWriter, req *http.Request) {
@@ -106,7 +115,7 @@ func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 		}
 	}))
 	r.route(toWeb)
-	gate := r.limited(proxy.Server{PauseTimeout: 100 * time.Millisecond})
+	gate := r.limited(proxy.Server{PauseTimeout: time.Second})
 	connect(t, r.address, getRoot+"\r\n")
 	<-begun
 	awaitRequests(t, gate, 0)
@@ -124,6 +133,9 @@ func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 }
 
 func TestQuietStreamsStayOpen(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	event := make(chan struct{})
 	r := grpcRig(t, func(r *rig) string { return r.pod(echoStream) })
 	r.service("socket", r.pod(echoSocket))
@@ -144,7 +156,7 @@ func TestQuietStreamsStayOpen(t *testing.T) {
 	events.head()
 	body, send := io.Pipe()
 	defer send.Close()
-	res, err := r.client.Do(r.request("POST", "/a.B/C", body, "Content-Type: application/grpc"))
+	res, err := r.client.Do(r.request("POST", "/a.B/C", body, "Content-Type: application/grpc;charset=utf-8"))
 	require.NoError(t, err)
 	defer res.Body.Close()
 	awaitRequests(t, gate, 2) // a tunnel is only a connection
@@ -157,6 +169,9 @@ func TestQuietStreamsStayOpen(t *testing.T) {
 }
 
 func TestTheHeaderTimeoutHoldsForHTTP2(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	borrowed := httptest.NewTLSServer(nil)
 	borrowed.Close()
 	for _, config := range []*tls.Config{nil, {Certificates: borrowed.TLS.Certificates}} {
@@ -221,7 +236,96 @@ func TestRequestsInFlightAreBoundedAndOneBackendCannotTakeThemAll(t *testing.T) 
 	awaitRequests(t, gate, 0)
 }
 
+func TestHandshakesCountTowardsABackendsShare(t *testing.T) {
+	const handshake = " HTTP/1.1\r\nHost: example.com\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
+	r := newRig(t)
+	arrived := make(chan bool, 32)
+	r.service("web", r.rawPod(func(w wire) {
+		arrived <- true
+		_, _ = io.Copy(io.Discard, w)
+	}))
+	r.service("other", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+		_, _ = io.Copy(io.Discard, w)
+	}))
+	r.route(toWeb, "matches: [{path: {value: /open}}], backendRefs: [{name: other, port: 80}]")
+	gate := r.limited(proxy.Server{Gate: &edge.Gate{MaxRequests: 8}})
+	for range 7 {
+		connect(t, r.address, "GET /hung"+handshake)
+		<-arrived
+	}
+	assert.Contains(t, connect(t, r.address, "GET /hung"+handshake).head(), "HTTP/1.1 503")
+	for range 8 { // open tunnels do not count
+		awaitRequests(t, gate, 7)
+		assert.Contains(t, connect(t, r.address, "GET /open"+handshake).head(), "HTTP/1.1 101")
+	}
+}
+
+func TestAnUploadThatAnHTTP2BackendDoesNotTakeGets504(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
+	r := newRig(t)
+	r.serviceOf("kubernetes.io/h2c", "web", r.pod(func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() }))
+	r.route(toWeb)
+	gate := r.limited(proxy.Server{PauseTimeout: time.Second})
+	w := connect(t, r.address, "POST / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 100000000\r\n\r\n")
+	go func() { _, _ = io.Copy(w.Conn, zeros{}) }()
+	assert.Contains(t, w.head(), "HTTP/1.1 504")
+	awaitRequests(t, gate, 0)
+}
+
+func TestAnUnreadBodyHoldsUpNoOtherStream(t *testing.T) {
+	address, _ := serve(t, &proxy.Server{Handler: http.NotFoundHandler(), DrainTimeout: time.Millisecond})
+	frames := speakHTTP2(connect(t, address, ""), 1<<16)
+	stream, connection := uint32(1<<16-1), uint32(0)
+	for connection == 0 {
+		f, err := frames.ReadFrame()
+		require.NoError(t, err)
+		switch f := f.(type) {
+		case *http2.SettingsFrame:
+			if window, ok := f.Value(http2.SettingInitialWindowSize); ok {
+				stream = window
+			}
+		case *http2.WindowUpdateFrame:
+			connection = 1<<16 - 1 + f.Increment
+		}
+	}
+	assert.LessOrEqual(t, 4*stream, connection)
+}
+
+func TestAProxyHeaderMayComeInParts(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	gate := &edge.Gate{ProxyProtocol: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
+	gated := gate.Listener(byteListener{l})
+	defer gated.Close()
+	for _, header := range []string{"PROXY TCP4 203.0.113.9 127.0.0.1 5 80\r\n", "\r\n\r\n\x00\r\nQUIT\n\x21\x11\x00\x0c\xcb\x00\x71\x09\x7f\x00\x00\x01\x00\x05\x00\x50"} {
+		connect(t, l.Addr().String(), header)
+		c, err := gated.Accept()
+		require.NoError(t, err)
+		assert.Equal(t, "203.0.113.9:5", c.RemoteAddr().String())
+		c.Close()
+	}
+}
+
+// The connections of a byteListener read one byte at a time.
+type byteListener struct{ net.Listener }
+
+type byteConn struct{ net.Conn }
+
+func (l byteListener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	return byteConn{c}, err
+}
+
+func (c byteConn) Read(b []byte) (int, error) { return c.Conn.Read(b[:1]) }
+
 func TestAnIdleConnectionIsClosed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
 	r := newRig(t)
 	r.limited(proxy.Server{IdleTimeout: 50 * time.Millisecond, PauseTimeout: 2 * time.Second})
 	w := connect(t, r.address, getRoot+"\r\n")
@@ -230,6 +334,9 @@ func TestAnIdleConnectionIsClosed(t *testing.T) {
 }
 
 func TestAFullGateClosesIdleConnections(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
 	r := newRig(t)
 	r.limited(proxy.Server{Gate: &edge.Gate{MaxConnections: 1}, PauseTimeout: 2 * time.Second})
 	idle := connect(t, r.address, getRoot+"\r\n")

@@ -14,7 +14,7 @@ import (
 
 // WithObservers has these told of each request once it has ended. One that is an
 // [io.Closer] is closed with the proxy, and an [access.Meter] keeps the series of
-// the table's routes.
+// the table's routes. A [Starter] also sees each request begin.
 func WithObservers(observers ...access.Observer) Option {
 	return func(p *Proxy) {
 		p.observers = append(p.observers, observers...)

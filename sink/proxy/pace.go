@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/routefeed/routefeed/sink/proxy/edge"
 )
 
 // An alarm sets a deadline in the past if it is started and not stopped in time.
@@ -64,21 +66,43 @@ type pacedBody struct {
 	io.ReadCloser
 	alarm alarm
 	atEOF atomic.Bool
+	gate  *edge.Gate
+	flow  atomic.Int32
 }
 
-func newPacedBody(w http.ResponseWriter, r *http.Request, limit time.Duration) *pacedBody {
-	return &pacedBody{ReadCloser: r.Body, alarm: alarm{limit: limit, expire: http.NewResponseController(w).SetReadDeadline, retired: isStream(r)}}
+// After a read that fills its buffer more is waiting, so until the next one the
+// body counts at the gate as a write.
+const (
+	flowing int32 = iota
+	backedUp
+	finished
+)
+
+func newPacedBody(w http.ResponseWriter, r *http.Request, p *port) *pacedBody {
+	return &pacedBody{ReadCloser: r.Body, gate: p.Gate, alarm: alarm{limit: p.PauseTimeout, expire: http.NewResponseController(w).SetReadDeadline, retired: isStream(r)}}
 }
 
 func (b *pacedBody) Read(p []byte) (int, error) {
+	if b.flow.CompareAndSwap(backedUp, flowing) {
+		b.gate.Writing(-1)
+	}
 	b.alarm.start()
 	n, err := b.ReadCloser.Read(p)
+	if n == len(p) && err == nil && b.flow.CompareAndSwap(flowing, backedUp) {
+		b.gate.Writing(1)
+	}
 	if rung := b.alarm.stop(); errors.Is(err, io.EOF) {
 		b.atEOF.Store(true)
 	} else if rung && err != nil {
 		err = errSlowBody
 	}
 	return n, err
+}
+
+func (b *pacedBody) finish() {
+	if b.alarm.retire(); b.flow.Swap(finished) == backedUp {
+		b.gate.Writing(-1)
+	}
 }
 
 func (b *pacedBody) ended() bool { return b != nil && b.atEOF.Load() }
@@ -88,19 +112,30 @@ func (b *pacedBody) ended() bool { return b != nil && b.atEOF.Load() }
 type pacedWriter struct {
 	http.ResponseWriter
 	alarm     alarm
+	gate      *edge.Gate
 	unflushed bool
 }
 
-func newPacedWriter(w http.ResponseWriter, limit time.Duration) *pacedWriter {
-	return &pacedWriter{ResponseWriter: w, alarm: alarm{limit: limit, expire: http.NewResponseController(w).SetWriteDeadline}}
+func newPacedWriter(w http.ResponseWriter, p *port) *pacedWriter {
+	return &pacedWriter{ResponseWriter: w, gate: p.Gate, alarm: alarm{limit: p.PauseTimeout, expire: http.NewResponseController(w).SetWriteDeadline}}
 }
 
 func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
+func (w *pacedWriter) begin() {
+	w.alarm.start()
+	w.gate.Writing(1)
+}
+
+func (w *pacedWriter) end() {
+	w.alarm.stop()
+	w.gate.Writing(-1)
+}
+
 func (w *pacedWriter) Write(p []byte) (int, error) {
 	w.unflushed = true
-	w.alarm.start()
-	defer w.alarm.stop()
+	w.begin()
+	defer w.end()
 	return w.ResponseWriter.Write(p)
 }
 
@@ -108,8 +143,8 @@ func (w *pacedWriter) Flush() { _ = w.FlushError() }
 
 func (w *pacedWriter) FlushError() error {
 	w.unflushed = false
-	w.alarm.start()
-	defer w.alarm.stop()
+	w.begin()
+	defer w.end()
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 

@@ -125,6 +125,9 @@ func TestStateOutlivesAnUnrelatedChangeAndGoesWithTheRoute(t *testing.T) {
 }
 
 func TestNoRequestFailsWhileAGuardedRouteChanges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	r := newRig(t, proxy.WithHandlers(handler.Judging(badgeType)))
 	r.service("web", r.pod(echo("a")))
 	r.policy("Badge", "value: ok")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/routefeed/routefeed/internal/placement"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/reach"
 )
@@ -124,7 +125,7 @@ func (p *Proxy) addressesOf(b *source.Backend) []string {
 		return []string{b.ExternalName}
 	}
 	var addresses []string
-	for _, e := range reach.Nearest(b, p.zone) {
+	for _, e := range placement.Nearest(b, p.zone) {
 		addresses = append(addresses, e.Address.String())
 	}
 	return addresses
@@ -137,8 +138,8 @@ func (p *pool) address(out *http.Request, e *endpoint, t *source.Target, keepHos
 		out.URL.Scheme = "https"
 	}
 	if p.backend.ExternalName != "" {
-		placement, _ := reach.PlacementAttachment.Get(p.backend.Attachments)
-		out.URL.Host = net.JoinHostPort(e.address, strconv.Itoa(int(cmp.Or(placement.ExternalPort, t.Port))))
+		where, _ := placement.Attachment.Get(p.backend.Attachments)
+		out.URL.Host = net.JoinHostPort(e.address, strconv.Itoa(int(cmp.Or(where.ExternalPort, t.Port))))
 	}
 	switch {
 	case keepHost:

@@ -38,6 +38,9 @@ func assertEchoes(t *testing.T, w io.Writer, r io.Reader) {
 }
 
 func TestWebSocketOutlastsTimeouts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	r := newRig(t)
 	r.serviceOf("kubernetes.io/h2c", "web", r.pod(echoSocket))
 	r.service("slow", r.pod(hang))
@@ -151,6 +154,9 @@ func TestAMalformedBodyIsTheClientsFault(t *testing.T) {
 }
 
 func TestServerLimitsHeaders(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out timeouts")
+	}
 	r := newRig(t)
 	r.service("web", r.pod(echo("web")))
 	r.route(toWeb)

@@ -104,7 +104,8 @@ func WithClientCertificate(of func(route *source.IngressValues) (*tls.Certificat
 }
 
 // WithBodyBuffer sets how many bytes of a request's body are kept for retries
-// and mirrors. A request with more gets neither. The default is 64 KiB.
+// and mirrors. A request with more is not mirrored, nor sure of a retry.
+// The default is 64 KiB.
 func WithBodyBuffer(bytes int) Option { return func(p *Proxy) { p.bodyBuffer = bytes } }
 
 // WithIdleConnections sets how many unused connections to backends are kept: so

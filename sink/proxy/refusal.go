@@ -34,6 +34,7 @@ var (
 	errBadTLS      = &Refusal{Status: http.StatusInternalServerError, Message: "the backend's TLS settings are invalid"}
 	errBadScheme   = &Refusal{Status: http.StatusInternalServerError, Message: "the backend does not speak HTTP"}
 	errUnreachable = &Refusal{Status: http.StatusBadGateway, Message: "the backend could not be reached"}
+	errBrokeOff    = &Refusal{Status: http.StatusBadGateway, Message: "the backend broke off"}
 	errNoEndpoint  = &Refusal{Status: http.StatusServiceUnavailable, Message: "the backend has no ready endpoint"}
 	errTimeout     = &Refusal{Status: http.StatusGatewayTimeout, Message: "the backend did not answer in time"}
 	errSlowBody    = &Refusal{Status: http.StatusRequestTimeout, Message: "the request's body did not arrive in time"}

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 )
 
 // defaultRedials is how many other endpoints are tried if one cannot be
@@ -21,7 +23,8 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 	if x.route.Retry != nil || x.pool.policy.Retries != nil || x.mayRepeatBody() {
 		x.body.record()
 	}
-	defer x.body.recordBriefly(&x.proxy.spareBodies)()
+	_, own := transport.(*http1.Client)
+	defer x.body.recordBriefly(&x.proxy.spareBodies, !own)()
 	body, ok := x.body.rewind()
 	if !ok {
 		return nil, errBadBody

@@ -50,6 +50,9 @@ type Server struct {
 const (
 	defaultHeaderTimeout = 30 * time.Second
 	defaultDrainTimeout  = 25 * time.Second
+	// streamWindow is a quarter of an HTTP/2 connection's, so that a body which its
+	// backend leaves unread does not hold up those of the other streams.
+	streamWindow = 256 << 10
 )
 
 // A port is a server at work on one listener, with its defaults filled in.
@@ -95,9 +98,11 @@ func (p *port) httpServer() *http.Server {
 		Protocols:      &protocols,
 		MaxHeaderBytes: p.MaxHeaderBytes,
 		IdleTimeout:    p.IdleTimeout,
-		HTTP2:          &http.HTTP2Config{MaxConcurrentStreams: 1000, MaxReadFrameSize: 16 << 10},
+		HTTP2:          &http.HTTP2Config{MaxConcurrentStreams: 1000, MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerStream: streamWindow},
 		BaseContext:    func(net.Listener) context.Context { return p.requests },
-		ConnContext:    func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
+		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
+			return context.WithValue(c.(*clientConn).lookout.context(ctx), connKey{}, c)
+		},
 		ConnState: func(c net.Conn, state http.ConnState) {
 			if conn, ok := c.(*clientConn); ok {
 				conn.changed(state)
@@ -116,7 +121,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer cutOff()
-	watching.Go(func() { p.watch(requests, p.Gate) })
+	watching.Go(func() { p.watch(requests, p.Gate, p.Logger) })
 	server := p.httpServer()
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(p) }()

@@ -97,6 +97,9 @@ func (s *Sink) Run(ctx context.Context, c *sink.Control) error {
 	server, l := s.Server, *s.listener.Load()
 	server.Logger = cmp.Or(server.Logger, c.Logger)
 	server.Logger.Info("serving routes", "listen", l.Addr().String(), "routes", s.proxy.table.Len())
+	if s.Scope != (memory.Scope{}) && !s.hasRoutes() {
+		server.Logger.Warn("no route belongs to the class or Gateway that is served, so far; check its name")
+	}
 	if server.Gate != nil {
 		l = server.Gate.Listener(l)
 	}
@@ -104,4 +107,13 @@ func (s *Sink) Run(ctx context.Context, c *sink.Control) error {
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(s.DrainDelay, stop) })()
 	return sink.Permanent(server.Serve(serving, l))
+}
+
+func (s *Sink) hasRoutes() bool {
+	for route := range s.proxy.table.Routes() {
+		if s.Scope.Includes(route) {
+			return true
+		}
+	}
+	return false
 }

@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"strconv"
 
+	"github.com/routefeed/routefeed/internal/relay"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
 	"github.com/routefeed/routefeed/source/reach"
@@ -82,7 +83,7 @@ func (p *Proxy) dialStream(ctx context.Context, b *source.Backend, client net.Co
 		t.aim(b, pool.endpoints[(first+i)%uint64(len(pool.endpoints))].address)
 		var conn net.Conn
 		if conn, err = p.dialEndpoint(ctx, "tcp", b, t.endpoint); err == nil {
-			return greet(ctx, conn, client, t.route.SendProxy, config)
+			return greet(ctx, new(relay.NewSocket(conn)), client, t.route.SendProxy, config)
 		}
 	}
 	return nil, err

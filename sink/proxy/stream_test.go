@@ -171,6 +171,9 @@ func isClosed(address netip.AddrPort) bool {
 }
 
 func TestUDPSessionsAreBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	backend, port := loopbackUDP(t), loopbackUDP(t)
 	s := streamsTo(t, source.StreamMatch{Protocol: source.ProtocolUDP}, backend.LocalAddr())
 	s.MaxSessions = 2

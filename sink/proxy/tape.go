@@ -30,6 +30,10 @@ type tape struct {
 	readers   int // playbacks and fills so far
 	closed    bool
 	ended     chan struct{} // closed once the body is all read, or never will be
+
+	// lender, if set, counts the bytes that are recorded beyond the limit.
+	lender   *atomic.Int64
+	borrowed int64
 }
 
 func newTape(source io.Reader, length int64, limit int) *tape {
@@ -51,35 +55,63 @@ func (t *tape) record() {
 	}
 }
 
-// maxSpareBodies bounds the bytes that all tapes hold just in case.
-const maxSpareBodies = 16 << 20
+const (
+	// maxSpareBodies bounds the bytes that all tapes hold just in case.
+	maxSpareBodies = 16 << 20
+	// maxEagerBody is as much as is sent to an HTTP/2 backend before it can turn a
+	// request down: the largest window of common servers, and the transport's buffers.
+	maxEagerBody = 1<<20 + 256<<10
+)
 
 // recordBriefly keeps the body until stop is called, in case a backend turns the
 // request away unread, as it does when it closes a connection. It adds the most
-// that this can take to held, and does nothing if that is too much.
-func (t *tape) recordBriefly(held *atomic.Int64) (stop func()) {
-	if t == nil || t.wanted || t.length > int64(t.limit) {
+// that this can take to held, and does nothing if that is too much. An eager
+// recording may pass the limit while held has room.
+func (t *tape) recordBriefly(held *atomic.Int64, eager bool) (stop func()) {
+	if t == nil || !eager && (t.wanted || t.length > int64(t.limit)) {
 		return func() {}
 	}
 	size := t.length
-	if size < 0 {
+	if t.wanted {
+		size = 0 // the limit is theirs in any case
+	} else if size < 0 || size > int64(t.limit) {
 		size = int64(t.limit)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// A stream is mostly one short message, so its first bytes are worth having in any case.
-	if t.recording = true; held.Add(size) > maxSpareBodies {
+	if t.recording = true; size > 0 && held.Add(size) > maxSpareBodies {
 		held.Add(-size)
 		t.limit, size = min(t.limit, 2<<10), 0
+	} else if eager {
+		t.lender = held
 	}
 	return func() {
-		held.Add(-size)
 		t.mu.Lock()
 		defer t.mu.Unlock()
+		held.Add(-size - t.borrowed)
+		t.lender, t.borrowed = nil, 0
+		if t.wanted && max(t.length, t.read) <= int64(t.limit) {
+			return
+		}
 		if t.recording = false; t.readers == 1 { // another may have a read pending, or have read ahead
 			t.recorded = nil
 		}
 	}
+}
+
+// makeRoom reports whether so many bytes may be recorded. It leaves half of what all
+// tapes may hold to the bodies within the limit.
+func (t *tape) makeRoom(size int) bool {
+	more := int64(size-t.limit) - t.borrowed
+	if more <= 0 {
+		return true
+	}
+	if t.lender == nil || size > maxEagerBody {
+		return false
+	}
+	t.borrowed += more
+	return t.lender.Add(more) <= maxSpareBodies/2
 }
 
 var errBodyLost = errors.New("the request's body was too large to be sent again")
@@ -130,7 +162,7 @@ func (p *playback) Read(b []byte) (int, error) {
 		t.advance(b[:n], err, true)
 		return 0, http.ErrBodyReadAfterClose
 	}
-	t.recording = t.recording && len(t.recorded)+n <= t.limit
+	t.recording = t.recording && t.makeRoom(len(t.recorded)+n)
 	t.advance(b[:n], err, t.recording)
 	p.offset += int64(n)
 	return n, err
@@ -189,7 +221,7 @@ func (t *tape) fillOnce(chunk []byte) bool {
 	return true
 }
 
-// whole waits for the end of the body, and returns it if all was recorded.
+// whole waits for the end of the body, and returns it if it is within the limit.
 func (t *tape) whole() ([]byte, bool) {
 	if t == nil {
 		return nil, true
@@ -205,7 +237,7 @@ func (t *tape) whole() ([]byte, bool) {
 		<-ended
 		t.mu.Lock()
 	}
-	return t.recorded, t.intact() && t.atEnd()
+	return t.recorded, t.intact() && t.atEnd() && len(t.recorded) <= t.limit
 }
 
 func (t *tape) atEnd() bool { return errors.Is(t.err, io.EOF) || t.read == t.length }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/routefeed/routefeed/internal/outside"
+	"github.com/routefeed/routefeed/internal/relay"
 	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/reach"
@@ -60,6 +61,7 @@ func connectWith(ctx context.Context, dial outside.DialFunc, network, address st
 	if err != nil {
 		return nil, dialError{err}
 	}
+	relay.LimitUnsent(conn)
 	return conn, nil
 }
 

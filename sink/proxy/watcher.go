@@ -2,9 +2,12 @@ package proxy
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/routefeed/routefeed/sink/proxy/edge"
 )
@@ -35,10 +38,11 @@ func (w *watcher) remove(c *clientConn) {
 }
 
 // watch runs until ctx ends, and then closes all connections.
-func (w *watcher) watch(ctx context.Context, gate *edge.Gate) {
+func (w *watcher) watch(ctx context.Context, gate *edge.Gate, logger *slog.Logger) {
 	ticker := time.NewTicker(w.tick)
 	defer ticker.Stop()
-	for refused := gate.Load().RefusedConnections; ; {
+	warnings := rate.Sometimes{Interval: time.Minute}
+	for before := gate.Load(); ; {
 		select {
 		case <-ctx.Done():
 			w.abort(func(*clientConn) bool { return true })
@@ -46,8 +50,13 @@ func (w *watcher) watch(ctx context.Context, gate *edge.Gate) {
 		case <-ticker.C:
 		}
 		now, load := w.now.Add(1), gate.Load()
-		full := load.RefusedConnections > refused
-		refused = load.RefusedConnections
+		full := load.RefusedConnections > before.RefusedConnections
+		if load.RefusedForMemory > before.RefusedForMemory {
+			warnings.Do(func() {
+				logger.Warn("refusing clients, since memory is near its limit", "connections", load.Connections, "requests", load.Requests)
+			})
+		}
+		before = load
 		w.abort(func(c *clientConn) bool { return c.overdue(now) || full && c.restsAt(now) })
 	}
 }
@@ -58,6 +67,7 @@ func (w *watcher) abort(unwanted func(*clientConn) bool) {
 	for c := range w.conns {
 		if unwanted(c) {
 			_ = c.socket.Close()
+			c.departure.stir()
 		}
 	}
 }

@@ -4,6 +4,10 @@
 // proxy's sink, changes them round after round, and sends random requests through the
 // proxy to backends of its own. Each answer must be one that [memory.Table] and
 // [source.Evaluate] allow. Its hosts end in ".test", and its addresses are on loopback.
+//
+// No spelling may lead past a guard (see [memory.MismatchSpelling]). A proxy may be
+// stricter there than the table: it may answer 404 wherever a path is under a guarded
+// route of its host only once both are decoded, whatever that route's conditions and rank.
 package proxytest
 
 import (
@@ -15,6 +19,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +27,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/match/urlpath"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/internal/testing/fixture"
@@ -148,8 +154,11 @@ func send(transport *http.Transport, r *http.Request) answer {
 // expect returns an answer for each target that may be drawn.
 func expect(table *memory.Table, door source.Door, r *http.Request) (described string, allowed []answer) {
 	match, ok := table.LookupIn(memory.Scope{Scheme: door.Scheme(), Port: door.Port}, r)
+	if !ok || mayBeReadAsGuarded(table, r) {
+		allowed = []answer{{status: http.StatusNotFound}}
+	}
 	if !ok {
-		return "none", []answer{{status: http.StatusNotFound}}
+		return "none", allowed
 	}
 	var targets []*source.Target
 	for i, t := range match.Route.Targets {
@@ -160,7 +169,7 @@ func expect(table *memory.Table, door source.Door, r *http.Request) (described s
 	if targets == nil {
 		targets = []*source.Target{nil}
 	}
-	asked := &source.Request{Method: r.Method, Scheme: door.Scheme(), Host: r.Host, Port: door.Port, Path: match.Path(), Query: r.URL.RawQuery, Header: r.Header}
+	asked := &source.Request{Method: r.Method, Scheme: door.Scheme(), Host: r.Host, Port: door.Port, Path: urlpath.Of(r.URL), Query: r.URL.RawQuery, Header: r.Header}
 	for _, target := range targets {
 		v := source.Evaluate(match.Route, target, asked, func(*source.Filter) bool { return false })
 		a, response := answer{status: v.Status, location: v.Location}, http.Header{}
@@ -178,6 +187,32 @@ func expect(table *memory.Table, door source.Door, r *http.Request) (described s
 		allowed = append(allowed, a)
 	}
 	return fmt.Sprintf("%s of %s", match.Route, match.Route.Origin), allowed
+}
+
+// mayBeReadAsGuarded reports whether a guarded route of the request's host takes its
+// path only once both are decoded.
+func mayBeReadAsGuarded(table *memory.Table, r *http.Request) bool {
+	host, path := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), "."), urlpath.Of(r.URL)
+	if !urlpath.MayDecode(path) {
+		return false
+	}
+	for route := range table.Routes() {
+		if route.Guarded() && hostname.Matches(route.Host, route.AnyDepth, host) &&
+			!takes(route.PathType, route.Path, path) && takes(route.PathType, urlpath.Decoded(route.Path), urlpath.Decoded(path)) {
+			return true
+		}
+	}
+	return false
+}
+
+func takes(kind source.PathType, value, path string) bool {
+	switch kind {
+	case source.PathExact:
+		return path == value
+	case source.PathRegexp:
+		return regexp.MustCompile("^(?:" + value + ")$").MatchString(path)
+	}
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(value, "/")+"/")
 }
 
 // normalURI lets a proxy forward a path as the client has spelled it. Dot segments

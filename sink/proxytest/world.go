@@ -84,7 +84,9 @@ func (w *world) host(domain string) string {
 	return w.pick("a.", "a.", "b.a.", "c.b.a.", "*.", "*.a.", "*.b.a.") + domain + ".test"
 }
 
-func (w *world) path() string { return w.pick(w.Path(), w.Path(), w.Path(), "/a;b", "/a%2Fb", "/it's") }
+func (w *world) path() string {
+	return w.pick(w.Path(), w.Path(), w.Path(), "/a;b", "/a%2Fb", "/it's", "/it%27s")
+}
 
 func (w *world) ingress(n int) string {
 	backend := func() string { return "{service: {name: " + w.pick(services...) + ", port: {number: 80}}}" }
@@ -142,7 +144,7 @@ func (w *world) rule() string {
 func (w *world) request(door source.Door) *http.Request {
 	host := w.pick("a.", "a.", "A.", "b.a.", "c.b.a.", "d.c.b.a.", "x.a.", "x.", "") + w.pick("ingress", "gateway", "gateway") + w.pick(".test", ".test", ".test", ".test.")
 	path := strings.Join(fixture.Some(w.Random, 3, func() string {
-		return w.pick("/a", "/a", "/a", "/a", "/b", "/b", "/c", "/ab", "/", "/..", "/.", "/a%2fb", "/%61", "/a;b", "/it's", "/A")
+		return w.pick("/a", "/a", "/a", "/a", "/b", "/b", "/c", "/ab", "/", "/..", "/.", "/a%2fb", "/%61", "/a;b", "/it's", "/it%27s", "/a%3Bb", "/A")
 	}), "")
 	r, err := http.NewRequest(w.pick(http.MethodGet, http.MethodGet, http.MethodPost),
 		door.Scheme()+"://"+door.Authority(host)+path+w.pick("", "", "?q=1", "?q=2&q=1", "?x&%71=%31", "?Q=1", "?x=;q=1"), nil)

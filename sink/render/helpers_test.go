@@ -8,7 +8,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -68,7 +67,7 @@ func (s *scene) createMilvus() {
 
 func (s *scene) milvus() *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "milvus.io/v1beta1", "kind": "Milvus"}}
-	require.NoError(s.t, s.cluster.Client.Get(s.t.Context(), client.ObjectKey{Namespace: s.ns, Name: "search"}, obj))
+	require.NoError(s.t, s.cluster.Client.Get(s.t.Context(), s.ns, "search", obj))
 	return obj
 }
 
@@ -78,7 +77,7 @@ func (s *scene) ingress() *networkingv1.Ingress {
 
 func (s *scene) ingressNames() (names []string) {
 	var list networkingv1.IngressList
-	require.NoError(s.t, s.cluster.Client.List(s.t.Context(), &list, client.InNamespace(s.ns)))
+	require.NoError(s.t, s.cluster.Client.List(s.t.Context(), s.ns, &list))
 	for _, ing := range list.Items {
 		names = append(names, ing.Name)
 	}
@@ -90,14 +89,14 @@ func (s *scene) frozen() string {
 	return strings.ReplaceAll(writertest.File(s.t, "testdata/ingress-v1.yaml"), "UID", string(s.milvus().GetUID()))
 }
 
-func (s *scene) edit(obj client.Object, patch string) { writertest.Edit(s.t, s.cluster, obj, patch) }
+func (s *scene) edit(obj source.Object, patch string) { writertest.Edit(s.t, s.cluster, obj, patch) }
 
 func (s *scene) editSection(text string) {
 	s.t.Helper()
 	s.edit(s.milvus(), "spec: {components: {proxy: {ingress: "+text+"}}}")
 }
 
-func (s *scene) delete(obj client.Object, opts ...client.DeleteOption) {
+func (s *scene) delete(obj source.Object, opts ...testcluster.Modifier) {
 	s.t.Helper()
 	require.NoError(s.t, s.cluster.Client.Delete(s.t.Context(), obj, opts...))
 }

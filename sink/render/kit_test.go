@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
@@ -25,7 +24,7 @@ func TestContract(t *testing.T) {
 		require.NoError(t, err)
 		return sinktest.Subject{Sink: r, Options: []routefeed.Option{routefeed.Bare(), routefeed.Adapt(custom.Milvus())}, State: func() (lines []string, err error) {
 			var list networkingv1.IngressList
-			err = cluster.Client.List(t.Context(), &list, client.InNamespace(ns))
+			err = cluster.Client.List(t.Context(), ns, &list)
 			for _, ing := range list.Items {
 				lines = append(lines, fmt.Sprint(ing.Name, ing.Generation, ing.Labels, &ing.Spec))
 			}

@@ -7,13 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/custom"
@@ -33,7 +32,7 @@ func TestLife(t *testing.T) {
 
 	t.Log("others add their own, and the Ingress does not feed back")
 	ing.Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{IP: "192.0.2.1"}}
-	require.NoError(t, s.cluster.Client.Status().Update(t.Context(), ing))
+	require.NoError(t, s.cluster.Client.Update(t.Context(), ing, testcluster.Status))
 	s.edit(ing, "metadata: {labels: {theirs: a}, annotations: {seen: theirs}}")
 	s.Saw("theirs")
 	s.Wrote()
@@ -252,7 +251,7 @@ func TestFollowsANewName(t *testing.T) {
 
 func TestHonoursOrphaning(t *testing.T) {
 	s := running(t)
-	s.delete(s.milvus(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	s.delete(s.milvus(), testcluster.Param("propagationPolicy", "Orphan"))
 	s.Claims()
 	s.Wrote()
 

@@ -1,11 +1,12 @@
 package render_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
@@ -79,7 +80,25 @@ func TestARendererThatIsUndoneSaysSo(t *testing.T) {
 	s := running(t)
 	ing := s.ingress()
 	writertest.Eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, client.IgnoreNotFound(s.cluster.Client.Delete(t.Context(), ing)))
+		if err := s.cluster.Client.Delete(t.Context(), ing); !apierrors.IsNotFound(err) {
+			require.NoError(c, err)
+		}
 		assert.Contains(c, s.Status("render").Error, "another writer keeps undoing this")
 	})
+}
+
+func TestTheScopeInAMarkOfVersion1StillCounts(t *testing.T) {
+	s := newScene(t)
+	s.edit(s.milvus(), "metadata: {labels: {team: a}}")
+	s.cluster.ApplyIn(t, s.ns, strings.ReplaceAll(writertest.File(t, "testdata/ingress-v1-scope.yaml"), "UID", string(s.milvus().GetUID())))
+	start := func() {
+		s.StartFrom(kube.New(s.cluster.Config(), kube.WithNamespaces(s.ns), kube.WithSelector("team=a")))
+	}
+	start()
+	s.Wrote()
+	s.Stop()
+
+	s.edit(s.milvus(), "metadata: {labels: {team: b}}")
+	start()
+	s.Wrote(remove)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/jsonlines"
 	"github.com/routefeed/routefeed/internal/testing/apisixtest"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/resolve/group"
@@ -22,7 +23,6 @@ import (
 	"github.com/routefeed/routefeed/sink/apisix"
 	"github.com/routefeed/routefeed/sink/groups"
 	"github.com/routefeed/routefeed/sink/hostcache"
-	"github.com/routefeed/routefeed/sink/jsonlines"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/sinktest"
 )

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/resolve/attach"
 	"github.com/routefeed/routefeed/sink"
@@ -70,13 +71,7 @@ func reasonOf(f source.Finding) string {
 
 // describe spells out the first few findings, and counts the others.
 func describe(findings []source.Finding) string {
-	const spelledOut = 3
-	var parts []string
-	for _, f := range findings[:min(len(findings), spelledOut)] {
-		parts = append(parts, source.Finding{Field: f.Field, Message: f.Message}.String())
-	}
-	if more := len(findings) - spelledOut; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(parts, " | ")
+	return strings.Join(few.Parts(3, findings, func(f source.Finding) string {
+		return source.Finding{Field: f.Field, Message: f.Message}.String()
+	}), " | ")
 }

@@ -17,9 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed"
@@ -27,6 +25,7 @@ import (
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/status"
+	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kube"
 )
 
@@ -146,7 +145,7 @@ var touches atomic.Int64
 
 // settle touches an object, and waits until the sink has dealt with that and so
 // with all earlier changes to objects of the kind.
-func (r *replica) settle(obj client.Object, name string) {
+func (r *replica) settle(obj source.Object, name string) {
 	r.w.Helper()
 	touch := r.w.touch(obj, name)
 	r.w.eventually(func(c *assert.CollectT) {
@@ -158,21 +157,21 @@ func (r *replica) settle(obj client.Object, name string) {
 	})
 }
 
-func (w *world) touch(obj client.Object, name string) string {
+func (w *world) touch(obj source.Object, name string) string {
 	touch := strconv.FormatInt(touches.Add(1), 10)
 	w.patch(obj, name, `{"metadata":{"annotations":{"touch":"`+touch+`"}}}`)
 	return touch
 }
 
-func (w *world) patch(obj client.Object, name, patch string) {
+func (w *world) patch(obj source.Object, name, patch string) {
 	obj.SetNamespace(w.ns)
 	obj.SetName(name)
-	assert.NoError(w, w.cluster.Client.Patch(context.Background(), obj, client.RawPatch(types.MergePatchType, []byte(patch))))
+	assert.NoError(w, w.cluster.Client.Patch(context.Background(), obj, patch))
 }
 
 // assertAtRest checks that neither a change to an object's metadata nor a
 // restart makes the sink write.
-func (r *replica) assertAtRest(s setup, obj client.Object, name string) {
+func (r *replica) assertAtRest(s setup, obj source.Object, name string) {
 	r.w.Helper()
 	r.settle(obj, name)
 	before := r.writes.Requests()
@@ -190,7 +189,7 @@ func (w *world) eventually(check func(*assert.CollectT)) {
 }
 
 // brief spells conditions as "Type=Status/Reason", and marks outdated ones.
-func brief(obj client.Object, conditions []metav1.Condition) string {
+func brief(obj source.Object, conditions []metav1.Condition) string {
 	var words []string
 	for _, c := range conditions {
 		word := c.Type + "=" + string(c.Status)
@@ -234,7 +233,7 @@ func (w *world) awaitEvents(name string, want ...string) (events []corev1.Event)
 	w.Helper()
 	w.eventually(func(c *assert.CollectT) {
 		var list corev1.EventList
-		require.NoError(c, w.cluster.Client.List(context.Background(), &list, client.InNamespace(w.ns), client.MatchingFields{"involvedObject.name": name}))
+		require.NoError(c, w.cluster.Client.List(context.Background(), w.ns, &list, testcluster.Param("fieldSelector", "involvedObject.name="+name)))
 		var got []string
 		for _, e := range list.Items {
 			got = append(got, fmt.Sprintf("%s %s x%d", e.Type, e.Reason, e.Count))

@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/routefeed/routefeed/internal/kube/kubewrite"
+	"github.com/routefeed/routefeed/internal/policystate"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/attach"
-	"github.com/routefeed/routefeed/resolve/policies"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -30,23 +30,23 @@ func (s *Sink) addPolicies(r source.Resource) {
 
 // These have possible ancestors, by their controller.
 var (
-	unservedGateways = byController(resolve.NewResolvedInput(kinds.Gateway, func(d *source.Draft) (policies.Ancestor, bool) {
+	unservedGateways = byController(resolve.NewResolvedInput(kinds.Gateway, func(d *source.Draft) (policystate.Ancestor, bool) {
 		if g, ok := attach.GatewayFact.Get(d.Facts); ok && g.Excluded {
-			return policies.Ancestor{Ref: g.Gateway, Controller: g.Controller}, true
+			return policystate.Ancestor{Ref: g.Gateway, Controller: g.Controller}, true
 		}
-		return policies.Ancestor{}, false
+		return policystate.Ancestor{}, false
 	}))
-	ingressClasses = byController(resolve.NewInput(kinds.IngressClass, func(c *networkingv1.IngressClass) (policies.Ancestor, bool) {
+	ingressClasses = byController(resolve.NewInput(kinds.IngressClass, func(c *networkingv1.IngressClass) (policystate.Ancestor, bool) {
 		kind := kinds.IngressClass.Kind
-		return policies.Ancestor{Ref: source.Ref{Group: kind.Group, Kind: kind.Kind, Name: c.Name}, Controller: c.Spec.Controller}, true
+		return policystate.Ancestor{Ref: source.Ref{Group: kind.Group, Kind: kind.Kind, Name: c.Name}, Controller: c.Spec.Controller}, true
 	}))
 )
 
-func byController(all *resolve.Input[policies.Ancestor]) *resolve.Index[policies.Ancestor] {
-	return resolve.NewIndex(all, func(a policies.Ancestor) []string { return []string{a.Controller} })
+func byController(all *resolve.Input[policystate.Ancestor]) *resolve.Index[policystate.Ancestor] {
+	return resolve.NewIndex(all, func(a policystate.Ancestor) []string { return []string{a.Controller} })
 }
 
-func ancestorRef(a policies.Ancestor) source.ParentRef {
+func ancestorRef(a policystate.Ancestor) source.ParentRef {
 	return source.ParentRef{Group: a.Ref.Group, Kind: a.Ref.Kind, Namespace: a.Ref.Namespace, Name: a.Ref.Name}
 }
 
@@ -62,7 +62,7 @@ func (k policyKind) observe(o *resolve.Object, seen *observation) {
 }
 
 func (k policyKind) want(r *sink.Report, seen *observation) (update, bool) {
-	status, _ := policies.Fact.Get(r.Facts)
+	status, _ := policystate.Fact.Get(r.Facts)
 	conditions := []metav1.Condition{condition(accepted, status.Accepted, r.Origin.Generation)}
 	if status.ResolvedRefs.Reason != "" {
 		conditions = append(conditions, condition(resolvedRefs, status.ResolvedRefs, r.Origin.Generation))

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
@@ -36,7 +35,7 @@ func TestAnExtensionRefResolvesOnceAPluginReadsIt(t *testing.T) {
 	awaitLock := func(reason string) {
 		w.eventually(func(c *assert.CollectT) {
 			obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Lock"}}
-			require.NoError(c, w.cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: w.ns, Name: "staff"}, obj))
+			require.NoError(c, w.cluster.Client.Get(t.Context(), w.ns, "staff", obj))
 			assert.Regexp(c, "ancestorRef.*name:edge.*reason:"+reason, obj.Object["status"])
 		})
 	}

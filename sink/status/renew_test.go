@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed"
@@ -27,12 +26,12 @@ func TestAWarningThatStillHoldsIsRenewed(t *testing.T) {
 	for range 2 { // the second time, it has expired
 		w.eventually(func(c *assert.CollectT) {
 			var list corev1.EventList
-			require.NoError(c, w.cluster.Client.List(t.Context(), &list, client.InNamespace(w.ns)))
+			require.NoError(c, w.cluster.Client.List(t.Context(), w.ns, &list))
 			require.Len(c, list.Items, 1)
 			assert.Equal(c, "second", list.Items[0].InvolvedObject.Name)
 			assert.Greater(c, list.Items[0].Count, int32(1))
 		})
-		require.NoError(t, w.cluster.Client.DeleteAllOf(t.Context(), &corev1.Event{}, client.InNamespace(w.ns)))
+		require.NoError(t, w.cluster.Client.DeleteAll(t.Context(), w.ns, &corev1.Event{}))
 	}
 }
 

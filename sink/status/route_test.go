@@ -9,9 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed"
@@ -103,7 +101,7 @@ func (w *world) setParents(name string, entries ...string) {
 	route := &gatewayv1.HTTPRoute{}
 	route.Namespace, route.Name = w.ns, name
 	patch := `{"status":{"parents":[` + strings.Join(entries, ",") + `]}}`
-	assert.NoError(w, w.cluster.Client.Status().Patch(w.Context(), route, client.RawPatch(types.MergePatchType, []byte(patch))))
+	assert.NoError(w, w.cluster.Client.Patch(w.Context(), route, patch, testcluster.Status))
 }
 
 func storedEntry(controller, parent string, conditionTypes ...string) string {

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/request"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -30,6 +32,8 @@ type explanationView struct {
 	SuppliedQuery   []string `json:"suppliedQuery,omitempty"`
 	// Miss says what is at fault if no route matches.
 	Miss string `json:"miss,omitempty"`
+	// Hint says that the routes' controller may answer otherwise.
+	Hint string `json:"hint,omitempty"`
 	// Route is nil if none matches.
 	Route        *routeView        `json:"route,omitempty"`
 	Destinations []destinationView `json:"destinations"`
@@ -90,8 +94,10 @@ func (p *Page) answerExplain(r *http.Request, parameters url.Values) (*explanati
 	if e.Matched {
 		winner := m.byID[idOf(e.Route)]
 		v.Route, v.Backends = new(m.viewRoute(winner)), m.viewBackends(winner)
+		v.Hint = controller.DialectHint([]*source.IngressValues{e.Route})
 	} else {
-		v.Miss = m.miss(asked, len(e.Candidates))
+		routes := m.routesOfHost(asked)
+		v.Miss, v.Hint = miss(asked, routes, len(e.Candidates)), controller.DialectHint(routes)
 	}
 	for _, d := range e.Destinations {
 		v.Destinations = append(v.Destinations, viewDestination(e.Route, d))
@@ -117,8 +123,25 @@ func (v *explanationView) hideQueries() {
 	}
 }
 
+func hostOf(r *http.Request) string {
+	host, _ := hostname.Split(strings.ToLower(r.Host))
+	return host
+}
+
+// routesOfHost returns the attached routes for the host of a request.
+func (m *model) routesOfHost(r *http.Request) (routes []*source.IngressValues) {
+	host := hostOf(r)
+	m.sorted.Scan(func(r *row) bool {
+		if r.state != unattached && r.route.Stream == nil && hostname.Matches(r.route.Host, r.route.AnyDepth, host) {
+			routes = append(routes, r.route)
+		}
+		return true
+	})
+	return routes
+}
+
 // miss says whether the host, the path or something else keeps a request from all routes.
-func (m *model) miss(r *http.Request, candidates int) string {
+func miss(r *http.Request, ofHost []*source.IngressValues, candidates int) string {
 	switch protocol := request.StreamOf(r); {
 	case protocol != "" && candidates > 0:
 		return fmt.Sprintf("There are %s routes, but none takes this. Each is listed below.", protocol)
@@ -127,23 +150,15 @@ func (m *model) miss(r *http.Request, candidates int) string {
 	case candidates > 0:
 		return "The host and the path have routes, but none takes this request. Each is listed below."
 	}
-	host, _ := hostname.Split(strings.ToLower(r.Host))
+	if len(ofHost) == 0 {
+		return "No route has the host " + hostOf(r) + "."
+	}
 	var paths []string
-	m.sorted.Scan(func(r *row) bool {
-		if r.state != unattached && r.route.Stream == nil && hostname.Matches(r.route.Host, r.route.AnyDepth, host) {
-			paths = append(paths, cmp.Or(readablePath(r.route.Path), r.route.Path))
-		}
-		return true
-	})
-	if len(paths) == 0 {
-		return "No route has the host " + host + "."
+	for _, route := range ofHost {
+		paths = append(paths, cmp.Or(readablePath(route.Path), route.Path))
 	}
-	const shown = 8
 	slices.Sort(paths)
-	if paths = slices.Compact(paths); len(paths) > shown {
-		paths = append(paths[:shown], fmt.Sprintf("and %d more", len(paths)-shown))
-	}
-	return "The host has routes, but none for this path. Its paths are " + strings.Join(paths, ", ") + "."
+	return "The host has routes, but none for this path. Its paths are " + few.List(8, slices.Compact(paths)) + "."
 }
 
 func viewDestination(route *source.IngressValues, d inspect.Destination) destinationView {

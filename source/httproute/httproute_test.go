@@ -90,7 +90,7 @@ func TestFilters(t *testing.T) {
 		filter("ExtensionRef", "extensionRef", `group: example.com, kind: Auth, name: staff`): {
 			Extension: &source.Extension{Group: "example.com", Kind: "Auth", Name: "staff"},
 		},
-		filter("ExternalAuth", "externalAuth", `protocol: GRPC`): {Extension: &source.Extension{Group: gatewayGroup, Kind: "ExternalAuth"}},
+		filter("ExternalAuth", "externalAuth", `protocol: GRPC`): {Extension: &source.Extension{Group: gatewayGroup, Kind: "ExternalAuth", Digest: "1228260616abd5ad"}},
 		`filters: [{type: Future}]`:                              {Extension: &source.Extension{Group: gatewayGroup, Kind: "Future"}},
 	} {
 		d := adaptertest.Adapt(t, httproute.New(), "rules: [{"+rule+"}]")

@@ -46,6 +46,8 @@ func (c *converter) convert(spec *networkingv1.IngressSpec) {
 	for _, rule := range spec.Rules {
 		if rule.HTTP != nil {
 			count += len(rule.HTTP.Paths)
+		} else if spec.DefaultBackend == nil { // no route will name this host, on which annotations may bear
+			c.d.Binding = &source.Binding{Class: c.d.Binding.Class, Hostnames: append(c.d.Binding.Hostnames, rule.Host)}
 		}
 	}
 	c.d.Routes = make([]source.IngressValues, 0, count)

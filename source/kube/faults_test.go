@@ -15,8 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -297,14 +295,15 @@ func TestFaultsOfTheServer(t *testing.T) {
 	ch := newChain(c.Namespace(t), c.Namespace(t))
 	c.Apply(t, ch.namespace+ch.route+ch.gateway+ch.service+ch.slice+ch.grant)
 	f.awaitChain(served)
-	crd := testcluster.Get[apiextensionsv1.CustomResourceDefinition](t, c, "", "referencegrants.gateway.networking.k8s.io")
-	older := crd.DeepCopy()
+	require.NoError(t, c.Client.List(t.Context(), "", &gatewayv1.ReferenceGrantList{}))
+	older := testcluster.Get[apiextensionsv1.CustomResourceDefinition](t, c, "", "referencegrants.gateway.networking.k8s.io")
 	older.Spec.Versions = slices.DeleteFunc(older.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == "v1" })
 	require.Len(t, older.Spec.Versions, 1)
-	require.NoError(t, c.Client.Patch(t.Context(), older, client.MergeFrom(crd)))
+	older.ResourceVersion = "" // the server may still write its status
+	require.NoError(t, c.Client.Merge(t.Context(), older))
 	require.Eventually(t, func() bool {
-		err := c.Client.List(t.Context(), &gatewayv1.ReferenceGrantList{})
-		return apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
+		err := c.Client.List(t.Context(), "", &gatewayv1.ReferenceGrantList{})
+		return apierrors.IsNotFound(err)
 	}, patience, tick)
 	for _, f := range []*liveFeed{f, f.fresh()} {
 		c.Delete(t, ch.grant)
@@ -316,7 +315,7 @@ func TestFaultsOfTheServer(t *testing.T) {
 	t.Log("the server is killed and restarted")
 	f.keepReading("steady-route.test", "steady")
 	f.keepReading("moved.test", "giver", "taker")
-	c.Kill(t)
+	c.Kill()
 	f.awaitTrouble("connection refused")
 	c.Restart(t)
 	meanwhile(t, c, "default")

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 	networkingv1 "k8s.io/api/networking/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -115,9 +114,9 @@ func TestIngressOnlyUnderOneRole(t *testing.T) {
 	role, _, _ = strings.Cut(role, "```")
 	c.Apply(t, strings.ReplaceAll(role, "shop", ns))
 	config := c.ConfigFor(t, "system:serviceaccount:"+ns+":routefeed")
-	user, err := client.New(config, client.Options{})
+	user, err := testcluster.NewClient(config)
 	require.NoError(t, err)
-	require.Eventually(t, func() bool { return user.List(t.Context(), &networkingv1.IngressList{}, client.InNamespace(ns)) == nil }, patience, tick)
+	require.Eventually(t, func() bool { return user.List(t.Context(), ns, &networkingv1.IngressList{}) == nil }, patience, tick)
 	require.ErrorContains(t, failedStart(t, kube.New(config, kube.WithNamespaces(ns))), "list, watch services", "with the standard plugins")
 
 	writes := testcluster.CountWrites(config)

@@ -114,6 +114,9 @@ func TestStreamingList(t *testing.T) {
 }
 
 func TestUnfinishedStreamFallsBackToPages(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for _, ending := range []string{"closes", "stalls"} {
 		t.Run(ending, func(t *testing.T) {
 			t.Parallel()

@@ -59,6 +59,9 @@ func TestUnreachableServer(t *testing.T) {
 }
 
 func TestServerThatStopsAnswering(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	t.Parallel()
 	s := newStandIn(t, func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
 	err := failedStart(t, kube.New(s))

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -27,8 +26,12 @@ var constantDefaults = sync.OnceValue(func() *yaml.Node {
 	return documents[0]
 })
 
-// setDefaults does to an object what the API server would on creating it.
+// setDefaults does to an object what the API server would on creating it, if
+// its kind is built in.
 func setDefaults(kind source.Kind, object *yaml.Node, name string) []yamlfile.Problem {
+	if kind == kinds.Service.Kind {
+		ensure(object, "spec")
+	}
 	if defaults := yamlfile.Field(constantDefaults(), kind.String()); defaults != nil {
 		fill(object, defaults)
 	}
@@ -58,21 +61,13 @@ func fill(node, defaults *yaml.Node) {
 		return
 	}
 	for pair := range slices.Chunk(defaults.Content, 2) {
-		key, always := strings.CutSuffix(pair[0].Value, "+")
-		switch value, want := yamlfile.Field(node, key), pair[1]; {
-		case value != nil:
-			fill(value, want)
+		switch key, want := pair[0].Value, pair[1]; {
+		case yamlfile.Field(node, key) != nil:
+			fill(yamlfile.Field(node, key), want)
 		case want.Kind == yaml.ScalarNode && index(node, key) < 0:
 			node.Content = append(node.Content, pair...)
 		case want.Kind == yaml.ScalarNode:
 			set(node, key, want)
-		case always:
-			value = &yaml.Node{Kind: want.Kind}
-			if want.Kind == yaml.SequenceNode {
-				value.Content = []*yaml.Node{{Kind: yaml.MappingNode}}
-			}
-			set(node, key, value)
-			fill(value, want)
 		}
 	}
 }

@@ -25,13 +25,14 @@ type reader struct {
 	defaultNamespace string
 	edit             func([]byte) []byte
 	check            Check
+	unread, partial  bool
 	// signs matches the text of a file that may hold an object which matters.
 	signs *regexp.Regexp
 }
 
 func newReader(s *Source, selector labels.Selector, watches []source.Watch) *reader {
-	r := &reader{watches: watches, byKind: map[source.Kind]*source.Watch{}, selector: selector, edit: s.edit, check: s.check, signs: signsOf(watches),
-		defaultNamespace: cmp.Or(s.defaultNamespace, "default")}
+	r := &reader{watches: watches, byKind: map[source.Kind]*source.Watch{}, selector: selector, edit: s.edit, check: s.check, unread: s.unread,
+		partial: s.partial, signs: signsOf(watches), defaultNamespace: cmp.Or(s.defaultNamespace, "default")}
 	for i := range watches {
 		r.byKind[watches[i].Kind] = &watches[i]
 	}
@@ -116,8 +117,11 @@ type document struct {
 	objects  []object
 	foreign  []foreign.Object
 	findings []source.Finding // on the file
+	entries  []string         // of a kustomization
 	err      error
 	empty    bool
+	// hidesRouting is true if the error is that of an encrypted route or guard.
+	hidesRouting bool
 }
 
 func (r *reader) read(p *piece) document {
@@ -155,6 +159,7 @@ func (r *reader) visit(d *document, node *yaml.Node, inherited header) {
 		d.invalidf(node, "the %s has no list under items", h.kind)
 	case h.apiVersion == "" || h.kind == "" || kind.Group == kustomization.Group || kind == openShiftTemplate:
 		r.noObject(d, node, h)
+	case holds(node, isEncrypted) && r.skipEncrypted(d, node, kind):
 	case r.byKind[kind] != nil:
 		r.identify(d, object{node: node, header: h, version: version, watch: r.byKind[kind], check: r.check})
 		r.noteSetup(d, node, kind)
@@ -211,24 +216,33 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 	reason := reasonUnrendered
 	switch {
 	case h.kind == "Kustomization" || strings.HasPrefix(base, "kustomization"):
-		reason = reasonKustomization
-		hint = "a kustomization is not applied, so its namespace, patches and prefixes are missing; pass `-k " + folder + "`, or give the output of `kustomize build " + folder + "` instead"
+		reason, hint = reasonKustomization, "a kustomization is not applied, so its namespace, patches and prefixes are missing"
+		if d.entries = entriesOf(node); !changesObjects(node) {
+			reason, hint = reasonFileList, "a kustomization is not applied, so files that it does not list are read too"
+		}
+		hint += "; pass `-k " + folder + "`, or give the output of `kustomize build " + folder + "` instead"
 	case h.kind == openShiftTemplate.Kind && h.apiVersion != "":
 		hint = "the objects of a Template are not read; give the output of `oc process --local -f " + d.file + "` instead"
-	case strings.HasPrefix(node.Value, "version https://git-lfs."):
-		hint = "this is a pointer of Git LFS in place of the file; run `git lfs pull`"
 	case base == "chart.yaml":
 		reason = reasonChart
 		hint = "a Helm chart's templates are not read; give the output of `helm template " + folder + "` instead"
 	case h == header{} && strings.Contains(base, "values"):
 		reason = reasonValues
 		hint = "Helm values are no manifest; give the output of `helm template` instead"
+		d.noteValues(node)
 	case h.kind != "" && r.watchesKind(h.kind):
 		d.invalidf(node, "this %s lacks apiVersion, so it is not read", h.kind)
 		r.closeTargetsOf(d, node, &r.watches[slices.IndexFunc(r.watches, func(w source.Watch) bool { return w.Kind.Kind == h.kind })])
 		return
-	case h.kind == "" && (mayBeKubernetes(h.apiVersion) || yamlfile.Field(node, "spec") != nil && yamlfile.Field(node, "metadata") != nil):
+	case h.kind == "" && looksLikeObject(node, h):
 		d.invalidf(node, "this object lacks kind, so it is not read; check the spelling and letter case of kind and apiVersion")
+		if kind, _ := h.split(); kind.Group != "" {
+			for i := range r.watches {
+				if r.watches[i].Kind.Group == kind.Group {
+					r.closeTargetsOf(d, node, &r.watches[i])
+				}
+			}
+		}
 		return
 	case h.apiVersion != "" && h.kind != "":
 		return
@@ -236,10 +250,16 @@ func (r *reader) noObject(d *document, node *yaml.Node, h header) {
 		reason = reasonNoManifest
 		hint = "this is no Kubernetes object, which has apiVersion and kind, so it is not read"
 	}
-	if reason == reasonUnrendered || reason == reasonChart || reason == reasonKustomization && changesObjects(node) {
+	if reason == reasonUnrendered || reason == reasonChart || reason == reasonKustomization {
 		d.foreign = append(d.foreign, unopened(d.file))
 	}
 	d.findings = append(d.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: d.file, Line: node.Line, Message: hint, Reason: reason})
+}
+
+// looksLikeObject is false for a chart's index and the like, which have only an API version.
+func looksLikeObject(node *yaml.Node, h header) bool {
+	has := func(key string) bool { return yamlfile.Field(node, key) != nil }
+	return has("spec") && has("metadata") || mayBeKubernetes(h.apiVersion) && (has("spec") || has("metadata") || has("items"))
 }
 
 func (d *document) invalidf(node *yaml.Node, format string, args ...any) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/source"
 )
@@ -24,9 +25,12 @@ func (st *state) updateFindings(found *listing, others *foreign.Set, routes, sel
 		now[ref] = append(now[ref], f)
 	}
 	failed := func(name string, err error) {
-		cause := fileError(name, err)
+		cause, meanwhile := fileError(name, err), "what was last read here stays in use"
+		if file := st.files[name]; file != nil && st.holdsBack(file) {
+			meanwhile += ", and since it may hold a guard, no route changes"
+		}
 		add(fileKind, source.Finding{Code: source.CodeInvalid, Severity: source.Error, Reason: source.ReasonOutdated, File: name, Line: cause.Line,
-			Message: cause.Message + " (until this is mended, what was last read here stays in use)"})
+			Message: cause.Message + " (until this is mended, " + meanwhile + ")"})
 	}
 	for _, f := range found.findings {
 		add(fileKind, f)
@@ -36,7 +40,15 @@ func (st *state) updateFindings(found *listing, others *foreign.Set, routes, sel
 	}
 	var all []source.Finding
 	for name, file := range st.files {
-		all = append(append(all, file.findings...), keptFindings(name, file)...)
+		for _, f := range file.findings {
+			if file.isBystander(f) {
+				if f.Severity = source.Note; f.Reason != reasonFileList {
+					f.Reason, f.Message = reasonNoManifest, "this is no manifest, so it is not read"
+				}
+			}
+			all = append(all, f)
+		}
+		all = append(all, keptFindings(name, file)...)
 		if file.isStray() {
 			cause := fileError(name, file.errs[0])
 			all = append(all, source.Finding{Code: CodeSkipped, Severity: source.Warning, Reason: reasonStray, File: name, Line: cause.Line,
@@ -84,10 +96,7 @@ func (st *state) noRoutes(files, routes int) (source.Finding, bool) {
 		}
 	}
 	slices.Sort(kinds)
-	f := source.Finding{Code: CodeNoRoutes, Severity: source.Warning, File: st.roots[0].name}
-	if len(st.roots) > 1 {
-		f.File += fmt.Sprintf(" and %d more", len(st.roots)-1)
-	}
+	f := source.Finding{Code: CodeNoRoutes, Severity: source.Warning, File: few.ListFunc(1, st.roots, func(r root) string { return r.name })}
 	switch {
 	case files == 0:
 		f.Message = "no routes: the input has no file that ends in .yaml, .yml or .json"

@@ -76,6 +76,31 @@ func (st *state) electKept(winners map[identity]winner) {
 	}
 }
 
+// holdsBack reports whether a file cannot be used, and may have the guard of what other files add or drop.
+func (st *state) holdsBack(file *loaded) bool {
+	return !st.partial && file.hidesGuard && !file.isStray()
+}
+
+// revocable are the kinds whose deletion opens nothing, and must not wait: the address
+// of an endpoint may soon be another's, and a Secret or a grant may have been withdrawn.
+var revocable = []source.Kind{kinds.EndpointSlice.Kind, {Kind: "Endpoints"}, kinds.Pod.Kind, kinds.Secret.Kind, kinds.ReferenceGrant.Kind}
+
+// holdBack undoes, while a file holds them back, the changes to routes and their Gateways, and
+// the deletions that may open something. New endpoints, certificates and policies pass.
+func (st *state) holdBack(winners map[identity]winner) {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(st.files)), st.holdsBack) {
+		return
+	}
+	maps.DeleteFunc(winners, func(id identity, _ winner) bool {
+		return id.watch.Routes || id.watch.Kind.Group == kinds.Gateway.Kind.Group && !slices.Contains(revocable, id.watch.Kind)
+	})
+	for id, old := range st.winners {
+		if _, ok := winners[id]; !ok && !slices.Contains(revocable, id.watch.Kind) {
+			winners[id] = old
+		}
+	}
+}
+
 // keptFindings has one for each file that kept objects were read from.
 func keptFindings(name string, file *loaded) (findings []source.Finding) {
 	counts := map[string]int{}

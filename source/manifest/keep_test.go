@@ -17,6 +17,9 @@ import (
 )
 
 func TestAMangledFileKeepsItsObjects(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for files to settle, for seconds in all")
+	}
 	good := ingress("a", "one")
 	for name, text := range map[string]string{
 		"nothing": "", "a newline": "\n", "a comment": "# soon\n---\n", "an error": "Error: chart not found\n", "a sentence": "not found",
@@ -37,6 +40,9 @@ func TestAMangledFileKeepsItsObjects(t *testing.T) {
 }
 
 func TestADocumentIsDeletedBesideAMangledOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for files to settle, many times")
+	}
 	dir := t.TempDir()
 	mangled := strings.Replace(ingress("a", "one"), "Ingress", "Ingres", 1)
 	write(t, dir+"/a.yaml", "stray\n"+ingress("a", "one")+ingress("b", "one")+ingress("c", "one"))

@@ -23,6 +23,9 @@ func allocated(work func()) float64 {
 }
 
 func TestWorkGrowsWithTheInput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for name, input := range map[string]func(int) string{
 		"documents":  manyIngresses,
 		"a List":     func(n int) string { return asList(manyIngresses(n)) },

@@ -31,6 +31,7 @@ type listing struct {
 	folders map[string]bool
 
 	exclude func(path string) bool
+	partial bool
 	seen    map[place]bool
 	names   map[string]bool
 	// patches are the files that a kustomization lays over objects. They look like objects, but are none.
@@ -65,7 +66,7 @@ func stampOf(at place, info fs.FileInfo) stamp {
 }
 
 func (s *Source) list() *listing {
-	l := &listing{exclude: s.exclude, unknown: map[string]error{}, folders: map[string]bool{}, seen: map[place]bool{}, names: map[string]bool{}, patches: map[place]bool{}}
+	l := &listing{exclude: s.exclude, partial: s.partial, unknown: map[string]error{}, folders: map[string]bool{}, seen: map[place]bool{}, names: map[string]bool{}, patches: map[place]bool{}}
 	for _, r := range s.roots {
 		if r.tree == nil {
 			l.add(file{path: r.name, once: r.once})
@@ -152,7 +153,7 @@ func (l *listing) visitEntry(folder string, in place, entry fs.DirEntry) {
 			l.visit(name, at, info)
 		}
 	case link && !wanted:
-	case !errors.Is(err, fs.ErrNotExist):
+	case !errors.Is(err, fs.ErrNotExist), link && !l.partial && routingName.MatchString(entry.Name()) && !namesSecrets(name):
 		l.unknown[name] = err
 	case link:
 		l.findings = append(l.findings, source.Finding{Code: CodeSkipped, Severity: source.Warning, File: name,
@@ -224,7 +225,8 @@ func fileError(name string, err error) *yamlfile.Error {
 	if syntax, ok := errors.AsType[*yamlfile.Error](err); ok {
 		return syntax
 	}
-	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+	// One that is wrapped may be about another file, such as a kustomization's resource.
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok && err.Error() == inPath.Error() {
 		err = inPath.Err
 	}
 	return &yamlfile.Error{File: name, Message: err.Error()}

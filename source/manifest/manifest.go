@@ -1,6 +1,7 @@
 // Package manifest is a source that reads Kubernetes objects from YAML and JSON
 // files, and delivers them as an API server would have: in current versions and
-// with defaults filled in. docs/plugins/manifest.md has the rules.
+// with the defaults of built-in kinds.
+// docs/plugins/manifest.md has the rules.
 package manifest
 
 import (
@@ -33,7 +34,8 @@ const (
 
 // A Source delivers the objects in a set of files. A file that cannot be read or
 // parsed fails the start, unless it lies in a folder and shows no sign of a kind
-// that is read. Any other fault is a finding and harms no other object.
+// that is read. So does an encrypted route or policy. Any other fault is a finding
+// and harms no other object.
 type Source struct {
 	roots            []root
 	namespaces       []string

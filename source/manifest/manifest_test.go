@@ -85,6 +85,7 @@ func TestFaultsHarmNoOtherObject(t *testing.T) {
 		"unknown version":    {edit("/v1", "/v2"), `in:2 invalid error apiVersion: "networking.k8s.io/v2" is no known version of Ingress; use networking.k8s.io/v1`, false},
 		"misspelt kind":      {edit("Ingress", "Ingres"), "did you mean kind: Ingress with apiVersion: networking.k8s.io/v1?", false},
 		"lower-case kind":    {edit("Ingress", "ingress"), "did you mean kind: Ingress", false},
+		"full-width kind":    {edit("Ingress", "Ｉｎｇｒｅｓｓ"), "did you mean kind: Ingress", false},
 		"misspelt group":     {edit("networking", "networkin"), "did you mean kind: Ingress", false},
 		"no group":           {edit("networking.k8s.io/", ""), "did you mean kind: Ingress", false},
 		"no version":         {edit("/v1", ""), "did you mean kind: Ingress", false},
@@ -95,7 +96,6 @@ func TestFaultsHarmNoOtherObject(t *testing.T) {
 		"unseen in the kind": {edit("Ingress", "Ingress\u200b"), `there is no kind "Ingress\u200b"`, false},
 		"date without time":  {edit("name: bad", "name: bad\n  creationTimestamp: 2024-01-02"), `must be a time such as 2006-01-02T15:04:05Z, not "2024-01-02"`, false},
 		"OpenShift Template": {"apiVersion: template.openshift.io/v1\nkind: Template\nobjects: []\n", "`oc process", false},
-		"Git LFS pointer":    {"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "`git lfs pull`", false},
 		"List of nothing":    {"apiVersion: v1\nkind: List\nitem: []\n", "in:1 invalid error : the List has no list under items", false},
 		"misspelt List":      {"apiVersion: v1\nkind: list\nitems: []\n", "did you mean kind: List?", false},
 		"not an object":      {"just text\n", "in:1 skipped warning : this is no Kubernetes object", false},
@@ -200,9 +200,9 @@ func TestHints(t *testing.T) {
 		"base/kustomization.yaml":  "resources: [a.yaml]\n",
 	}))
 	assert.Regexp(t, "^.:0 no-routes warning : no routes: the input holds no GRPCRoute or HTTPRoute or Ingress\n"+
-		"base/kustomization.yaml:1 skipped .*`kustomize build base`.*\n"+
+		"base/kustomization.yaml:1 skipped note .*`kustomize build base`.*\n"+
 		"chart/Chart.yaml:1 skipped .*`helm template chart`.*\n"+
-		"chart/values.yaml:1 skipped .*Helm values.*$", r.findings())
+		"chart/values.yaml:1 skipped note : this is no manifest.*$", r.findings())
 	assert.Contains(t, run(t, WithPaths(t.TempDir())).findings(), "no file that ends in .yaml")
 }
 

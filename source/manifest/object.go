@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 )
@@ -24,7 +25,7 @@ type object struct {
 	watch           *source.Watch
 	namespace, name string
 	check           Check
-	// misnamed is true if the header is not that of the kind.
+	// misnamed is true if the header is not that of the kind, or the name is missing.
 	misnamed bool
 	// selected is false if the namespace or label filter leaves the object
 	// out, and wanted if the feed does not even want to hear of it.
@@ -55,10 +56,14 @@ func (r *reader) identify(d *document, o object) {
 		o.selected = len(yamlfile.Decode(yamlfile.Field(metadata, "labels"), &set)) > 0 || r.selector.Matches(set)
 		o.wanted = o.selected || o.watch.Inactive
 	}
+	if o.name == "" && o.selected {
+		d.invalidf(o.node, "this %s lacks metadata.name, so it is not read", o.watch.Kind.Kind)
+		if o.standIn() != nil {
+			o.name, o.misnamed = fmt.Sprintf("unnamed-%08x", uint32(contentSum(o.node))), true
+		}
+	}
 	if o.name != "" {
 		d.objects = append(d.objects, o)
-	} else if o.selected {
-		d.invalidf(o.node, "this %s lacks metadata.name, so it is not read", o.watch.Kind.Kind)
 	}
 }
 
@@ -88,7 +93,7 @@ func (o *object) decode() (source.Object, []source.Finding) {
 	switch {
 	case o.misnamed:
 		return nil, []source.Finding{{Code: source.CodeInvalid, Severity: source.Error, Line: o.node.Line,
-			Message: "the kind or the apiVersion is wrong, so requests to what this policy aims at fail; correct it"}}
+			Message: "the kind, the apiVersion or the name is wrong, so requests to what this policy aims at fail; correct it"}}
 	case isRetired && old.kind == o.watch.Kind && preferred != o.header.apiVersion:
 		old.convert(o.node)
 		version = o.watch.Versions[0]
@@ -118,6 +123,8 @@ func (o *object) decode() (source.Object, []source.Finding) {
 			f.Message = "unknown field; it belongs to v1beta1, whereas v1 has defaultBackend, service.name and service.port.number"
 		case restricts(o.watch.Kind, p.Field):
 			f.Severity, usable = source.Error, false
+		default:
+			f.Reason = foreign.ReasonUnknownField
 		}
 		findings = append(findings, f)
 	}

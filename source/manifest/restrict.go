@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/routefeed/routefeed/internal/yamlfile"
+	"github.com/routefeed/routefeed/internal/spelling"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
 )
@@ -39,7 +39,7 @@ func restricts(kind source.Kind, field string) bool {
 		within = append(within, "tls")
 	}
 	return slices.ContainsFunc(above, func(step string) bool { return slices.Contains(within, step) }) ||
-		slices.ContainsFunc(narrowing, func(name string) bool { return yamlfile.Near(last, name, 1+len(name)/8) })
+		slices.ContainsFunc(narrowing, func(name string) bool { return spelling.Near(last, name, 1+len(name)/8) })
 }
 
 // standIn returns, for a policy that cannot be used, one that aims at all that it
@@ -65,7 +65,7 @@ func (o *object) standIn() source.Object {
 				names++
 				refs = append(refs, o.targetsNamed(node, pair[1].Value)...)
 			} else if key != "status" && key != "metadata" {
-				collect(pair[1], inTargets || yamlfile.Near(key, "targetRefs", 2))
+				collect(pair[1], inTargets || spelling.Near(key, "targetRefs", 2))
 			}
 		}
 	}
@@ -110,7 +110,7 @@ func (o *object) targetsNamed(ref *yaml.Node, name string) (refs []*yaml.Node) {
 // closeTargetsOf delivers a document whose header is wrong, if it is a policy, as its stand-in.
 func (r *reader) closeTargetsOf(d *document, node *yaml.Node, meant *source.Watch) {
 	o := object{node: node, watch: meant, misnamed: true}
-	if text(yamlfile.Field(node, "metadata"), "name") != "" && o.standIn() != nil {
+	if o.standIn() != nil {
 		r.identify(d, o)
 	}
 }

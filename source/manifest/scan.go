@@ -34,10 +34,14 @@ type content struct {
 	findings    []source.Finding
 	errs        []error
 	signs       signs
+	// entries is nil unless the file is a kustomization; see entriesOf.
+	entries []string
 	// documents counts those that are not empty.
 	documents int
 	// unread is true if the file could not be read, which may pass by itself.
 	unread bool
+	// hidesRouting is true if an error is that of an encrypted route or guard.
+	hidesRouting bool
 	// kept are objects from earlier that a fault may hide, and tolerated the
 	// findings that the file had before that; see keep.go.
 	kept      []definition
@@ -76,17 +80,23 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 		data, err := f.read(ctx)
 		_, tooLarge := errors.AsType[*yamlfile.Error](err)
 		unread := err != nil && !tooLarge && f.once == nil
+		s.advance(Progress{Total: int64(len(data)) - f.stamp.size})
+		rest := len(data) // what is not in a piece counts with the last batch
 		var pieces []piece
 		if err == nil {
+			data, err = yamlfile.Text(f.name, data)
 			shown[i] = s.reader.signsIn(f, data)
+		}
+		if cause := whyOpaque(data); cause != "" {
+			err = &yamlfile.Error{File: f.name, Message: cause}
+		}
+		if err == nil {
 			pieces, err = s.reader.pieces(f.name, data)
 		}
 		if err != nil {
 			s.fail(shown[i])
 			batches[i] = []*content{{errs: []error{fileError(f.name, err)}, unread: unread}}
 		}
-		s.advance(Progress{Total: int64(len(data)) - f.stamp.size})
-		rest := len(data) // what is not in a piece counts with the last batch
 		var broken atomic.Int64
 		for todo := batchesOf(pieces); len(todo) > 0 && ctx.Err() == nil && broken.Load() < yamlfile.MaxErrors; todo = todo[1:] {
 			b, size, result := todo[0], min(todo[0].size, rest), new(content)
@@ -108,7 +118,9 @@ func (s *scan) run(ctx context.Context, files []file) []content {
 	contents := make([]content, len(files))
 	for i := range files {
 		contents[i] = concat(batches[i])
-		contents[i].signs = shown[i]
+		if contents[i].signs = shown[i]; contents[i].hidesRouting {
+			contents[i].signs = ofWatchedKind
+		}
 	}
 	return contents
 }
@@ -126,12 +138,18 @@ func (s *scan) parse(b *batch, shown signs) content {
 	for i := 0; i < len(pieces) && len(c.errs) < yamlfile.MaxErrors; i++ {
 		d := s.reader.read(&pieces[i])
 		if d.err != nil {
+			if c.hidesRouting = c.hidesRouting || d.hidesRouting; d.hidesRouting {
+				shown = ofWatchedKind
+			}
 			s.fail(shown)
 			c.errs = append(c.errs, d.err)
 			continue
 		}
 		if !d.empty {
 			c.documents++
+		}
+		if d.entries != nil {
+			c.entries = d.entries
 		}
 		c.findings, c.foreign = append(c.findings, d.findings...), append(c.foreign, d.foreign...)
 		for _, o := range d.objects {
@@ -174,8 +192,11 @@ func concat(batches []*content) content {
 	hinted := map[string]bool{}
 	for _, b := range batches {
 		all.definitions, all.errs = append(all.definitions, b.definitions...), append(all.errs, b.errs...)
-		all.foreign = append(all.foreign, b.foreign...)
+		if all.foreign = append(all.foreign, b.foreign...); b.entries != nil {
+			all.entries = b.entries
+		}
 		all.documents, all.unread = all.documents+b.documents, all.unread || b.unread
+		all.hidesRouting = all.hidesRouting || b.hidesRouting
 		for _, f := range b.findings {
 			if !hinted[f.Message] {
 				all.findings = append(all.findings, f)

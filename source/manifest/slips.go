@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+	apicontent "k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/internal/yamlfile"
@@ -26,6 +27,10 @@ func slipsOf(o *object) []source.Finding {
 	s.checkName(metadata, "name", validate.Name)
 	if !o.watch.ClusterScoped {
 		s.checkName(metadata, "namespace", validate.Label)
+	}
+	if o.check != nil {
+		s.checkAnnotations(yamlfile.Field(metadata, "annotations"))
+		s.checkLabels(yamlfile.Field(metadata, "labels"))
 	}
 	// What the fields of other kinds mean is not known here.
 	if group := o.watch.Kind.Group; strings.HasSuffix(group, ".k8s.io") {
@@ -47,6 +52,47 @@ func (s *slips) checkName(metadata *yaml.Node, key string, check func(string) er
 	}
 	if err := check(node.Value); err != nil {
 		s.add("metadata."+key, node, "an API server would refuse this: %v", err)
+	}
+}
+
+func (s *slips) checkAnnotations(annotations *yaml.Node) {
+	for _, pair := range pairs(annotations) {
+		field := source.AnnotationField(pair[0].Value)
+		s.checkForm(field, pair[0], apicontent.IsLabelKey(strings.ToLower(pair[0].Value)))
+		s.checkString(field, pair[1])
+	}
+}
+
+func (s *slips) checkLabels(labels *yaml.Node) {
+	for _, pair := range pairs(labels) {
+		field := "metadata.labels[" + pair[0].Value + "]"
+		if strings.Contains(pair[0].Value, ".ingress.kubernetes.io/") {
+			s.add(field, pair[0], "this has no effect as a label; move it to metadata.annotations")
+			continue
+		}
+		s.checkForm(field, pair[0], apicontent.IsLabelKey(pair[0].Value))
+		if pair[1].Tag != "!!null" {
+			s.checkForm(field, pair[1], apicontent.IsLabelValue(pair[1].Value))
+		}
+		s.checkString(field, pair[1])
+	}
+}
+
+// checkForm passes over what has yet to be filled in, since no route hangs on it.
+func (s *slips) checkForm(field string, node *yaml.Node, faults []string) {
+	if len(faults) > 0 && !strings.Contains(node.Value, "${") && !placeholder.MatchString(node.Value) {
+		cause, _, _ := strings.Cut(faults[0], " (e.g.")
+		s.add(field, node, "an API server would refuse %.80q: %s", node.Value, cause)
+	}
+}
+
+// checkString warns of a value that is read as text here, and that kubectl sends as none.
+func (s *slips) checkString(field string, node *yaml.Node) {
+	var value any
+	_ = yamlfile.Decode(node, &value) // it is reported with the object
+	switch value.(type) {
+	case bool, int64, float64:
+		s.add(field, node, "kubectl refuses a value that is no string; write %q", node.Value)
 	}
 }
 
@@ -73,8 +119,12 @@ func (s *slips) walk(node *yaml.Node, key string, field []byte) {
 		if blank && (key != "hostnames" || field[len(field)-1] != ']') {
 			s.add(string(field), node, "nothing is written here, as after a variable that was not set, so this does not narrow what is matched; fill it in or remove it")
 		}
-	case "path", "value", "name", "namespace", "secretName", "replacePrefixMatch", "replaceFullPath":
+	case "path", "value", "name", "namespace", "secretName":
 		s.checkText(field, node)
+	case "replacePrefixMatch", "replaceFullPath":
+		if !s.checkText(field, node) && captureGroup.MatchString(node.Value) {
+			s.add(string(field), node, "%q is plain text here, since the Gateway API has no groups; use a PathPrefix with ReplacePrefixMatch", node.Value)
+		}
 	}
 }
 
@@ -86,6 +136,8 @@ func isSplitRule(above, rule *yaml.Node) bool {
 // placeholder matches those of Helm and of envsubst. Gateways have variables of
 // their own, but in lower case.
 var placeholder = regexp.MustCompile(`\{\{.*\}\}|\$[{(][A-Z_][A-Z0-9_]*[:})]`)
+
+var captureGroup = regexp.MustCompile(`[$\\][1-9]`)
 
 // checkText reports whether it has found a slip.
 func (s *slips) checkText(field []byte, node *yaml.Node) bool {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
@@ -34,6 +35,10 @@ type state struct {
 type loaded struct {
 	content
 	stamp stamp
+	// found is true for a file that was not named.
+	found bool
+	// hidesGuard is true if the text that cannot be used may hold one.
+	hidesGuard bool
 }
 
 type identity struct {
@@ -64,7 +69,7 @@ func (st *state) load(ctx context.Context, found *listing) error {
 	s.failed.Store(len(errs) > 0)
 	st.files = make(map[string]*loaded, len(found.files))
 	for i, c := range s.run(ctx, found.files) {
-		st.files[found.files[i].name] = &loaded{c, found.files[i].stamp}
+		st.files[found.files[i].name] = &loaded{content: c, stamp: found.files[i].stamp, found: found.files[i].found}
 		if !c.isStray() {
 			errs = append(errs, c.errs...)
 		}
@@ -102,6 +107,7 @@ func (st *state) load(ctx context.Context, found *listing) error {
 // update sends, in one step, how the files differ from what the feed has.
 func (st *state) update(found *listing) {
 	winners := st.elect()
+	st.holdBack(winners)
 	var changed []winner
 	for id, w := range winners {
 		if old := st.winners[id]; !w.equal(old) && (w.wanted || old.definition != nil && old.wanted) {
@@ -157,15 +163,7 @@ func (st *state) elect() map[identity]winner {
 }
 
 func duplicateFinding(used *definition, others []*definition) *source.Finding {
-	const named = 3
-	var places []string
-	for _, d := range others[:min(len(others), named)] {
-		places = append(places, fmt.Sprintf("%s:%d", d.batch.file, d.line))
-	}
-	where := strings.Join(places, ", ")
-	if len(others) > named {
-		where += fmt.Sprintf(" and %d more places", len(others)-named)
-	}
+	where := few.ListFunc(3, others, func(d *definition) string { return fmt.Sprintf("%s:%d", d.batch.file, d.line) })
 	f := &source.Finding{Code: CodeDuplicate, Severity: source.Note, Line: used.line, Message: "is defined twice or more; an equal copy is at " + where}
 	switch {
 	case slices.ContainsFunc(others, func(d *definition) bool { return d.content != used.content }):
@@ -226,11 +224,16 @@ func (st *state) summary(found *listing) []source.Event {
 	}
 	// What is not in the files may well be made by what is.
 	unseen := slices.ContainsFunc(others.Objects, func(o foreign.Object) bool { return o.Role == foreign.Holder || o.Role == foreign.Unopened })
+	encrypted := false
+	for _, file := range st.files {
+		encrypted = encrypted || slices.ContainsFunc(file.findings, func(f source.Finding) bool { return f.Reason == reasonEncryptedSecret })
+	}
 	if st.assumed == nil {
 		st.assumed = map[source.Kind]bool{}
 	}
 	for _, w := range st.reader.watches {
-		assumed := st.partial && !w.Routes && w.Kind != kinds.ReferenceGrant.Kind && (unseen || !present[st.reader.byKind[w.Kind]])
+		lacking := unseen || !present[st.reader.byKind[w.Kind]] || encrypted && w.Kind == kinds.Secret.Kind
+		assumed := st.partial && !w.Routes && w.Kind != kinds.ReferenceGrant.Kind && lacking
 		if assumed != st.assumed[w.Kind] {
 			st.assumed[w.Kind] = assumed
 			events = append(events, source.Assume(w.Kind, assumed))

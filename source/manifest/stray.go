@@ -3,14 +3,15 @@ package manifest
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 )
@@ -18,8 +19,9 @@ import (
 // The reasons for which a file is skipped.
 const (
 	reasonKustomization = "Kustomization"
+	reasonFileList      = "FileList" // a kustomization that changes nothing
 	reasonChart         = "HelmChart"
-	reasonUnrendered    = "NotRendered" // a template or a pointer
+	reasonUnrendered    = "NotRendered" // a template
 	reasonValues        = "HelmValues"
 	reasonNoManifest    = "NoManifest"
 	reasonStray         = "Unparsed"
@@ -29,7 +31,9 @@ const (
 func signsOf(watches []source.Watch) *regexp.Regexp {
 	names := []string{"List"}
 	for _, w := range watches {
-		names = append(names, regexp.QuoteMeta(w.Kind.Kind))
+		if !w.Optional || w.Kind.Group != "" || w.Kind.Kind != "ConfigMap" { // most of those hold an application's files
+			names = append(names, regexp.QuoteMeta(w.Kind.Kind))
+		}
 	}
 	return regexp.MustCompile(`kind["']?\s*:\s*["']?(?i:` + strings.Join(names, "|") + `)(List)?\b|networking\.(x-)?k8s\.io|targetRefs`)
 }
@@ -44,13 +48,17 @@ const (
 )
 
 func (r *reader) signsIn(f file, data []byte) signs {
-	if f.found && bytes.IndexByte(data, 0) >= 0 {
-		data = bytes.ReplaceAll(data, []byte{0}, nil) // which lets ASCII show in UTF-16
+	encrypted, binary := whyOpaque(data) != "", f.found && bytes.IndexByte(data, 0) >= 0
+	if binary {
+		data = bytes.ReplaceAll(data, []byte{0}, nil) // so that a route in a refused encoding is no mere stray
+		binary = len(data) == 0 || !utf8.Valid(data)
 	}
-	switch {
+	switch opaque := binary || encrypted; {
 	case !f.found, bytes.Contains(data, []byte("kind")) && r.signs.Match(data), bytes.Contains(data, []byte("networking.k8s.io")):
 		return ofWatchedKind
-	case bytes.Contains(data, []byte("apiVersion")):
+	case opaque && !r.partial && !namesSecrets(f.name):
+		return ofWatchedKind
+	case opaque, bytes.Contains(data, []byte("apiVersion")):
 		return ofOtherKind
 	}
 	return ofNoObject
@@ -60,6 +68,24 @@ func (r *reader) signsIn(f file, data []byte) signs {
 // that has had objects cannot.
 func (c *content) isStray() bool {
 	return c.signs != ofWatchedKind && len(c.errs) > 0 && len(c.definitions) == 0
+}
+
+// guardSigns matches a text that may hold a guard: a policy, a Gateway API field, a key of a controller's
+// ConfigMap, or an annotation. Bare words would also match any workload, as in imagePullPolicy.
+var guardSigns = regexp.MustCompile(`(?i)targetRef|kind\W+\w*Policy|ExtensionRef|ExternalAuth|caCertificateRefs|` +
+	`-source-range|global-auth|block-(cidrs|user-agents|referers)|-snippet|modsecurity|` +
+	`\.\w+/[\w.-]*(auth|jwt|(allow|white|deny|black|block)-?list|source-?range|cidr|snippet|middleware|plugin|polic|limit|security|waf)`)
+
+// mayHideGuard reads a file that cannot be used again, since a scan keeps no text.
+func mayHideGuard(f file) bool {
+	data, err := readFile(f.stamp.tree, f.path)
+	return err != nil || bytes.IndexByte(data, 0) >= 0 || whyOpaque(data) != "" || guardSigns.Match(data)
+}
+
+// isBystander reports whether a finding says of a file in a folder only what is plain: that it is no manifest.
+func (f *loaded) isBystander(finding source.Finding) bool {
+	return f.found && len(f.definitions)+len(f.kept) == 0 && finding.Code == CodeSkipped &&
+		(finding.Reason == reasonValues || finding.Reason == reasonFileList || finding.Reason == reasonNoManifest && f.signs != ofWatchedKind)
 }
 
 var apiVersionForm = regexp.MustCompile(`(^|/)v\d`)
@@ -104,23 +130,31 @@ func patchesOf(t tree, name string) (paths []string) {
 // It is on the file nearest to the top, which of kustomizations is likely the root.
 func fold(findings []source.Finding) (folded []source.Finding) {
 	const named = 3
-	groups := map[string][]source.Finding{}
+	groups := map[source.Finding][]source.Finding{}
 	for _, f := range findings {
 		if f.Code == CodeSkipped && f.Reason != reasonUnrendered {
-			groups[f.Reason] = append(groups[f.Reason], f)
+			sort := source.Finding{Reason: f.Reason, Severity: f.Severity}
+			groups[sort] = append(groups[sort], f)
 		} else {
 			folded = append(folded, f)
 		}
 	}
 	depth := func(f source.Finding) int { return strings.Count(f.File, string(filepath.Separator)) }
-	for _, group := range groups {
-		if len(group) <= named {
+	for sort, group := range groups {
+		// Documents of one file keep their lines.
+		inOneFile := !slices.ContainsFunc(group, func(f source.Finding) bool { return f.File != group[0].File })
+		if len(group) <= named && (sort.Reason != reasonNoManifest && sort.Severity != source.Note || inOneFile) {
 			folded = append(folded, group...)
 			continue
 		}
 		slices.SortFunc(group, func(a, b source.Finding) int { return cmp.Or(depth(a)-depth(b), strings.Compare(a.File, b.File)) })
-		first := group[0]
-		first.Message += fmt.Sprintf("; likewise %s, %s and %d more", group[1].File, group[2].File, len(group)-named)
+		first, files := group[0], make([]string, len(group))
+		for i, f := range group {
+			files[i] = f.File
+		}
+		if files = slices.Compact(files); len(files) > 1 {
+			first.Message += "; likewise " + few.List(named-1, files[1:])
+		}
 		folded = append(folded, first)
 	}
 	slices.SortStableFunc(folded, func(a, b source.Finding) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Message, b.Message)) })

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 
+	"github.com/routefeed/routefeed/internal/spelling"
 	"github.com/routefeed/routefeed/internal/yamlfile"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/kinds"
@@ -148,7 +150,7 @@ var versionName = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?$`)
 // nearMiss returns the watched kind that a kind is probably a slip for. A
 // namesake in somebody else's group, such as Istio's Gateway, is none.
 func (r *reader) nearMiss(kind source.Kind, version string) *source.Watch {
-	kind.Kind = strings.TrimFunc(kind.Kind, func(r rune) bool { return r == ' ' || isUnseen(r) })
+	kind.Kind = strings.TrimFunc(norm.NFKC.String(kind.Kind), func(r rune) bool { return r == ' ' || isUnseen(r) })
 	group := strings.TrimFunc(kind.Group, isUnseen)
 	if group == "" && !versionName.MatchString(version) {
 		group = version // the version is what was left out
@@ -156,8 +158,8 @@ func (r *reader) nearMiss(kind source.Kind, version string) *source.Watch {
 	official := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") || strings.HasSuffix(group, "networking.x-k8s.io")
 	for i, w := range r.watches {
 		sameKind := strings.EqualFold(kind.Kind, w.Kind.Kind)
-		nearKind := yamlfile.Near(kind.Kind, w.Kind.Kind, 1) || strings.EqualFold(kind.Kind, w.Plural)
-		nearGroup := yamlfile.Near(group, w.Kind.Group, 2) || group == "extensions"
+		nearKind := spelling.Near(kind.Kind, w.Kind.Kind, 1) || strings.EqualFold(kind.Kind, w.Plural)
+		nearGroup := spelling.Near(group, w.Kind.Group, 2) || group == "extensions"
 		if sameKind && official || nearKind && nearGroup {
 			return &r.watches[i]
 		}

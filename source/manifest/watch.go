@@ -150,7 +150,7 @@ func (f *follower) replace(due []file, contents []content, isGone func(name stri
 		if c.succeed(&old.content); !known {
 			c.adopt(gone)
 		}
-		f.files[file.name] = &loaded{c, file.stamp}
+		f.files[file.name] = &loaded{c, file.stamp, file.found, c.hidesRouting || len(c.errs) > 0 && file.once == nil && mayHideGuard(file)}
 	}
 	return changed
 }

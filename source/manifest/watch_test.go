@@ -115,6 +115,9 @@ func TestWatchWaitsForAnEmptiedFile(t *testing.T) {
 }
 
 func TestWatchFoldersComeAndGo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for files to settle, many times")
+	}
 	dir := t.TempDir()
 	write(t, dir+"/a.yaml", ingress("a", "one"))
 	r := watch(t, time.Hour, WithPaths(dir))
@@ -130,6 +133,9 @@ func TestWatchFoldersComeAndGo(t *testing.T) {
 }
 
 func TestWatchConfigMapVolume(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for files to settle, many times")
+	}
 	for _, paths := range [][]string{{""}, {"a.yaml", "b.yaml"}, {"..data"}, {"..data/a.yaml", "..data/b.yaml"}} {
 		t.Run(fmt.Sprint(paths), func(t *testing.T) {
 			dir := t.TempDir()
@@ -157,6 +163,9 @@ func TestWatchConfigMapVolume(t *testing.T) {
 }
 
 func TestWatchEqualsAFreshLoad(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	dir := t.TempDir()
 	opts := []Option{WithPaths(dir), WithPartial(), WithNamespaces("default")}
 	r := watch(t, 200*time.Millisecond, opts...)

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
+	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/policy"
 )
 
@@ -45,7 +45,7 @@ func readAnnotations(d *source.Draft, spec *routeSpec, annotations map[string]st
 				limits := maps.Clone(annotations)
 				maps.DeleteFunc(limits, func(other, _ string) bool { return !strings.HasPrefix(other, rateLimit+".") })
 				guard := closed(d, field, "the router's limits on connections are not modelled")
-				guard.Extension.Digest = custom.Digest(limits)
+				guard.Extension.Digest = rawspec.Digest(limits)
 				route.AddFilters(guard)
 			}
 		case key == rewriteTarget && spec.endsHTTP():
@@ -53,6 +53,7 @@ func readAnnotations(d *source.Draft, spec *routeSpec, annotations map[string]st
 		case key == hstsHeader && spec.TLS != nil && spec.endsHTTP() && httpguts.ValidHeaderFieldValue(value):
 			route.AddFilters(source.Filter{ResponseHeaders: &source.HeaderFilter{Set: []source.Header{{Name: "Strict-Transport-Security", Value: value}}}})
 		default:
+			keys = keys[:len(keys)-1] // so that it is compared as any unread one
 			d.Findf(source.Note, source.CodeUnmodelled, field, "this is not modelled, so the router may answer otherwise than shown")
 		}
 	}

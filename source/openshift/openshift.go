@@ -19,8 +19,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
+	"github.com/routefeed/routefeed/internal/rawspec"
+	"github.com/routefeed/routefeed/resolve/dialect"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 )
 
 const group = "route.openshift.io"
@@ -92,21 +93,23 @@ func (a *Adapter) Adapt(obj source.Object, d *source.Draft) error {
 	if err != nil {
 		return err
 	}
-	spec, unknown, err := custom.DecodeSpec[routeSpec](u)
+	spec, unknown, err := rawspec.Decode[routeSpec](u)
 	if err != nil {
 		d.Findf(source.Error, source.CodeInvalid, "spec", "%v", err)
+		a.keepClosed(d, u)
 		return nil
 	}
-	spec.Host = strings.ToLower(cmp.Or(spec.Host, a.hostFor(u, spec.Subdomain)))
+	spec.Host = a.hostOf(u, &spec)
 	if field, why := a.faultOf(&spec); why != "" {
 		d.Findf(source.Error, source.CodeInvalid, field, "the router does not admit the Route: %s", why)
+		if len(dialect.Guards(d.Origin)) > 0 {
+			a.keepClosed(d, u)
+		}
 		return nil
 	}
 
-	route := source.IngressValues{Host: spec.pattern(), Path: cmp.Or(spec.Path, "/"), Field: "spec", Targets: spec.targets(d.Origin.Namespace)}
-	if route.Path != "/" && strings.HasSuffix(route.Path, "/") { // which then does not take the path without it
-		route.Path, route.PathType = regexp.QuoteMeta(urlpath.Normalize(route.Path))+".*", source.PathRegexp
-	}
+	route := spec.match()
+	route.Targets = spec.targets(d.Origin.Namespace)
 	for _, field := range unknown {
 		route.AddFilters(closed(d, field, "this field is not known"))
 	}
@@ -146,6 +149,39 @@ func (a *Adapter) Adapt(obj source.Object, d *source.Draft) error {
 	return nil
 }
 
+// match returns a route without targets.
+func (s *routeSpec) match() source.IngressValues {
+	route := source.IngressValues{Host: s.pattern(), Path: cmp.Or(s.Path, "/"), Field: "spec"}
+	if route.Path != "/" && strings.HasSuffix(route.Path, "/") { // which then does not take the path without it
+		route.Path, route.PathType = regexp.QuoteMeta(urlpath.Normalize(route.Path))+".*", source.PathRegexp
+	}
+	return route
+}
+
+// keepClosed has a bad Route refuse the requests for its host and path, if those can be
+// read. Another Route would otherwise serve them without its guards.
+func (a *Adapter) keepClosed(d *source.Draft, u *unstructured.Unstructured) {
+	text := func(name string) string {
+		value, _, _ := unstructured.NestedString(u.Object, "spec", name)
+		return value
+	}
+	spec := routeSpec{Host: text("host"), Subdomain: text("subdomain"), Path: text("path"), WildcardPolicy: text("wildcardPolicy")}
+	spec.Host = a.hostOf(u, &spec)
+	if _, why := a.faultOfPlace(&spec); why != "" {
+		return
+	}
+	claimFact.Set(&d.Facts, newClaim(d.Origin, &spec))
+	for _, entry := range [...]*source.Entry{plain, secure} {
+		route := spec.match()
+		route.Entry, route.Filters = entry, []source.Filter{{Extension: &source.Extension{Group: group, Kind: "Field", Name: "spec"}}}
+		d.Routes = append(d.Routes, route)
+	}
+}
+
+func (a *Adapter) hostOf(u *unstructured.Unstructured, s *routeSpec) string {
+	return strings.ToLower(cmp.Or(s.Host, a.hostFor(u, s.Subdomain)))
+}
+
 // hostFor returns the host that a cluster gives a Route without one, or "".
 func (a *Adapter) hostFor(u *unstructured.Unstructured, subdomain string) string {
 	if a.config.Domain != "" {
@@ -163,7 +199,7 @@ func (a *Adapter) hostFor(u *unstructured.Unstructured, subdomain string) string
 	return ""
 }
 
-func (a *Adapter) faultOf(s *routeSpec) (field, why string) {
+func (a *Adapter) faultOfPlace(s *routeSpec) (field, why string) {
 	switch {
 	case s.Host == "":
 		return "spec.host", "it has no host; name one, or set the adapter's domain"
@@ -175,7 +211,15 @@ func (a *Adapter) faultOf(s *routeSpec) (field, why string) {
 		return "spec.wildcardPolicy", "use None or Subdomain"
 	case s.isWildcard() && (a.config.NoWildcards || s.domain() == ""):
 		return "spec.wildcardPolicy", "wildcards are switched off, or the host has no domain"
-	case len(s.AlternateBackends) > maxAlternates:
+	}
+	return "", ""
+}
+
+func (a *Adapter) faultOf(s *routeSpec) (field, why string) {
+	if field, why = a.faultOfPlace(s); why != "" {
+		return field, why
+	}
+	if len(s.AlternateBackends) > maxAlternates {
 		return "spec.alternateBackends", fmt.Sprintf("list at most %d", maxAlternates)
 	}
 	for i, b := range s.backends() {

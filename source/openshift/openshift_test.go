@@ -133,7 +133,7 @@ func TestAnInlineKeyStaysSecret(t *testing.T) {
 		"beside the certificate": {fmt.Sprintf("termination: edge, certificate: %q", id.Certificate+id.Key), 1},
 		"beside a CA":            {fmt.Sprintf("termination: reencrypt, destinationCACertificate: %q", id.Certificate+id.Key), 1},
 		"of another certificate": {fmt.Sprintf("termination: edge, certificate: %q, key: %q", other.Certificate, id.Key), 0},
-		"in a list":              {fmt.Sprintf("termination: edge, key: [%q]", id.Key), 0},
+		"in a list":              {fmt.Sprintf("termination: edge, key: [%q]", id.Key), 2}, // which refuse
 		"as the termination":     {fmt.Sprintf("termination: %q", id.Key), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -146,5 +146,22 @@ func TestAnInlineKeyStaysSecret(t *testing.T) {
 			}
 			assert.NotContains(t, string(shown), strings.Split(id.Key, "\n")[1])
 		})
+	}
+}
+
+func TestABadRouteDoesNotFallThroughToAnOpenOne(t *testing.T) {
+	open := route(2, "x", "open", "host: a.test")
+	guarded := func(spec string) string { return annotated("ip_allowlist", "10.0.0.0/8", "path: /admin, "+spec) }
+	for name, c := range map[string]struct{ manifests, want, finding string }{
+		"a weight that is text":     {guarded("alternateBackends: [{name: b, weight: heavy}]"), "500", "weight"},
+		"a port that is a list":     {guarded("port: {targetPort: [80]}"), "500", "port"},
+		"a section that is text":    {guarded("tls: edge"), "500", "tls"},
+		"a weight out of range":     {guarded("alternateBackends: [{name: b, weight: 257}]"), "500", "from 0 to 256"},
+		"which without a guard may": {one("path: /admin, alternateBackends: [{name: b, weight: 257}]"), "open:80*100 /admin", "from 0 to 256"},
+	} {
+		f := start(t, openshift.Config{}, open+c.manifests)
+		assert.Equal(t, c.want, f.Answer("http://a.test/admin"), name)
+		assert.Equal(t, "open:80*100 /", f.Answer("http://a.test/"), name)
+		assert.Contains(t, fmt.Sprint(f.Findings()), c.finding, name)
 	}
 }

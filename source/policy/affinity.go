@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -60,10 +61,23 @@ func (s Session) TargetIn(h http.Header, targets []source.Target) *source.Target
 
 // String implements [fmt.Stringer].
 func (s Session) String() string {
+	text := "affinity by the cookie " + s.Name
 	if s.Header {
-		return "affinity by the header " + s.Name
+		text = "affinity by the header " + s.Name
 	}
-	return "affinity by the cookie " + s.Name
+	add := func(set bool, format string, args ...any) {
+		if set {
+			text += ", " + fmt.Sprintf(format, args...)
+		}
+	}
+	add(s.Path != "" && s.Path != "/", "for the path %q", s.Path)
+	add(s.Domain != "", "for the domain %q", s.Domain)
+	add(s.MaxAge > 0, "kept for %d s", s.MaxAge)
+	add(s.Lifetime > 0, "valid for %d s", s.Lifetime)
+	add(s.SameSite != "", "SameSite=%s", s.SameSite)
+	add(s.Secure, "Secure")
+	add(s.Redraw, "moved by the weights")
+	return text
 }
 
 // Validate implements [source.Validator].

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -22,9 +23,9 @@ type Pages struct {
 // String implements [fmt.Stringer].
 func (p Pages) String() string {
 	if p.Service == nil {
-		return "answer 404 in place of " + few(p.Statuses)
+		return "answer 404 in place of " + few.List(listed, p.Statuses)
 	}
-	return "pages of Service " + p.Service.Name + " for " + few(p.Statuses)
+	return "pages of Service " + p.Service.Name + " for " + few.List(listed, p.Statuses)
 }
 
 // Validate implements [source.Validator].

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -38,7 +39,7 @@ func (h Headers) String() string {
 			names = append(names, header.Name)
 		}
 		if len(names) > 0 {
-			parts = append(parts, few(names)+[...]string{" on the request", " on the answer"}[i])
+			parts = append(parts, few.List(listed, names)+[...]string{" on the request", " on the answer"}[i])
 		}
 	}
 	for i, r := range [...]Replacement{h.Location, h.CookiePath, h.CookieDomain} {

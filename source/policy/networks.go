@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -62,7 +63,7 @@ func (n Networks) Contains(a netip.Addr) bool {
 }
 
 // String lists the first few ranges.
-func (n Networks) String() string { return few(n.ranges) }
+func (n Networks) String() string { return few.List(listed, n.ranges) }
 
 // MarshalJSON encodes a list of ranges.
 func (n Networks) MarshalJSON() ([]byte, error) { return json.Marshal(n.ranges) }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -92,15 +91,5 @@ func checkHeaders(field string, headers []Header) (err error) {
 	return err
 }
 
-// few lists the first values, and counts the rest.
-func few[T any](values []T) string {
-	const most = 4
-	var words []string
-	for _, v := range values[:min(len(values), most)] {
-		words = append(words, fmt.Sprint(v))
-	}
-	if len(values) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(words, ", "), len(values)-most)
-	}
-	return strings.Join(words, ", ")
-}
+// listed is how many values of a list a policy's String names.
+const listed = 4

@@ -66,6 +66,7 @@ func TestTemplates(t *testing.T) {
 
 func TestAURLShowsNoKey(t *testing.T) {
 	assert.Equal(t, "login at https://login.test/check", policy.External{URL: "https://ann:pw@login.test/check?key=1"}.String())
+	assert.Equal(t, "affinity by the cookie id, kept for 9 s, Secure", policy.Session{Name: "id", Path: "/", MaxAge: 9, Secure: true}.String())
 }
 
 func ExampleAddresses() {

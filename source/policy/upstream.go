@@ -55,6 +55,10 @@ func (u Upstream) String() string {
 	add(u.HashBy != "", "hashed by %s", u.HashBy)
 	add(u.Balancer != "", "balanced by %s", u.Balancer)
 	add(u.Timeouts.Read > 0, "waiting %g s for each read", u.Timeouts.Read.Seconds())
+	if u.Timeouts.Read == 0 { // which otherwise stands for all three
+		add(u.Timeouts.Connect > 0, "waiting %g s to connect", u.Timeouts.Connect.Seconds())
+		add(u.Timeouts.Send > 0, "waiting %g s for each write", u.Timeouts.Send.Seconds())
+	}
 	if f := u.Failover; f != nil {
 		add(f.Tries > 1, "up to %d times", f.Tries)
 	}

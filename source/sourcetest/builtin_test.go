@@ -20,6 +20,9 @@ import (
 )
 
 func TestManifestSource(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for name, opts := range map[string][]manifest.Option{"once": nil, "watch": {manifest.WithWatch()}} {
 		t.Run(name, func(t *testing.T) {
 			sourcetest.Run(t, func(t *testing.T) sourcetest.Subject {

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/routefeed/routefeed/internal/match/urlpath"
+	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/policy"
 )
 
@@ -63,10 +63,10 @@ var middlewares = resolve.NewInput(middlewareKind, func(u *unstructured.Unstruct
 	}
 	for _, name := range []string{"compress", "retry", "contentType", "errors", "circuitBreaker"} {
 		if _, ok := types[name]; ok {
-			return &middleware{harmless: name, digest: custom.Digest(types)}, true
+			return &middleware{harmless: name, digest: rawspec.Digest(types)}, true
 		}
 	}
-	m, unknown, err := custom.DecodeSpec[middleware](u)
+	m, unknown, err := rawspec.Decode[middleware](u)
 	if m.fault = err; len(unknown) > 0 {
 		m.fault = fmt.Errorf("its %s is not modelled", unknown[0])
 	}

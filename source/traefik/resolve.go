@@ -10,9 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/policy"
 )
 
@@ -41,7 +41,7 @@ var contents = map[string]*resolve.Input[string]{
 }
 
 func specDigest(u *unstructured.Unstructured) (string, bool) {
-	return custom.Digest(u.Object["spec"]), true
+	return rawspec.Digest(u.Object["spec"]), true
 }
 
 // addDigests lets tools see a change in the unread objects that any kind of route names.

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 	"github.com/routefeed/routefeed/source/kinds"
 	"github.com/routefeed/routefeed/source/policy"
 	"github.com/routefeed/routefeed/source/reach"
@@ -132,7 +132,7 @@ func reject(d *source.Draft, t *source.Target, code source.Code, format string, 
 type split struct{ services []service }
 
 var splits = resolve.NewInput(serviceKind, func(u *unstructured.Unstructured) (split, bool) {
-	spec, unknown, err := custom.DecodeSpec[struct {
+	spec, unknown, err := rawspec.Decode[struct {
 		Weighted struct {
 			Services []service `json:"services"`
 		} `json:"weighted"`

@@ -15,8 +15,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/routefeed/routefeed/internal/leftover"
+	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/source"
-	"github.com/routefeed/routefeed/source/custom"
 )
 
 const group = "traefik.io"
@@ -112,12 +113,12 @@ func (a *Adapter) Adapt(obj source.Object, d *source.Draft) error {
 	if err != nil {
 		return err
 	}
-	spec, unknown, err := custom.DecodeSpec[ingressRoute](u)
-	if err != nil {
-		d.Findf(source.Error, source.CodeInvalid, "spec", "%v", err)
-		return nil
-	}
+	spec, unknown, err := rawspec.Decode[ingressRoute](u)
 	var common source.IngressValues
+	if err != nil {
+		d.Findf(source.Error, source.CodeInvalid, "spec", "%v; routefeed forwards none of its requests until that is corrected", err)
+		spec, unknown, common.Filters = outlineOf(u), nil, []source.Filter{reference{Name: "spec"}.unread(resource("Field"))}
+	}
 	for _, field := range unknown {
 		common.Filters = append(common.Filters, closed(d, field, "this field is not known"))
 	}
@@ -147,6 +148,21 @@ func (a *Adapter) Adapt(obj source.Object, d *source.Draft) error {
 	return nil
 }
 
+// outlineOf returns what a spec that does not decode says of the requests that it takes,
+// which another router would otherwise serve without its Middlewares.
+func outlineOf(u *unstructured.Unstructured) ingressRoute {
+	u = u.DeepCopy()
+	field, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "routes")
+	routers, _ := field.([]any)
+	for _, r := range routers {
+		fields, _ := r.(map[string]any)
+		delete(fields, "services") // a bad port would end the decoding
+		delete(fields, "middlewares")
+	}
+	spec, _, _ := rawspec.Decode[ingressRoute](u) // which skips the values of a wrong type
+	return spec
+}
+
 // entriesOf returns the entries that serve the object, or one and why it does not.
 func (a *Adapter) entriesOf(d *source.Draft, spec *ingressRoute, annotated string) (entries []*source.Entry, unattached string) {
 	detach := func(severity source.Severity, field, why, advice string) ([]*source.Entry, string) {
@@ -158,6 +174,17 @@ func (a *Adapter) entriesOf(d *source.Draft, spec *ingressRoute, annotated strin
 	}
 	if len(spec.ParentRefs) > 0 {
 		return detach(source.Warning, "spec.parentRefs", "routers below other routers are not modelled", "; repeat the parent's rule and Middlewares here")
+	}
+	// One that the config does not list may be what keeps the public out.
+	unlisted := slices.DeleteFunc(slices.Clone(spec.EntryPoints), func(name string) bool {
+		return slices.Contains(a.config.HTTP, name) || slices.Contains(a.config.HTTPS, name)
+	})
+	if len(unlisted) > 0 {
+		var leftovers []leftover.Setting
+		for _, name := range unlisted {
+			leftovers = append(leftovers, leftover.Setting{Key: fmt.Sprintf("the entry point %q", name), Bearing: leftover.Restricts})
+		}
+		leftover.Fact.Set(&d.Facts, leftovers)
 	}
 	uses := func(names []string) bool {
 		return len(spec.EntryPoints) == 0 && len(names) > 0 || slices.ContainsFunc(spec.EntryPoints, func(name string) bool { return slices.Contains(names, name) })
@@ -172,10 +199,8 @@ func (a *Adapter) entriesOf(d *source.Draft, spec *ingressRoute, annotated strin
 		return detach(source.Warning, "spec.entryPoints", fmt.Sprintf("none of the entry points %q serves it", spec.EntryPoints),
 			"; list them under http or, with tls, under https in the adapter's config")
 	}
-	for _, name := range spec.EntryPoints {
-		if !slices.Contains(a.config.HTTP, name) && !slices.Contains(a.config.HTTPS, name) {
-			d.Findf(source.Note, source.CodeUnmodelled, "spec.entryPoints", "Traefik also serves it at the entry point %q, which the adapter's config does not list", name)
-		}
+	for _, name := range unlisted {
+		d.Findf(source.Note, source.CodeUnmodelled, "spec.entryPoints", "Traefik also serves it at the entry point %q, which the adapter's config does not list", name)
 	}
 	return entries, ""
 }
@@ -191,7 +216,10 @@ func (r *router) routes(d *source.Draft, common source.IngressValues) (routes []
 	field := common.Field + ".match"
 	if r.Kind != "" && r.Kind != "Rule" || !slices.Contains([]string{"", "default", "v2", "v3"}, r.Syntax) {
 		d.Findf(source.Error, source.CodeInvalid, common.Field, "the kind must be Rule, and the syntax v2 or v3")
-		return nil
+		if len(r.Middlewares)+len(common.Filters) == 0 {
+			return nil
+		}
+		common.Filters = append(slices.Clip(common.Filters), reference{Name: common.Field}.unread(resource("Field")))
 	}
 	rule, err := parseRule(r.Match, r.Syntax == "v2")
 	if errors.Is(err, errTooLarge) {

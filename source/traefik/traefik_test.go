@@ -163,3 +163,22 @@ func TestAnyLogicOverPathsIsExact(t *testing.T) {
 		}
 	}
 }
+
+func TestABadRouterDoesNotFallThroughToAnOpenOne(t *testing.T) {
+	const rule, uses = "Host('a.test') && PathPrefix('/admin')", "middlewares: [{name: m}]"
+	open := route("open", "Host('a.test')", "", "") + object("Middleware", "m", "ipAllowList: {sourceRange: [10.0.0.0/8]}")
+	for name, c := range map[string]struct{ manifests, finding string }{
+		"a priority that is text":   {route("a", rule, uses+", priority: high", ""), "priority"},
+		"Middlewares that are text": {route("a", rule, "middlewares: [m]", ""), "middlewares"},
+		"entry points that are one": {route("a", rule, uses, "entryPoints: web"), "entryPoints"},
+		"a port that is a list": {
+			object("IngressRoute", "a", "routes: [{match: 'Path(`/b`)', services: [{name: a, port: [80]}]}, {match: 'Host(`a.test`) && PathPrefix(`/admin`)', "+uses+"}]"), "port",
+		},
+		"a misspelt kind": {route("a", rule, uses+", kind: rule", ""), "must be Rule"},
+	} {
+		f := start(t, traefik.Config{}, open+c.manifests)
+		assert.Equal(t, "500", f.Answer("http://a.test/admin"), name)
+		assert.Equal(t, "open:80*1 /", f.Answer("http://a.test/"), name)
+		assert.Contains(t, fmt.Sprint(f.Findings()), c.finding, name)
+	}
+}

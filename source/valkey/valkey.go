@@ -4,7 +4,7 @@
 // Its items are finished: they skip adapters and resolvers, and keep the name
 // of the publisher's source. A server that is away, empty or behind never takes
 // a route from a reader. The source then keeps what it has, and reports itself
-// as down until it is current again.
+// as down until it is current again. The program examples/reader shows its use.
 package valkey
 
 import (

@@ -16,7 +16,7 @@ import (
 )
 
 // adminURL waits until a command has logged its admin address.
-func adminURL(t testing.TB, log *transcript) string {
+func adminURL(t testing.TB, log *output) string {
 	t.Helper()
 	const pattern = `admin=(\S+)\s`
 	log.await(t, pattern)

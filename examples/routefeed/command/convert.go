@@ -1,18 +1,23 @@
 package command
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink/convert"
+	"github.com/routefeed/routefeed/sink/inspect"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/manifest"
 )
@@ -23,6 +28,7 @@ type convertCommand struct {
 	output                 *choice
 	options                convert.Options
 	gateway, folder, tests string
+	choseDialect           bool
 }
 
 func newConvertCommand(a *app) *cobra.Command {
@@ -42,6 +48,7 @@ The exit code is 0 if there is neither a difference nor a doubt, 1 if there is, 
 	}
 	c := &convertCommand{app: a, input: a.addInput(cmd)}
 	c.input.manifestOptions = []manifest.Option{manifest.WithUnread()}
+	c.input.dialectFlags.nginx.WithoutReadiness = true
 	c.output = addChoice(cmd, "output", "o", "output format, where json has the objects and the proof", formatYAML, formatJSON)
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.GatewayClass, "gateway-class", "", "write a Gateway of this `CLASS` for each ingress class")
@@ -50,15 +57,24 @@ The exit code is 0 if there is neither a difference nor a doubt, 1 if there is, 
 	flags.StringVar(&c.options.IngressClass, "ingress-class", "", "only the Ingresses of this `CLASS`")
 	flags.BoolVar(&c.options.Portable, "portable", false, "take a plain prefix where a pattern differs only in letter case or /apix, and report that")
 	flags.BoolVar(&c.options.Experimental, "experimental", false, "allow the fields of the Gateway API's experimental channel")
+	flags.BoolVar(&c.options.CoreRedirects, "core-redirects", false, "redirect with 301 or 302, for a controller without 303, 307 and 308, and report that")
+	flags.BoolVar(&c.options.Internal, "internal", false, "only the inside can reach the Gateway, so leave open what has an internal class, scheme or entry point")
+	flags.StringSliceVar(&c.options.Waive, "waive", nil, "close no rule for this policy, annotation or setting, as the comment on a closed rule names it (`NAME`,...)")
+	flags.StringVar(&c.options.DefaultCertificate, "default-certificate", "", "the old controller's Secret for hosts without one, or none if those need no HTTPS (`NAMESPACE/NAME`)")
 	flags.StringVar(&c.folder, "output-dir", "", "write a file for each object into this `FOLDER`")
 	flags.StringVar(&c.tests, "tests", "", "write route tests that pin the old behaviour to this `FILE`")
 	complete(cmd, "gateway-class", cobra.NoFileCompletions)
+	complete(cmd, "waive", cobra.NoFileCompletions)
+	complete(cmd, "default-certificate", cobra.NoFileCompletions)
 	complete(cmd, "gateway-namespace", c.input.completeFrom((*inventory).namespaces))
 	complete(cmd, "gateway", c.input.completeFrom((*inventory).gateways))
 	complete(cmd, "ingress-class", c.input.completeFrom((*inventory).classes))
 	complete(cmd, "output-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	complete(cmd, "tests", completeFiles("yaml", "yml"))
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.convert(cmd.Context()) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c.choseDialect = flags.Changed("dialect") || flags.Changed("config")
+		return c.convert(cmd.Context())
+	}
 	return cmd
 }
 
@@ -69,8 +85,14 @@ func (c *convertCommand) convert(ctx context.Context) (err error) {
 		}
 	}
 	converter, err := convert.New(c.options)
-	if err != nil {
+	if err != nil && (c.gateway == "") == (c.options.GatewayClass == "") {
 		return withHint(err, "pass --gateway-class CLASS or --gateway NAMESPACE/NAME")
+	} else if err != nil {
+		return err
+	}
+	var piped bytes.Buffer
+	if c.isPart() {
+		c.input.piped = io.TeeReader(c.stdin, &piped)
 	}
 	all, err := c.input.load(ctx, routefeed.To(converter))
 	if err != nil {
@@ -79,6 +101,11 @@ func (c *convertCommand) convert(ctx context.Context) (err error) {
 	if unknown := (&scopeFlags{class: c.options.IngressClass}).unknown(all); len(unknown) > 0 {
 		return errors.New(unknown[0])
 	}
+	unread, err := c.input.addForeign(ctx, converter, all)
+	if err != nil {
+		return err
+	}
+	unread = append(unread, c.addWhole(ctx, converter, &piped)...)
 	c.printSomeFindings(all.findings, c.output)
 	stop := c.stderr.Progress(func() string { return "converting " + count(len(all.claims), "route") })
 	result, err := converter.Convert(ctx)
@@ -92,10 +119,55 @@ func (c *convertCommand) convert(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	}
+	c.mindDialect(all, &result.Proof)
+	result.Proof.Doubts = append(result.Proof.Doubts, slices.Compact(unread)...)
 	if err := c.write(ctx, result); err != nil || result.Proof.Exact() {
 		return err
 	}
 	return errNo
+}
+
+// mindDialect speaks up if Ingresses of ingress-nginx were read by the spec alone, and nobody
+// asked for that. Where they have TLS, the output would serve in the clear what that redirects.
+func (c *convertCommand) mindDialect(all *inventory, proof *convert.Proof) {
+	var routes []*source.IngressValues
+	redirects := false
+	for _, claim := range all.claims {
+		if route := claim.route; controller.IsNginx(route.Entry) && (c.options.IngressClass == "" || c.options.IngressClass == route.Entry.Class) {
+			routes, redirects = append(routes, route), redirects || len(route.TLS) > 0
+		}
+	}
+	slices.SortFunc(routes, func(a, b *source.IngressValues) int { return strings.Compare(a.Entry.Class, b.Entry.Class) })
+	switch hint := controller.DialectHint(routes); {
+	case hint == "" || c.choseDialect:
+	case redirects:
+		proof.Doubts = append(proof.Doubts, source.Finding{Code: inspect.CodeUnsure, Severity: source.Warning,
+			Message: hint + ", with its redirect to HTTPS, and --dialect none by the spec alone"})
+	default:
+		proof.Notes = append(proof.Notes, hint)
+	}
+}
+
+func (c *convertCommand) isPart() bool {
+	return len(c.input.selectedNamespaces()) > 0 || c.input.selector != ""
+}
+
+// addWhole reads what -n and -l leave out, since it may guard the same hosts.
+func (c *convertCommand) addWhole(ctx context.Context, converter *convert.Converter, piped io.Reader) (doubts []source.Finding) {
+	if !c.isPart() {
+		return nil
+	}
+	whole := *c.input
+	whole.allNamespaces, whole.selector, whole.piped = true, "", piped
+	all, err := whole.load(ctx, routefeed.To(converter.Whole()))
+	if err == nil {
+		doubts, err = whole.addForeign(ctx, converter.Whole(), all)
+	}
+	if err != nil {
+		return []source.Finding{{Code: inspect.CodeUnsure, Severity: source.Warning,
+			Message: fmt.Sprintf("what -n and -l leave out may share these hosts or guard them, and could not be read: %v", err)}}
+	}
+	return doubts
 }
 
 func (c *convertCommand) write(ctx context.Context, result *convert.Result) error {
@@ -150,14 +222,36 @@ func (c *convertCommand) writeFiles(objects []convert.Object) error {
 	return err
 }
 
+// byCause groups the differences in which one object loses and gains the same tuning.
+func byCause(differences []inspect.Difference) (groups [][]inspect.Difference) {
+	places := map[string]int{}
+	for _, d := range differences {
+		if d.Object == nil && slices.Contains([]inspect.Change{inspect.ChangeFilter, inspect.ChangeTimeout, inspect.ChangeRetry, inspect.ChangeUnread}, d.Change) {
+			cause := fmt.Sprintf("%s %q %q", d.Old.Route.Origin.ID(), d.Lost, d.Gained)
+			if i, ok := places[cause]; ok {
+				groups[i] = append(groups[i], d)
+				continue
+			}
+			places[cause] = len(groups)
+		}
+		groups = append(groups, []inspect.Difference{d})
+	}
+	return groups
+}
+
 func (c *convertCommand) printProof(result *convert.Result) error {
 	p := &result.Proof
-	for _, d := range p.Differences {
+	for _, group := range byCause(p.Differences) {
+		d := group[0]
 		if d.Object != nil {
 			c.stderr.Line(term.Yellow.Of(d.Change, ": "), *d.Object)
 			continue
 		}
-		if err := printSides(c.stderr, d.Request.String(), d); err != nil {
+		request := d.Request.String()
+		if len(group) > 1 {
+			request += fmt.Sprintf(", and likewise %s to this %s (-o json lists them)", count(len(group)-1, "other request"), d.Old.Route.Origin.Kind)
+		}
+		if err := printSides(c.stderr, request, d); err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,8 @@
 package command
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/source"
 )
@@ -55,7 +53,6 @@ func describeOutcome(route *source.IngressValues) term.Text {
 
 // describeEndpoints says which addresses would get a backend's requests.
 func describeEndpoints(b *source.Backend) term.Text {
-	const shown = 3
 	if b.ExternalName != "" {
 		return term.Plain.Of("external name ", b.ExternalName)
 	}
@@ -63,14 +60,7 @@ func describeEndpoints(b *source.Backend) term.Text {
 	if len(usable) == 0 {
 		return term.Yellow.Of("no ready endpoints")
 	}
-	var addresses []string
-	for _, endpoint := range usable[:min(len(usable), shown)] {
-		addresses = append(addresses, endpoint.Address.String())
-	}
-	text := strings.Join(addresses, ", ")
-	if len(usable) > shown {
-		text += fmt.Sprintf(" and %d more", len(usable)-shown)
-	}
+	text := few.ListFunc(3, usable, func(e source.Endpoint) string { return e.Address.String() })
 	if !usable[0].Ready {
 		text += " (terminating)"
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/manifest"
+	"github.com/routefeed/routefeed/source/manifest/schema"
 )
 
 // contextPrefix starts an argument that names a cluster.
@@ -55,7 +56,6 @@ for a cluster; context: alone is the current one. What -f or -k names is added t
 		Args: arguments("OLD", "NEW"),
 	}
 	c := &diffCommand{app: a, input: a.addInput(cmd), output: addOutput(cmd, formatText, formatGitHub)}
-	c.input.manifestOptions = []manifest.Option{manifest.WithUnread()}
 	flags := cmd.Flags()
 	flags.Lookup("filename").Usage = "add this file or folder to both sides, as for Services or Gateways (`PATH`, repeatable)"
 	flags.Lookup("context").Hidden = true
@@ -127,6 +127,7 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 	if err := c.readFlags(args); err != nil {
 		return err
 	}
+	c.input.manifestOptions = []manifest.Option{manifest.WithUnread(), manifest.WithCheck(schema.GatewayAPI().Check)}
 	var inspectors [2]*inspect.Inspector
 	var doubts []source.Finding
 	routes := 0
@@ -144,13 +145,11 @@ func (c *diffCommand) diff(ctx context.Context, args []string) error {
 		if unknown := s.scope.unknown(all); len(unknown) > 0 {
 			return fmt.Errorf("%s: %s", strings.ToUpper(s.name), unknown[0])
 		}
-		if len(in.files) == 0 {
-			more, err := in.addForeign(ctx, inspector, all, s.name)
-			if err != nil {
-				return fmt.Errorf("%s: %w", strings.ToUpper(s.name), err)
-			}
-			doubts = append(doubts, more...)
+		more, err := in.addForeign(ctx, inspector, all)
+		if err != nil {
+			return fmt.Errorf("%s: %w", strings.ToUpper(s.name), err)
 		}
+		doubts = append(doubts, more...)
 		c.printSomeFindings(all.findings, c.output)
 		inspectors[i], routes = inspector, routes+len(all.claims)
 	}

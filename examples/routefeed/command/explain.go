@@ -33,11 +33,7 @@ on an error.`,
 }
 
 func (c *explainCommand) explain(ctx context.Context, url string) error {
-	request, err := c.request.request(url)
-	if err != nil {
-		return err
-	}
-	scope, err := c.scope.scope()
+	request, scope, err := c.question(url)
 	if err != nil {
 		return err
 	}

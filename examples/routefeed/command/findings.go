@@ -22,7 +22,7 @@ func findingLine(f source.Finding) term.Text {
 
 // shows reports whether f is worth a line that nobody has asked for.
 func (a *app) shows(f source.Finding) bool {
-	return f.Severity != source.Note || a.verbose || f.Code == manifest.CodeUnseen
+	return f.Severity != source.Note || a.verbose || f.Code == manifest.CodeUnseen || f.Code == manifest.CodeSkipped
 }
 
 func (a *app) printFinding(f source.Finding) {

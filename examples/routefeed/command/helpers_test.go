@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
 	"github.com/routefeed/routefeed/internal/testing/frozen"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/internal/testing/transcript"
 )
 
 // asCommand, in the environment, makes the test binary the command, for tests that kill it.
@@ -48,7 +48,7 @@ func invokeWith(t testing.TB, stdin string, args ...string) outcome {
 }
 
 // A background is a run of the command that lasts until the test ends.
-type background struct{ stdout, stderr transcript }
+type background struct{ stdout, stderr output }
 
 // invokeInBackground checks at the end of the test that the command stops with 0.
 func invokeInBackground(t testing.TB, args ...string) *background {
@@ -64,26 +64,11 @@ func invokeInBackground(t testing.TB, args ...string) *background {
 	return b
 }
 
-// A transcript is output that a test can read while it is written.
-type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (s *transcript) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *transcript) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
+// An output is what a command has written so far.
+type output struct{ transcript.Text }
 
 // await waits until the text matches a regular expression.
-func (s *transcript) await(t testing.TB, pattern string) {
+func (s *output) await(t testing.TB, pattern string) {
 	t.Helper()
 	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, s.String()) }, time.Minute, 10*time.Millisecond)
 }

@@ -57,6 +57,8 @@ type input struct {
 	repositoryFlags
 	// strict must be set by whatever serves traffic.
 	strict bool
+	// proves is set for the subcommands that say whether two sides are alike, and converts for the one that writes a side.
+	proves, converts bool
 	// manifestOptions are a subcommand's own.
 	manifestOptions []manifest.Option
 	// piped, if set, stands in for standard input.
@@ -68,7 +70,8 @@ type input struct {
 
 // addInput adds the input flags to a subcommand.
 func (a *app) addInput(cmd *cobra.Command) *input {
-	in := &input{app: a, read: &atomic.Pointer[manifest.Progress]{}}
+	in := &input{app: a, proves: cmd.Name() == "diff" || cmd.Name() == "convert", read: &atomic.Pointer[manifest.Progress]{}}
+	in.converts = cmd.Name() == "convert"
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "read this file or folder instead of a cluster; - is standard input (`PATH`, repeatable)")
 	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default $KUBECONFIG, ~/.kube/config, or the Pod's service account)")
@@ -102,14 +105,23 @@ func (in *input) options(m mode) ([]routefeed.Option, error) {
 		return nil, err
 	}
 	// The tools predict what each route's own controller does.
-	assembly.Add(routefeed.Resolve(controllers.Gateways(), controllers.GatewayFilters()))
+	assembly.Add(routefeed.Resolve(controllers.Gateways()))
 	if kinds, _ := in.selectedKinds(); slices.Contains(kinds, "ingress") {
 		assembly.Add(routefeed.Resolve(controllers.Ingresses()))
+		if !in.converts { // which would write a Gateway for each group
+			assembly.Add(routefeed.Resolve(controllers.ALBGroups()))
+		}
+		if in.proves && !in.converts {
+			assembly.Add(routefeed.Resolve(controllers.OpenPaths()))
+		}
 	}
-	if !in.ingressOnly && in.config == "" {
+	// In a cluster these take more rights, which only a proof asks for unbidden.
+	if in.proves || len(in.files) > 0 || !in.ingressOnly && in.config == "" {
 		assembly.Add(routefeed.Resolve(controllers.Services()))
-		if in.dialect.value == "nginx" && in.dialectFlags.nginx.ConfigMap == "" {
-			assembly.Add(routefeed.Resolve(controllers.UnreadNginxSettings()))
+		if nginx := &in.dialectFlags.nginx; in.dialect.value == "nginx" && (nginx.ConfigMap == "" || in.proves) {
+			assembly.Add(routefeed.Resolve(controllers.UnreadNginxSettings(nginx.ConfigMap, nginx.TCPServices, nginx.UDPServices)))
+		} else if in.dialect.value != "nginx" && in.proves && in.config == "" {
+			assembly.Add(routefeed.Resolve(controllers.UnreadNginxSettings("")))
 		}
 	}
 	return assembly.Options()
@@ -200,7 +212,7 @@ func (in *input) fileSource(m mode) source.Source {
 	if m == follow {
 		options = append(options, manifest.WithWatch())
 	}
-	return manifest.New(slices.Concat(options, in.sourceOptions(), in.manifestOptions)...)
+	return manifest.New(slices.Concat(options, in.sourceOptions(in.files), in.manifestOptions)...)
 }
 
 // splitPaths reads a.yaml,b.yaml as kubectl does, unless a file has that name.

@@ -57,7 +57,12 @@ func (in *input) addDialect(assembly *routefeed.Assembly, env routefeed.Env) (er
 	}
 	assembly.Add(routefeed.Resolve(dialect))
 	if len(in.files) > 0 && in.config == "" && !in.ingressOnly {
-		assembly.Add(routefeed.Resolve(secrets.New())) // so that a login without its Secret fails, as in the proxy
+		// A login without its Secret fails, as in the proxy.
+		if in.strict {
+			assembly.Add(routefeed.Resolve(secrets.New()))
+		} else {
+			assembly.Add(routefeed.Resolve(secrets.ForManifests()))
+		}
 	}
 	return err
 }

@@ -31,7 +31,8 @@ func TestKubectlRunsTheCommandAsAPlugin(t *testing.T) {
 		return string(out)
 	}
 
-	assert.Equal(t, invoke(t, "routes", "-f", shopManifests).stdout, kubectl("routefeed", "routes", "-f", shopManifests))
+	direct := invoke(t, "routes", "-f", shopManifests)
+	assert.Equal(t, direct.stderr+direct.stdout, kubectl("routefeed", "routes", "-f", shopManifests))
 	help := kubectl("routefeed", "routes", "--help")
 	assert.Contains(t, help, "Usage:\n  kubectl routefeed routes")
 	assert.Contains(t, help, "| kubectl routefeed routes")

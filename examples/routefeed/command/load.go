@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/inspect"
@@ -61,19 +62,19 @@ func (in *input) load(ctx context.Context, more ...routefeed.Option) (*inventory
 	return all, nil
 }
 
-// hintAtDialect speaks up if Ingresses of ingress-nginx have not been read its way,
-// which leaves each route owning its host.
-func (in *input) hintAtDialect(claims []claim) {
-	if in.dialect.value != dialectNone || slices.ContainsFunc(claims, func(c claim) bool { return c.route.OwnsHost }) {
-		return
+// hintAtDialect speaks up if Ingresses of ingress-nginx have not been read its way.
+func (in *input) hintAtDialect(routes []*source.IngressValues) {
+	if hint := controller.DialectHint(routes); hint != "" && in.dialect.value == dialectNone {
+		in.app.printHint(hint)
 	}
-	for _, c := range claims {
-		e := c.route.Entry
-		if e != nil && e.Listener == nil && (e.Controller == "k8s.io/ingress-nginx" || e.Controller == "" && strings.Contains(e.Class, "nginx")) {
-			in.app.printHint("ingress-nginx may answer otherwise for the class " + e.Class + "; --dialect nginx reads Ingresses as it does")
-			return
-		}
+}
+
+func routesOf(claims []claim) []*source.IngressValues {
+	routes := make([]*source.IngressValues, len(claims))
+	for i, c := range claims {
+		routes[i] = c.route
 	}
+	return routes
 }
 
 // inspect is load for the subcommands that ask an inspector. It says so if there
@@ -86,7 +87,7 @@ func (in *input) inspect(ctx context.Context) (*inspect.Inspector, *inventory, e
 		in.app.stderr.Line("No routes found in ", in.describe(), ".")
 	}
 	if err == nil {
-		in.hintAtDialect(all.claims)
+		in.hintAtDialect(routesOf(all.claims))
 	}
 	return inspector, all, err
 }

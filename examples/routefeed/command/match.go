@@ -47,12 +47,18 @@ func (c *matchCommand) addFlags(a *app, cmd *cobra.Command) {
 	cmd.ValidArgsFunction = c.input.completeURL
 }
 
-func (c *matchCommand) match(ctx context.Context, url string) error {
+// question returns the request that the flags describe, and who may answer it.
+func (c *matchCommand) question(url string) (*http.Request, memory.Scope, error) {
 	request, err := c.request.request(url)
 	if err != nil {
-		return err
+		return nil, memory.Scope{}, err
 	}
 	scope, err := c.scope.scope()
+	return request, scope, err
+}
+
+func (c *matchCommand) match(ctx context.Context, url string) error {
+	request, scope, err := c.question(url)
 	if err != nil {
 		return err
 	}
@@ -125,7 +131,7 @@ func (a *answer) ownAnswer() *inspect.Destination {
 // printFindings prints all findings that may bear on the request, and only a few
 // others, which on a large cluster would bury the answer.
 func (c *matchCommand) printFindings(all *inventory, r *http.Request, winner *source.IngressValues) {
-	c.input.hintAtDialect(all.claimsOn(r))
+	c.input.hintAtDialect(routesOf(all.claimsOn(r)))
 	related := map[source.Ref]bool{}
 	for _, claim := range all.claimsOn(r) {
 		related[claim.route.Origin.Ref] = true

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/routefeed/routefeed/internal/few"
 	"github.com/routefeed/routefeed/internal/term"
 )
 
@@ -117,14 +118,10 @@ func count(n int, noun string) string {
 
 // some lists the first few of names, for a hint.
 func some(names []string) string {
-	const shown = 8
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return "none"
-	case len(names) > shown:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
-	return strings.Join(names, ", ")
+	return few.List(8, names)
 }
 
 // sortedSet sorts names in place, and drops repeats.

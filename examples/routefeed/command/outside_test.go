@@ -28,6 +28,9 @@ func ingressRouteWith(entryPoints, middleware string) string {
 }
 
 func TestDiffSeesWhatLiesOutsideTheRoutes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const login, probe, plugins = "iap: {enabled: true}", "healthCheck: {port: 81}", "konghq.com/plugins: login"
 	gke, kong, plain := ingressOf("app", "gce", "/*"), ingressOf("app", "kong", "/"), ingressOf("app", "nginx", "/")
 	site := servedBy("example.com/edge", ruleTo("web", "PathPrefix", "/"))
@@ -62,14 +65,14 @@ func TestDiffSeesWhatLiesOutsideTheRoutes(t *testing.T) {
 		"lost TLS":              {strings.Replace(plain, "rules:", "tls: [{hosts: [a.test], secretName: a}], rules:", 1), plain, 0, "only the old side has TLS", nil},
 		"a filter's content":    {filtered("example.com/v1", "Door", "users: [ann]"), filtered("example.com/v1", "Door", "users: ['*']"), 1, "Door default/m: its content differs", nil},
 		"an unrelated object":   {site + objectOf("example.com/v1", "Door", "m", "a: 1"), site + objectOf("example.com/v1", "Door", "m", "a: 2"), 0, "route alike", nil},
-		"unread settings":       {plain + nginxSettings("whitelist-source-range: 10.0.0.0/8"), site, 0, "--nginx-configmap edge/ingress-nginx-controller", nginx},
+		"unread settings":       {plain + nginxSettings("whitelist-source-range: 10.0.0.0/8"), site, 1, "--nginx-configmap edge/ingress-nginx-controller", nginx},
 		"an unread Middleware":  {ingressRouteWith("web", behindProxy("10.0.0.0/8")), ingressRouteWith("web", behindProxy("0.0.0.0/0")), 1, "access: ", adapters},
 		"the same Middleware":   {ingressRouteWith("web", behindProxy("10.0.0.0/8")), ingressRouteWith("web", behindProxy("10.0.0.0/8")), 0, "route alike", adapters},
 		"an HTTPRoute's Middleware": {
 			filtered("traefik.io/v1alpha1", "Middleware", behindProxy("10.0.0.0/8")), filtered("traefik.io/v1alpha1", "Middleware", behindProxy("0.0.0.0/0")), 1, "access: ", adapters,
 		},
 		"a skipped Middleware": {ingressRouteWith("web", "retry: {attempts: 1}"), ingressRouteWith("web", "retry: {attempts: 9}"), 0, "2 doubts", adapters},
-		"another entry point":  {ingressRouteWith("web", "compress: {}"), ingressRouteWith("web, public", "compress: {}"), 0, `entry point "public"`, adapters},
+		"another entry point":  {ingressRouteWith("web", "compress: {}"), ingressRouteWith("web, public", "compress: {}"), 1, `entry point "public"`, adapters},
 		"a Route's rate":       {limited("1"), limited("1000"), 1, "access: ", adapters},
 	} {
 		got := invoke(t, append([]string{"diff", tempFile(t, "old.yaml", c.old), tempFile(t, "new.yaml", c.now)}, c.flags...)...)
@@ -88,8 +91,6 @@ func TestConvertSeesWhatLiesOutsideTheRoutes(t *testing.T) {
 		"a login on GKE":          {ingressOf("app", "gce", "/*") + behindBackendConfig("iap: {enabled: true}"), "BackendConfig edge", 1, true},
 		"a login on the Service":  {ingressOf("app", "alb", "/*") + annotatedService("alb.ingress.kubernetes.io/auth-type: oidc"), "auth-type", 1, true},
 		"another project's route": {plain + ingressRouteWith("web", "basicAuth: {secret: s}"), "its routes are not converted", 1, false},
-		"a policy on the Ingress": {plain + objectOf("example.com/v1", "EdgePolicy", "p", "targetRefs: [{kind: Ingress, name: app}], jwt: {}"), "access: ", 1, false},
-		"a policy on the Service": {plain + objectOf("example.com/v1", "EdgePolicy", "p", "targetRefs: [{kind: Service, name: web}], jwt: {}"), "route alike", 0, false},
 		"an external name":        {ingressOf("app", "a", "/") + objectOf("v1", "Service", "web", "type: ExternalName, externalName: b.test"), "route alike", 0, false},
 	} {
 		got := invokeWith(t, c.input, "convert", "-f", "-", "--gateway-class", "edge")

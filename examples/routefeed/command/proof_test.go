@@ -33,7 +33,9 @@ func ruleTo(service, pathType, path string) string {
 }
 
 func TestAlikeMeansProven(t *testing.T) {
-	const envoy = "gateway.envoyproxy.io/gatewayclass-controller"
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	site := servedBy(envoy, ruleTo("admin", "PathPrefix", "/admin")+ruleTo("web", "PathPrefix", "/"))
 	policy := func(name, section, spec string) string {
 		return site + objectOf("example.com/v1", "EdgePolicy", name, "targetRefs: [{kind: HTTPRoute, name: app, sectionName: "+section+"}], "+spec)
@@ -62,7 +64,7 @@ func TestAlikeMeansProven(t *testing.T) {
 		"an Application":           {site + objectOf("argoproj.io/v1alpha1", "Application", "a", "project: a"), site, 0, "1 doubt"},
 		"another class":            {classes + ingressOf("app", "inner", "/"), classes + ingressOf("app", "outer", "/"), 1, "with class outer"},
 		"a class on one side":      {ingressOf("app", "inner", "/"), ingressOf("app", "outer", "/"), 0, "from class inner to class outer"},
-		"an unlisted annotation":   {scheme("internal"), scheme("other"), 0, "other"},
+		"an unlisted annotation":   {scheme("internal"), scheme("other"), 1, "other"},
 		"a balancer made public":   {scheme("internal"), scheme("internet-facing"), 1, "internet-facing"},
 		"a route that is left out": {site + ingressOf("app", "a", "bad"), site + ingressOf("app", "a", "bad"), 2, "left out on the old side"},
 		"no routes":                {classes, classes, 2, "serves no route"},

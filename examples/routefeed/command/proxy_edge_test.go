@@ -1,13 +1,20 @@
 package command_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"os/exec"
 	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/routefeed/routefeed/examples/routefeed/command"
+	"github.com/routefeed/routefeed/examples/routefeed/plugins"
 )
 
 func TestProxyShowsWhatItServes(t *testing.T) {
@@ -34,7 +41,7 @@ func TestProxyShowsWhatItServes(t *testing.T) {
 
 func TestProxyTracesRequests(t *testing.T) {
 	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "10")
-	var spans transcript
+	var spans output
 	collector := loopbackPod(t, func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprintf(&spans, "%s %q", r.URL.Path, body)
@@ -49,6 +56,7 @@ func TestProxyListensForOneClass(t *testing.T) {
 	app := tempFile(t, "app.yaml", loopbackApp(loopbackPod(t, sayClient)))
 	run := invokeInBackground(t, "proxy", "-f", app, "--listen", "127.0.0.1:0", "--ingress-class", "other")
 	assert.Regexp(t, "^404 ", throughProxy(listenAddress(t, &run.stderr), "a.test", "/"))
+	run.stderr.await(t, "no route belongs to the class or Gateway")
 }
 
 func TestProxyRefusesFlagsThatCannotWork(t *testing.T) {
@@ -64,4 +72,40 @@ func TestProxyRefusesFlagsThatCannotWork(t *testing.T) {
 	} {
 		assert.Contains(t, invoke(t, "proxy", "-f", app, "--listen", "127.0.0.1:0", flag).stderr, message)
 	}
+}
+
+func TestProxyOutlastsTheReaderOfItsAccessLog(t *testing.T) {
+	reader, stdout, err := os.Pipe()
+	require.NoError(t, err)
+	defer stdout.Close()
+	require.NoError(t, reader.Close())
+	var stderr output
+	cmd := exec.Command(os.Args[0], "proxy", "-f", tempFile(t, "app.yaml", hostIngress("a", "a.test")), "--listen", "127.0.0.1:0", "--access-log", "-")
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asCommand+"=1"), stdout, &stderr
+	require.NoError(t, cmd.Start())
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	address := listenAddress(t, &stderr)
+	throughProxy(address, "b.test", "/")
+	stderr.await(t, "has lost lines")
+	assert.Regexp(t, "^404 ", throughProxy(address, "b.test", "/"))
+}
+
+func TestProxyStopsWhileNobodyReadsItsAccessLog(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the log's last lines")
+	}
+	reader, stdout := io.Pipe()
+	defer reader.Close()
+	var stderr output
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	args := []string{"proxy", "-f", tempFile(t, "app.yaml", hostIngress("a", "a.test")), "--listen", "127.0.0.1:0", "--access-log", "-"}
+	go func() {
+		fmt.Fprintln(&stderr, "exit", command.Run(ctx, plugins.Registry(), args, command.Streams{In: http.NoBody, Out: stdout, Err: &stderr}))
+	}()
+	throughProxy(listenAddress(t, &stderr), "b.test", "/")
+	_, err := reader.Read(make([]byte, 1)) // the rest of the line stays in the write
+	require.NoError(t, err)
+	stop()
+	stderr.await(t, "exit 0")
 }

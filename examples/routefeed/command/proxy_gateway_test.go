@@ -18,7 +18,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/testing/testcert"
@@ -139,7 +138,7 @@ func TestTheProxyImplementsItsClassesInACluster(t *testing.T) {
 	run.stderr.await(t, "no valid PEM certificate")
 	var events corev1.EventList
 	writertest.Eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, cluster.Client.List(t.Context(), &events, client.InNamespace(ns)))
+		require.NoError(c, cluster.Client.List(t.Context(), ns, &events))
 		assert.Contains(c, events.String(), "no valid PEM certificate")
 	})
 	shown := fmt.Sprint(&run.stdout, &run.stderr, &events, gateway.Status)
@@ -170,6 +169,34 @@ func TestTheProxyImplementsTheClassesInFiles(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte(objects+renewed.Secret("cert")), 0o600))
 	awaitShop(t, own[1], renewed, "https")
 	awaitShop(t, first, renewed, "https")
+}
+
+func TestIngressesBehindABalancerThatEndsTLS(t *testing.T) {
+	const annotations = "annotations: {nginx.ingress.kubernetes.io/app-root: /home, nginx.ingress.kubernetes.io/force-ssl-redirect: 'true', " +
+		"nginx.ingress.kubernetes.io/from-to-www-redirect: 'true'}"
+	annotated := strings.Replace(gatewayObjects, "kind: Ingress\nmetadata: {name: shop", "kind: Ingress\nmetadata: {name: shop, "+annotations, 1)
+	objects, _, first := gatewayScene(t, "edge", annotated+gatewayEndpoint)
+	run := invokeInBackground(t, "proxy", "-f", tempFile(t, "all.yaml", objects+testcert.New(t, "shop").Secret("cert")), "--dialect", "nginx", "--admin", "127.0.0.1:0",
+		"--controller-name", "example.com/edge", "--address", first, "--ingress-ports", "18080,18444", "--trusted-proxies", "127.0.0.0/8")
+	run.stderr.await(t, "serving the classes")
+	for _, c := range [][5]string{
+		{"http", "/a", "308 https://shop.test/a"},
+		{"https", "/", "302 https://shop.test/home"},
+		{"https", "/a", "200 "},
+		{"https", "/a", "308 https://shop.test:9443/a", "www.", "9443"},
+	} {
+		req, err := http.NewRequest(http.MethodGet, "http://"+first+":18080"+c[1], nil)
+		require.NoError(t, err)
+		req.Host, req.Close, req.Header = c[3]+"shop.test", true, http.Header{"X-Forwarded-Proto": {c[0]}, "X-Forwarded-Port": {c[4]}}
+		res, err := new(http.Transport).RoundTrip(req)
+		require.NoError(t, err)
+		res.Body.Close()
+		assert.Equal(t, c[2], fmt.Sprint(res.StatusCode, " ", res.Header.Get("Location")))
+	}
+	run.stderr.await(t, `admin=\S+\s`)
+	admin := regexp.MustCompile(`admin=(\S+)\s`).FindStringSubmatch(run.stderr.String())
+	require.NotNil(t, admin)
+	assert.Contains(t, throughProxy(admin[1], admin[1], "/metrics"), `routefeed_proxy_certificate_expiry_timestamp_seconds{secret="cert",secret_namespace="default"`)
 }
 
 func TestTheProxySaysWhenNoClassIsItsOwn(t *testing.T) {

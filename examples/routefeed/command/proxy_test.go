@@ -25,7 +25,7 @@ import (
 )
 
 // listenAddress waits until a proxy has logged its address.
-func listenAddress(t testing.TB, log *transcript) string {
+func listenAddress(t testing.TB, log *output) string {
 	t.Helper()
 	const pattern = `listen=(\S+)\s`
 	log.await(t, pattern)
@@ -129,7 +129,7 @@ func TestProxyDrainsOnSIGTERM(t *testing.T) {
 		}
 		sayClient(w, r)
 	})))
-	var log transcript
+	var log output
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "proxy", "-f", file,
 		"--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1", "--drain-timeout", "1h")
 	cmd.Env, cmd.Stderr = append(os.Environ(), asCommand+"=1"), &log

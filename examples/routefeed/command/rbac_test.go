@@ -1,6 +1,7 @@
 package command_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -87,4 +88,11 @@ leaderElection: {type: lease, config: {cluster: east, namespace: edge}}
 func TestFilesNeedNoRights(t *testing.T) {
 	got := invoke(t, "rbac", "--config", "../../configs/basic.yaml")
 	assert.Equal(t, outcome{stderr: "the config reads no cluster, and so needs no rights\n"}, got)
+}
+
+func TestTheExampleDeploymentHasTheRightsOfItsConfig(t *testing.T) {
+	want, err := os.ReadFile("../../deploy/rbac.yaml")
+	require.NoError(t, err)
+	assert.Equal(t, outcome{stdout: string(want)}, invoke(t, "rbac", "--config", "../../deploy/routefeed.yaml"),
+		"kustomization.yaml says how to write rbac.yaml anew")
 }

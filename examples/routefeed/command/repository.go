@@ -62,7 +62,7 @@ func (f *repositoryFlags) validate(files []string, m mode) error {
 	return nil
 }
 
-func (f *repositoryFlags) sourceOptions() (options []manifest.Option) {
+func (f *repositoryFlags) sourceOptions(files []string) (options []manifest.Option) {
 	if len(f.vars) > 0 {
 		values := map[string]string{}
 		for _, v := range f.vars {
@@ -72,14 +72,28 @@ func (f *repositoryFlags) sourceOptions() (options []manifest.Option) {
 		options = append(options, manifest.WithEdit(flux.Substitute(values)))
 	}
 	if len(f.exclude) > 0 {
+		var named []string
+		for _, value := range files {
+			named = append(named, splitPaths(value)...)
+		}
 		options = append(options, manifest.WithExclude(func(path string) bool {
-			return slices.ContainsFunc(f.exclude, func(glob string) bool {
-				glob = strings.TrimPrefix(filepath.ToSlash(filepath.Clean(glob)), "/")
-				return doublestar.MatchUnvalidated("**/"+glob, filepath.ToSlash(path))
-			})
+			return slices.ContainsFunc(f.exclude, func(glob string) bool { return excludes(glob, path, named) })
 		}))
 	}
 	return options
+}
+
+// excludes reports whether a path ends like the glob. If a named folder does so itself,
+// as a clone in ~/tests does for tests/**, only what is below it counts.
+func excludes(glob, path string, named []string) bool {
+	glob = "**/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(glob)), "/")
+	matches := func(path string) bool { return doublestar.MatchUnvalidated(glob, filepath.ToSlash(path)) }
+	for _, folder := range named {
+		if below, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(below) && matches(filepath.Clean(folder)) {
+			return matches(below)
+		}
+	}
+	return matches(path)
 }
 
 func isOverlay(path string) bool { return strings.HasPrefix(path, kustomizePrefix) && !exists(path) }

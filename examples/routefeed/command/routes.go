@@ -67,6 +67,7 @@ func (c *routesCommand) list(ctx context.Context, scope memory.Scope) error {
 		c.stderr.Line("No routes found in ", c.input.describe(), ".")
 		c.printHints(c.scope.unknown(all))
 	}
+	c.input.hintAtDialect(routes)
 	switch {
 	case c.output.structured():
 		return c.printData(c.output, listingOf(routes))

@@ -73,6 +73,9 @@ func TestWatchedJSONIsFrozen(t *testing.T) {
 }
 
 func TestWatchFollowsFiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for files to settle, many times")
+	}
 	file := tempFile(t, "a.yaml", hostIngress("a", "one.test"))
 	table, lines := invokeInBackground(t, "routes", "-w", "-f", filepath.Dir(file)), invokeInBackground(t, "routes", "-w", "-f", file, "-o", "yaml")
 	table.stdout.await(t, `ADDED +one.test`)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/jsonlines"
 	"github.com/routefeed/routefeed/internal/term"
 	"github.com/routefeed/routefeed/sink"
-	"github.com/routefeed/routefeed/sink/jsonlines"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -31,6 +31,13 @@ func (c *routesCommand) follow(ctx context.Context, scope memory.Scope) error {
 			slices.SortFunc(b.Changes, func(x, y sink.Change) int {
 				return describe.CompareRoutes(source.RouteOf(x.New), source.RouteOf(y.New))
 			})
+			var routes []*source.IngressValues
+			for _, change := range b.Changes {
+				if route := source.RouteOf(change.New); route != nil {
+					routes = append(routes, route)
+				}
+			}
+			c.input.hintAtDialect(routes)
 		}
 		err := printer.Apply(ctx, b)
 		if c.stdout.Err() != nil {

@@ -25,7 +25,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -45,7 +44,7 @@ type replicaSet struct {
 // A replicaProcess reaches the server through a proxy that counts its writes.
 type replicaProcess struct {
 	*exec.Cmd
-	log    transcript
+	log    output
 	admin  string
 	writes atomic.Int32
 	// killAt is the write of a status after which the process is killed, before
@@ -102,7 +101,7 @@ func (s *replicaSet) awaitAll(resolved bool, events int) {
 	s.Helper()
 	require.EventuallyWithT(s, func(c *assert.CollectT) {
 		var routes gatewayv1.HTTPRouteList
-		require.NoError(c, s.cluster.Client.List(context.Background(), &routes, client.InNamespace(s.ns)))
+		require.NoError(c, s.cluster.Client.List(context.Background(), s.ns, &routes))
 		require.Len(c, routes.Items, s.routes)
 		for _, r := range routes.Items {
 			require.Len(c, r.Status.Parents, 1)
@@ -111,7 +110,7 @@ func (s *replicaSet) awaitAll(resolved bool, events int) {
 		}
 	}, time.Minute, 100*time.Millisecond)
 	var list corev1.EventList
-	require.NoError(s, s.cluster.Client.List(s.Context(), &list, client.InNamespace(s.ns)))
+	require.NoError(s, s.cluster.Client.List(s.Context(), s.ns, &list))
 	assert.Len(s, list.Items, events)
 	for _, e := range list.Items {
 		assert.EqualValues(s, 1, e.Count, e.Name)

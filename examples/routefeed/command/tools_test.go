@@ -11,6 +11,9 @@ import (
 const migration = "../../migration"
 
 func TestCheckExitCodes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const cases = "testdata/cases/check/"
 	for line, want := range map[string]int{
 		"-f " + shopManifests + " --fail-on note":                   0,
@@ -82,4 +85,10 @@ func TestToolsAsJSON(t *testing.T) {
 	assertFrozen(t, "check.json", invoke(t, "check", "-f", frozenInput, "-f", input, "-o", "json").stdout)
 	assertFrozen(t, "test.json", invoke(t, "test", "testdata/frozen/tests-v1.yaml", "-f", frozenInput, "-f", input, "-o", "json").stdout)
 	assertFrozen(t, "diff.json", invoke(t, "diff", frozenInput, frozenInput+","+input, "--host", "shop.test", "-o", "json").stdout)
+}
+
+func TestAnUnreadGroupNamesItsResolver(t *testing.T) {
+	const grouped = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a, annotations: {alb.ingress.kubernetes.io/group.name: store}},
+ spec: {ingressClassName: public, defaultBackend: {service: {name: web, port: {number: 80}}}}}`
+	assert.Contains(t, invokeWith(t, grouped, "check", "-f", "-").stdout, "read it with the resolver named group")
 }

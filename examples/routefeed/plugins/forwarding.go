@@ -3,6 +3,9 @@ package plugins
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-multierror"
@@ -97,7 +100,10 @@ func (c *Forwarding) observers(env *routefeed.Env) (observers []access.Observer,
 		return nil, errors.New("accessLogQueries: has no effect without an access log")
 	case c.AccessLog == "" || env.DryRun:
 		return observers, nil
-	case c.AccessLog != "-":
+	case c.AccessLog == "-":
+		// Otherwise Go ends the process once the reader of its standard output has gone.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	default:
 		if log.To, err = access.OpenFile(env.Path(c.AccessLog)); err != nil {
 			return nil, fmt.Errorf("accessLog: %w", err)
 		}

@@ -19,6 +19,7 @@ type NginxConfig struct {
 	TCPServices        string `json:"tcpServices" doc:"open the TCP ports of this ConfigMap, NAMESPACE/NAME"`
 	UDPServices        string `json:"udpServices" doc:"open the UDP ports of this ConfigMap, NAMESPACE/NAME"`
 	DefaultServer      bool   `json:"defaultServer" doc:"answer /healthz on hosts that no Ingress names, as the controller does; for a proxy"`
+	WithoutReadiness   bool   `json:"withoutReadiness" doc:"take a Service without a ready endpoint to have one, for canaries and default backends; for convert"`
 }
 
 func registerNginx(r *routefeed.Registry) error {
@@ -34,6 +35,9 @@ func (c *NginxConfig) Resolver() (resolve.Resolver, error) {
 	}
 	if c.DefaultServer {
 		options = append(options, nginx.WithDefaultServer())
+	}
+	if c.WithoutReadiness {
+		options = append(options, nginx.WithoutReadiness())
 	}
 	for _, ref := range []struct {
 		key, text string

@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/jsonlines"
 	"github.com/routefeed/routefeed/resolve/addresses"
 	"github.com/routefeed/routefeed/sink"
-	"github.com/routefeed/routefeed/sink/jsonlines"
 	"github.com/routefeed/routefeed/source"
 )
 

@@ -126,3 +126,18 @@ func TestNotServed(t *testing.T) {
 		assert.ErrorIs(t, err, kubeclient.ErrNotServed)
 	}
 }
+
+func TestListableHasEachKindOnce(t *testing.T) {
+	all, silent, err := connect(t, testcluster.Shared(t).Config()).Listable(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, silent)
+	byKind := map[source.Kind]source.Resource{}
+	for _, r := range all {
+		assert.NotContains(t, byKind, r.Kind)
+		byKind[r.Kind] = r
+	}
+	for _, want := range []source.Resource{kinds.Service, kinds.HTTPRoute, kinds.IngressClass} {
+		assert.Equal(t, source.Resource{Kind: want.Kind, Plural: want.Plural, Versions: []string{"v1"}, ClusterScoped: want.ClusterScoped}, byKind[want.Kind])
+	}
+	assert.NotContains(t, byKind, source.Kind{Group: "authentication.k8s.io", Kind: "TokenReview"}, "it can only be created")
+}

@@ -163,10 +163,7 @@ func (s *Server) resources(ctx context.Context, gv schema.GroupVersion) ([]metav
 	path := apiPath(gv) + "/" + gv.String()
 	answer := s.lookups.DoChan(path, func() (any, error) {
 		var list metav1.APIResourceList
-		body, err := s.get(context.WithoutCancel(ctx), path)
-		if err == nil {
-			err = json.Unmarshal(body, &list)
-		}
+		err := s.getJSON(context.WithoutCancel(ctx), path, &list)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return list, fmt.Errorf("get %s: %w", path, err)
 		}
@@ -178,6 +175,14 @@ func (s *Server) resources(ctx context.Context, gv schema.GroupVersion) ([]metav
 	case result := <-answer:
 		return result.Val.(metav1.APIResourceList).APIResources, result.Err
 	}
+}
+
+func (s *Server) getJSON(ctx context.Context, path string, into any) error {
+	body, err := s.get(ctx, path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, into)
 }
 
 func (s *Server) get(ctx context.Context, path string) ([]byte, error) {

@@ -17,7 +17,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed/internal/kube/kubewrite"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -150,7 +149,7 @@ func TestEventsOnlyOnTransitions(t *testing.T) {
 		assert.Equal(t, step.news, writes.Count() > before, "step %d", i)
 	}
 	var events corev1.EventList
-	require.NoError(t, cluster.Client.List(t.Context(), &events, client.InNamespace(origin.Namespace)))
+	require.NoError(t, cluster.Client.List(t.Context(), origin.Namespace, &events))
 	assert.Len(t, events.Items, 3)
 
 	clusterScoped := &source.Origin{Ref: source.Ref{Kind: "Namespace", Name: origin.Namespace}, Version: "v1"}

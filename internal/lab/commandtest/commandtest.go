@@ -32,6 +32,16 @@ func Become() {
 	}
 }
 
+// OnPath returns an environment in which a shell finds the command by its name.
+func OnPath(t *testing.T, env []string) []string {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink(self, filepath.Join(dir, "routefeed")))
+	return append(env, "PATH="+dir+":"+os.Getenv("PATH"), asCommand+"=1", "GORACE=atexit_sleep_ms=0")
+}
+
 // A Process is a run of the command.
 type Process struct {
 	t      *testing.T

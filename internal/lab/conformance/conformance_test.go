@@ -78,7 +78,7 @@ spec: {controllerName: `+controller+`}`)
 
 	options := suiteOptions(t)
 	// The suite takes the features to test from the class's status.
-	kubernetes.GWCMustHaveAcceptedConditionTrue(t, cluster.Client, options.TimeoutConfig, class)
+	kubernetes.GWCMustHaveAcceptedConditionTrue(t, options.Client, options.TimeoutConfig, class)
 	start := time.Now()
 	t.Run("suite", func(t *testing.T) { conformance.RunConformanceWithOptions(t, options) })
 	t.Logf("the suite took %s", time.Since(start).Round(time.Second))

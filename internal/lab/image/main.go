@@ -1,6 +1,6 @@
 // Image builds the container image without a container engine or a base image:
 //
-//	go run -C internal/lab ./image [-arch ARCH] [-tag NAME] CHECKOUT FILE
+//	go run -C internal/lab ./image [-arch ARCH] [-tag NAME] [-build-tags TAGS] CHECKOUT FILE
 //
 // The file is an archive for docker load, crane push or skopeo. The same source
 // and Go give the same image.
@@ -28,12 +28,14 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
+var buildTags = flag.String("build-tags", "", "the tags for go build")
+
 func main() {
 	log.SetFlags(0)
 	arch := flag.String("arch", runtime.GOARCH, "the architecture, as in GOARCH")
 	tag := flag.String("tag", "routefeed:dev", "the image's name")
 	if flag.Parse(); flag.NArg() != 2 {
-		log.Fatal("usage: image [-arch ARCH] [-tag NAME] CHECKOUT FILE")
+		log.Fatal("usage: image [-arch ARCH] [-tag NAME] [-build-tags TAGS] CHECKOUT FILE")
 	}
 	if err := write(flag.Arg(0), flag.Arg(1), *arch, *tag); err != nil {
 		log.Fatal(err)
@@ -74,7 +76,7 @@ func compile(checkout, arch string) ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	program := filepath.Join(dir, "routefeed")
-	cmd := exec.Command("go", "build", "-C", checkout, "-race=false", "-trimpath", "-ldflags=-s -w", "-o", program, "./examples/routefeed")
+	cmd := exec.Command("go", "build", "-C", checkout, "-race=false", "-trimpath", "-tags="+*buildTags, "-ldflags=-s -w", "-o", program, "./examples/routefeed")
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, fmt.Errorf("build the command: %w", err)

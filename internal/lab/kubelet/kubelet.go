@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	managerlog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -63,8 +65,13 @@ type kubelet struct {
 // and collect garbage, until the test ends.
 func Start(t testing.TB, cluster *testcluster.Cluster, images ...Image) {
 	t.Helper()
+	managerlog.SetLogger(logr.Discard()) // without one it prints a stack trace after 30 seconds
+	config := cluster.Config()
+	config.QPS = -1
+	direct, err := client.New(config, client.Options{})
+	require.NoError(t, err)
 	k := &kubelet{
-		t: t, client: cluster.Client, images: images, bridge: netns.NewBridge(t, podSubnet), dir: t.TempDir(),
+		t: t, client: direct, images: images, bridge: netns.NewBridge(t, podSubnet), dir: t.TempDir(),
 		containers: map[types.NamespacedName]*container{},
 	}
 	logs := k.serveLogs()

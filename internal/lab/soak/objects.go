@@ -9,8 +9,9 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/routefeed/routefeed/source"
 )
 
 // firstPort is that of the pods of Service 0. Those of Service i are i higher.
@@ -18,11 +19,11 @@ const firstPort = 8000
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
 
-func gatewayClass() client.Object {
+func gatewayClass() source.Object {
 	return &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: "soak"}, Spec: gatewayv1.GatewayClassSpec{ControllerName: "example.com/soak"}}
 }
 
-func gateway() client.Object {
+func gateway() source.Object {
 	return &gatewayv1.Gateway{ObjectMeta: named("edge"), Spec: gatewayv1.GatewaySpec{
 		GatewayClassName: "soak", Listeners: []gatewayv1.Listener{{Name: "http", Port: 80, Protocol: gatewayv1.HTTPProtocolType}},
 	}}
@@ -30,7 +31,7 @@ func gateway() client.Object {
 
 func serviceName(i int) string { return fmt.Sprint("service-", i) }
 
-func service(name string) client.Object {
+func service(name string) source.Object {
 	return &corev1.Service{ObjectMeta: named(name), Spec: corev1.ServiceSpec{
 		ClusterIP: corev1.ClusterIPNone, Ports: []corev1.ServicePort{{Name: "http", Port: 80}},
 	}}
@@ -38,7 +39,7 @@ func service(name string) client.Object {
 
 // endpointSlice has two pods, at addresses that follow from the serial number.
 // They are in the range for benchmarks, and the dialer maps them to loopback.
-func endpointSlice(service int, serial int64) client.Object {
+func endpointSlice(service int, serial int64) source.Object {
 	slice := &discoveryv1.EndpointSlice{ObjectMeta: named(serviceName(service)), AddressType: discoveryv1.AddressTypeIPv4}
 	slice.Labels = map[string]string{discoveryv1.LabelServiceName: slice.Name}
 	slice.Ports = []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(firstPort + service))}}
@@ -56,7 +57,7 @@ type route struct {
 	pattern                   bool // an Ingress takes the path as a prefix all the same
 }
 
-func (r *route) object() client.Object {
+func (r *route) object() source.Object {
 	path := cmp.Or(r.path, "/")
 	if r.ingress {
 		backend := &networkingv1.IngressServiceBackend{Name: r.service, Port: networkingv1.ServiceBackendPort{Number: 80}}

@@ -10,7 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/source"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 // A world is the cluster's content. It keeps its size and its mix, but names,
 // hosts and addresses are never used twice, so that what is kept for them shows.
 type world struct {
-	client client.Client
+	client *testcluster.Client
 	// untouched[i] leads to Service i%services for good.
 	untouched []string
 	slots     []slot
@@ -38,7 +40,7 @@ type slot struct {
 	own bool
 }
 
-func newWorld(c client.Client, routes int) *world {
+func newWorld(c *testcluster.Client, routes int) *world {
 	w := &world{client: c, slots: make([]slot, routes-routes/10)}
 	for i := range routes / 10 {
 		w.untouched = append(w.untouched, fmt.Sprintf("untouched-%d.test", i))
@@ -52,7 +54,7 @@ func newWorld(c client.Client, routes int) *world {
 func (w *world) populate(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4 * writers)
-	create := func(objects ...client.Object) { group.Go(func() error { return w.create(ctx, objects...) }) }
+	create := func(objects ...source.Object) { group.Go(func() error { return w.create(ctx, objects...) }) }
 	create(gatewayClass(), gateway())
 	for i := range services {
 		create(service(serviceName(i)), endpointSlice(i, w.serial.Add(1)))
@@ -67,17 +69,17 @@ func (w *world) populate(ctx context.Context) error {
 }
 
 // renew fills a slot with a new route, and returns its objects.
-func (w *world) renew(s *slot) []client.Object {
+func (w *world) renew(s *slot) []source.Object {
 	s.route.Store(w.draw(fmt.Sprint("route-", w.serial.Add(1)), rand.N(2) == 0, s.own))
 	return s.objects()
 }
 
-func (s *slot) objects() []client.Object {
+func (s *slot) objects() []source.Object {
 	r := s.route.Load()
 	if s.own {
-		return []client.Object{r.object(), service(r.service)}
+		return []source.Object{r.object(), service(r.service)}
 	}
-	return []client.Object{r.object()}
+	return []source.Object{r.object()}
 }
 
 func (w *world) draw(name string, ingress, ownService bool) *route {
@@ -126,11 +128,11 @@ func (w *world) change(ctx context.Context, s *slot, service int) error {
 	defer w.pause.RUnlock()
 	switch n := rand.N(20); {
 	case n == 0:
-		return w.client.Patch(ctx, endpointSlice(service, w.serial.Add(1)), client.Merge)
+		return w.client.Merge(ctx, endpointSlice(service, w.serial.Add(1)))
 	case n < 10:
 		old := s.route.Load()
 		s.route.Store(w.draw(old.name, old.ingress, s.own))
-		return w.client.Patch(ctx, s.route.Load().object(), client.Merge)
+		return w.client.Merge(ctx, s.route.Load().object())
 	}
 	old := s.objects()
 	err := w.create(ctx, w.renew(s)...)
@@ -140,7 +142,7 @@ func (w *world) change(ctx context.Context, s *slot, service int) error {
 	return err
 }
 
-func (w *world) create(ctx context.Context, objects ...client.Object) error {
+func (w *world) create(ctx context.Context, objects ...source.Object) error {
 	for _, obj := range objects {
 		if err := w.client.Create(ctx, obj); err != nil {
 			return fmt.Errorf("create %s: %w", obj.GetName(), err)

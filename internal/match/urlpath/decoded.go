@@ -34,7 +34,7 @@ func Escape(path string) string {
 	if IsPlain(path) {
 		return path
 	}
-	return string(appendNormal(make([]byte, 0, 128), path, false))
+	return string(appendNormal(make([]byte, 0, 128), path, false, literal))
 }
 
 // Quote is [Escape] for a part of a path, whose dots and slashes it leaves alone.

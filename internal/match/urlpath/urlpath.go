@@ -12,13 +12,24 @@ import (
 const (
 	unreserved = 1 << iota // never escaped
 	literal                // may stand in a path as it is
+	bare                   // does so in a URL without a RawPath
 )
+
+// Marks may stand in a path as they are, but net/url escapes them. In a URL without
+// a RawPath they have therefore come escaped.
+const Marks = "!'()*[]"
+
+// Delimiters are the other characters whose escapes a normal path keeps apart from them.
+const Delimiters = "/$&+,;=:@"
 
 var class = func() (table [256]uint8) {
 	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~" {
-		table[c] = unreserved | literal
+		table[c] = unreserved | literal | bare
 	}
-	for _, c := range "/!$&'()*+,;=:@[]" {
+	for _, c := range Delimiters {
+		table[c] = literal | bare
+	}
+	for _, c := range Marks {
 		table[c] = literal
 	}
 	return table
@@ -26,12 +37,17 @@ var class = func() (table [256]uint8) {
 
 // IsPlain reports whether path is normal and has no escapes, as nearly all do.
 // It is false for some normal paths, such as "/.well-known".
-func IsPlain(path string) bool {
+func IsPlain(path string) bool { return consistsOf(path, literal) }
+
+// IsBare is [IsPlain] for the path of a URL without a RawPath.
+func IsBare(path string) bool { return consistsOf(path, bare) }
+
+func consistsOf(path string, kind uint8) bool {
 	if path == "" || path[0] != '/' {
 		return false
 	}
 	for i := 1; i < len(path); i++ {
-		if c := path[i]; class[c] == 0 || c == '.' && path[i-1] == '/' {
+		if c := path[i]; class[c]&kind == 0 || c == '.' && path[i-1] == '/' {
 			return false
 		}
 	}
@@ -47,11 +63,11 @@ func Normalize(path string) string {
 }
 
 // Append writes the normal form of an escaped path into the empty buffer dst.
-func Append(dst []byte, path string) []byte { return appendNormal(dst, path, true) }
+func Append(dst []byte, path string) []byte { return appendNormal(dst, path, true, literal) }
 
 // Of returns the normal form of u's path.
 func Of(u *url.URL) string {
-	if u.RawPath == "" && IsPlain(u.Path) {
+	if u.RawPath == "" && IsBare(u.Path) {
 		return u.Path
 	}
 	return string(AppendOf(make([]byte, 0, 128), u))
@@ -62,9 +78,9 @@ func AppendOf(dst []byte, u *url.URL) []byte {
 	// Not URL.EscapedPath: given a stray character it falls back to Path, which
 	// would turn an escaped slash into a separator.
 	if u.RawPath != "" && decodesTo(u.RawPath, u.Path) {
-		return appendNormal(dst, u.RawPath, true)
+		return appendNormal(dst, u.RawPath, true, literal)
 	}
-	return appendNormal(dst, u.Path, false)
+	return appendNormal(dst, u.Path, false, bare)
 }
 
 // decodesTo guards against a RawPath that is stale because a handler has
@@ -80,7 +96,8 @@ func decodesTo(raw, path string) bool {
 	return raw == "" && path == ""
 }
 
-func appendNormal(dst []byte, path string, escaped bool) []byte {
+// appendNormal leaves the characters of the class kept as they stand.
+func appendNormal(dst []byte, path string, escaped bool, kept uint8) []byte {
 	const hex = "0123456789ABCDEF"
 	path = strings.TrimPrefix(path, "/")
 	dst = append(dst, '/')
@@ -96,7 +113,7 @@ func appendNormal(dst []byte, path string, escaped bool) []byte {
 			if dst, resolved = resolveDots(dst); !resolved {
 				dst = append(dst, '/')
 			}
-		case class[c]&unreserved != 0, class[c]&literal != 0 && width == 1:
+		case class[c]&unreserved != 0, class[c]&kept != 0 && width == 1:
 			dst = append(dst, c)
 		default:
 			dst = append(dst, '%', hex[c>>4], hex[c&15])

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -51,7 +50,7 @@ func RunOnServer(t *testing.T, a source.Adapter, cases []Case) {
 			// Unstructured, since the Go types would omit empty lists.
 			var obj unstructured.Unstructured
 			require.NoError(t, yaml.Unmarshal(manifest(a, c.Spec), &obj))
-			err := cluster.Client.Create(t.Context(), &obj, client.DryRunAll)
+			err := cluster.Client.Create(t.Context(), &obj, testcluster.DryRun)
 			if len(c.Findings) > 0 && !c.Admitted {
 				require.True(t, apierrors.IsInvalid(err), "the server's answer: %v", err)
 				return

@@ -26,17 +26,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // patience bounds every wait. It is long because test machines are often busy.
@@ -44,13 +35,16 @@ const patience = 3 * time.Minute
 
 // A Cluster is a running API server.
 type Cluster struct {
-	// Client has all rights, and knows the types of Kubernetes and the Gateway API.
-	Client client.Client
+	// Client has all rights.
+	Client *Client
 
-	plane envtest.ControlPlane
-	admin *rest.Config
-	dir   string
-	users sync.Mutex // envtest's certificate authority is not safe for concurrent use
+	etcd, server process
+	etcdURL      string
+	address      string
+	identity     *identity
+	admin        *rest.Config
+	dir          string
+	log          *os.File
 }
 
 // An Option configures a cluster.
@@ -58,14 +52,16 @@ type Option func(*settings)
 
 type settings struct {
 	channel Channel
-	flags   map[string]string
+	flags   []string
 }
 
 // WithCRDs chooses the Gateway API CRDs to install. The default is [Standard].
 func WithCRDs(c Channel) Option { return func(s *settings) { s.channel = c } }
 
 // WithFlag sets a flag of kube-apiserver. The name has no leading dashes.
-func WithFlag(name, value string) Option { return func(s *settings) { s.flags[name] = value } }
+func WithFlag(name, value string) Option {
+	return func(s *settings) { s.flags = append(s.flags, "--"+name+"="+value) }
+}
 
 var shared func() (*Cluster, error)
 
@@ -127,17 +123,9 @@ func Program(name string) (string, error) {
 	return path, nil
 }
 
-// Without a logger, controller-runtime prints a stack trace after 30 seconds.
-var silenceLogs = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
-
 // Launch starts a server for a program that is no test, and which must stop it.
 func Launch(opts ...Option) (_ *Cluster, err error) {
-	silenceLogs()
-	s := settings{channel: Standard, flags: map[string]string{
-		"advertise-address":        "127.0.0.1",
-		"endpoint-reconciler-type": "none", // it refuses a loopback address
-		"service-cluster-ip-range": "10.0.0.0/16",
-	}}
+	s := settings{channel: Standard}
 	for _, opt := range opts {
 		opt(&s)
 	}
@@ -157,51 +145,66 @@ func Launch(opts ...Option) (_ *Cluster, err error) {
 			c.Stop()
 		}
 	}()
-	output, err := os.Create(filepath.Join(c.dir, logFile))
-	if err != nil {
+	if c.log, err = os.Create(filepath.Join(c.dir, logFile)); err != nil {
 		return nil, err
 	}
-	// Stopping kills at once: a crash is what fault tests want, and it is quick.
-	c.plane.Etcd = &envtest.Etcd{
-		Path: etcdPath, DataDir: filepath.Join(c.dir, "etcd"), Err: output,
-		StartTimeout: patience, StopTimeout: time.Nanosecond,
-	}
-	c.plane.APIServer = &envtest.APIServer{
-		Path: serverPath, CertDir: c.dir, Err: output,
-		StartTimeout: patience, StopTimeout: time.Nanosecond,
-	}
-	for name, value := range s.flags {
-		c.plane.APIServer.Configure().Set(name, value)
-	}
-	if err := c.plane.Start(); err != nil {
+	if err := c.startEtcd(etcdPath); err != nil {
 		return nil, err
 	}
-	if c.admin, err = c.addUser("admin", "system:masters"); err != nil {
+	if err := c.startServer(serverPath, s.flags); err != nil {
 		return nil, err
 	}
-
-	types := runtime.NewScheme()
-	if err := errors.Join(scheme.AddToScheme(types), apiextensionsv1.AddToScheme(types), gatewayv1.Install(types)); err != nil {
-		return nil, err
-	}
-	if c.Client, err = client.New(c.unlimited(), client.Options{Scheme: types}); err != nil {
-		return nil, err
-	}
-	if err := c.awaitServing(); err != nil {
-		return nil, err
-	}
-	if err := c.installCRDs(s.channel); err != nil {
+	if err := c.installChannel(s.channel); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
+func (c *Cluster) startServer(path string, flags []string) (err error) {
+	if c.address, err = freeAddress(); err != nil {
+		return err
+	}
+	if c.identity, err = newIdentity(nil, "testcluster"); err != nil {
+		return err
+	}
+	cert, key := filepath.Join(c.dir, "server.crt"), filepath.Join(c.dir, "server.key")
+	if err := errors.Join(os.WriteFile(cert, c.identity.certPEM, 0o600), os.WriteFile(key, c.identity.keyPEM, 0o600)); err != nil {
+		return err
+	}
+	if c.admin, err = c.addUser("admin", "system:masters"); err != nil {
+		return err
+	}
+	if c.Client, err = NewClient(c.admin); err != nil {
+		return err
+	}
+	host, port, _ := net.SplitHostPort(c.address)
+	c.server = process{path: path, output: c.log, args: append([]string{
+		"--etcd-servers=" + c.etcdURL,
+		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
+		"--endpoint-reconciler-type=none", // it refuses a loopback address
+		"--tls-cert-file=" + cert, "--tls-private-key-file=" + key, "--client-ca-file=" + cert,
+		"--service-account-issuer=" + c.admin.Host + "/",
+		"--service-account-key-file=" + cert, "--service-account-signing-key-file=" + key,
+		"--disable-admission-plugins=ServiceAccount", // no controller makes the default account
+		"--authorization-mode=RBAC", "--allow-privileged", "--service-cluster-ip-range=10.0.0.0/16",
+	}, flags...)}
+	return c.server.start(c.serving)
+}
+
+func (c *Cluster) serving() error {
+	for _, path := range []string{"/healthz", "/api/v1/namespaces/default"} {
+		if err := c.Client.rest.Get().AbsPath(path).MaxRetries(0).Do(context.Background()).Error(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Stop ends a server from [Launch], and removes its data.
 func (c *Cluster) Stop() {
-	_ = c.plane.Stop() // always reports that it had to kill
-	if output, ok := c.plane.GetAPIServer().Err.(*os.File); ok {
-		output.Close()
-	}
+	c.server.kill()
+	c.etcd.kill()
+	c.log.Close()
 	os.RemoveAll(c.dir)
 }
 
@@ -215,37 +218,14 @@ func (c *Cluster) logTail() []byte {
 // Config returns a new config with all rights.
 func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.admin) }
 
-func (c *Cluster) unlimited() *rest.Config {
-	config := c.Config()
-	config.QPS = -1
-	return config
-}
-
 // Kill ends the API server without a graceful shutdown. etcd keeps its data.
-func (c *Cluster) Kill(t testing.TB) {
-	t.Helper()
-	_ = c.plane.APIServer.Stop() // always reports that it had to kill
-	require.NoError(t, await(func() error {
-		conn, err := net.Dial("tcp", c.plane.APIServer.HostPort())
-		if err != nil {
-			return nil
-		}
-		conn.Close()
-		return errors.New("the killed server still listens")
-	}))
-}
+func (c *Cluster) Kill() { c.server.kill() }
 
 // Restart starts a killed API server again, at the same address.
 func (c *Cluster) Restart(t testing.TB) {
 	t.Helper()
-	require.NoError(t, c.plane.APIServer.Start(), "%s", c.logTail())
-	require.NoError(t, c.awaitServing())
-}
-
-func (c *Cluster) awaitServing() error {
-	return await(func() error {
-		return c.Client.Get(context.Background(), client.ObjectKey{Name: "default"}, &corev1.Namespace{})
-	})
+	err := c.server.start(c.serving)
+	require.NoError(t, err, "%s", c.logTail())
 }
 
 // await calls try until it succeeds, and otherwise returns its last error.

@@ -9,7 +9,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -43,16 +42,14 @@ func TestUserThroughRelayAndKubeconfig(t *testing.T) {
 	config, err := clientcmd.BuildConfigFromFlags("", testcluster.Kubeconfig(t, relay.Config))
 	require.NoError(t, err)
 	writes := testcluster.CountWrites(config)
-	client := corev1client.NewForConfigOrDie(writes.Config)
+	client, err := testcluster.NewClient(writes.Config)
+	require.NoError(t, err)
 	create := func(ns string) error {
-		obj := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "a"}}
-		_, err := client.ConfigMaps(ns).Create(t.Context(), obj, metav1.CreateOptions{})
-		return err
+		return client.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: ns, GenerateName: "a"}})
 	}
 
 	require.NoError(t, create(ns))
-	_, err = client.ConfigMaps(ns).List(t.Context(), metav1.ListOptions{})
-	require.NoError(t, err)
+	require.NoError(t, client.List(t.Context(), ns, &corev1.ConfigMapList{}))
 	assert.Equal(t, []string{"POST /api/v1/namespaces/" + ns + "/configmaps"}, writes.Requests())
 	assert.True(t, apierrors.IsForbidden(create("default")))
 

@@ -5,11 +5,35 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
+
+func (c *Cluster) startEtcd(path string) error {
+	address, err := freeAddress()
+	if err != nil {
+		return err
+	}
+	c.etcdURL = "http://" + address
+	c.etcd = process{path: path, output: c.log, args: []string{
+		"--data-dir=" + filepath.Join(c.dir, "etcd"), "--unsafe-no-fsync", "--listen-peer-urls=http://localhost:0",
+		"--listen-client-urls=" + c.etcdURL, "--advertise-client-urls=" + c.etcdURL,
+	}}
+	return c.etcd.start(func() error {
+		response, err := http.Get(c.etcdURL + "/health")
+		if err != nil {
+			return err
+		}
+		response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("etcd's health: %s", response.Status)
+		}
+		return nil
+	})
+}
 
 // Compact has etcd forget its history. A watch from an earlier version then
 // expires, unless the API server answers it from its own cache; turn that off
@@ -23,7 +47,7 @@ func (c *Cluster) Compact(t testing.TB) {
 
 func (c *Cluster) callEtcd(t testing.TB, method, request string) []byte {
 	t.Helper()
-	response, err := http.Post(c.plane.Etcd.URL.JoinPath("v3", method).String(), "application/json", strings.NewReader(request))
+	response, err := http.Post(c.etcdURL+"/v3/"+method, "application/json", strings.NewReader(request))
 	require.NoError(t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)

@@ -1,20 +1,23 @@
 package testcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-const fieldOwner = client.FieldOwner("testcluster")
+	"github.com/routefeed/routefeed/source"
+)
 
 // Namespace creates a namespace that no other test uses, and returns its name.
 func (c *Cluster) Namespace(t testing.TB) string {
@@ -32,18 +35,36 @@ func (c *Cluster) Apply(t testing.TB, manifests string) {
 }
 
 // ApplyIn applies YAML documents on the server, in order. Objects that need a
-// namespace and name none go into the given one. A status is applied too.
+// namespace and name none go into the given one. A status is applied too, and
+// a CRD is waited for.
 func (c *Cluster) ApplyIn(t testing.TB, namespace, manifests string) {
 	t.Helper()
-	for _, obj := range c.decode(t, namespace, manifests) {
-		// Applying overwrites its argument with the server's answer.
-		copyOf := client.ApplyConfigurationFromUnstructured(obj.DeepCopy())
-		err := c.Client.Apply(context.Background(), copyOf, fieldOwner, client.ForceOwnership)
-		if _, hasStatus := obj.Object["status"]; hasStatus && err == nil {
-			err = c.Client.Status().Apply(context.Background(), client.ApplyConfigurationFromUnstructured(obj), fieldOwner, client.ForceOwnership)
+	objects, err := decode(manifests, namespace)
+	require.NoError(t, err)
+	require.NoError(t, c.apply(objects))
+}
+
+func (c *Cluster) apply(objects []*unstructured.Unstructured) error {
+	for _, obj := range objects {
+		if resource, err := c.Client.resource(context.Background(), obj.GroupVersionKind()); err == nil && !resource.Namespaced {
+			obj.SetNamespace("")
 		}
-		require.NoError(t, err, "apply %s %s", obj.GetKind(), obj.GetName())
+		send := func(with ...Modifier) error {
+			return c.Client.write(context.Background(), "PATCH", obj.DeepCopy(), append(with, named(obj.GetName()),
+				contentType(types.ApplyPatchType), Param("fieldManager", "testcluster"), Param("force", "true"))...)
+		}
+		err := send()
+		switch _, hasStatus := obj.Object["status"]; {
+		case err == nil && obj.GetKind() == crdKind:
+			err = await(func() error { return c.discovered(obj) })
+		case err == nil && hasStatus:
+			err = send(Status)
+		}
+		if err != nil {
+			return fmt.Errorf("apply %s %s: %w", obj.GetKind(), obj.GetName(), err)
+		}
 	}
+	return nil
 }
 
 // Delete is [Cluster.DeleteIn] the namespace "default".
@@ -55,9 +76,12 @@ func (c *Cluster) Delete(t testing.TB, manifests string) {
 // DeleteIn deletes the objects that YAML documents name, if they exist.
 func (c *Cluster) DeleteIn(t testing.TB, namespace, manifests string) {
 	t.Helper()
-	for _, obj := range c.decode(t, namespace, manifests) {
-		err := client.IgnoreNotFound(c.Client.Delete(context.Background(), obj))
-		require.NoError(t, err, "delete %s %s", obj.GetKind(), obj.GetName())
+	objects, err := decode(manifests, namespace)
+	require.NoError(t, err)
+	for _, obj := range objects {
+		if err := c.Client.Delete(context.Background(), obj); !apierrors.IsNotFound(err) {
+			require.NoError(t, err, "delete %s %s", obj.GetKind(), obj.GetName())
+		}
 	}
 }
 
@@ -65,31 +89,26 @@ func (c *Cluster) DeleteIn(t testing.TB, namespace, manifests string) {
 // Use [Cluster.Client] to wait for one.
 func Get[T any, P interface {
 	*T
-	client.Object
+	source.Object
 }](t require.TestingT, c *Cluster, namespace, name string) P {
 	obj := P(new(T))
-	require.NoError(t, c.Client.Get(context.Background(), client.ObjectKey{Namespace: namespace, Name: name}, obj))
+	require.NoError(t, c.Client.Get(context.Background(), namespace, name, obj))
 	return obj
 }
 
-func (c *Cluster) decode(t testing.TB, namespace, manifests string) []*unstructured.Unstructured {
-	t.Helper()
+// decode gives the namespace to every object without one.
+func decode(manifests, namespace string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for documents := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
 		obj := &unstructured.Unstructured{}
-		err := documents.Decode(&obj)
-		if errors.Is(err, io.EOF) {
-			return objects
+		switch err := documents.Decode(&obj); {
+		case errors.Is(err, io.EOF):
+			return objects, nil
+		case err != nil:
+			return nil, err
+		case obj != nil && obj.Object != nil:
+			obj.SetNamespace(cmp.Or(obj.GetNamespace(), namespace))
+			objects = append(objects, obj)
 		}
-		require.NoError(t, err)
-		if obj == nil || obj.Object == nil {
-			continue
-		}
-		namespaced, err := c.Client.IsObjectNamespaced(obj)
-		require.NoError(t, err)
-		if namespaced && obj.GetNamespace() == "" {
-			obj.SetNamespace(namespace)
-		}
-		objects = append(objects, obj)
 	}
 }

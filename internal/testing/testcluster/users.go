@@ -2,6 +2,7 @@ package testcluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -15,8 +16,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/routefeed/routefeed/source"
 )
@@ -28,7 +27,7 @@ type User struct {
 
 	cluster *Cluster
 	rights  []source.Permission
-	objects []client.Object
+	objects []source.Object
 }
 
 // User returns a new user with these rights, and beyond them only those that
@@ -50,16 +49,25 @@ func (c *Cluster) ConfigFor(t testing.TB, name string) *rest.Config {
 	return config
 }
 
+// Token returns a token of a service account that exists.
+func (c *Cluster) Token(t testing.TB, namespace, account string) string {
+	t.Helper()
+	var request struct{ Status struct{ Token string } }
+	data, err := c.Client.rest.Post().AbsPath("/api/v1/namespaces", namespace, "serviceaccounts", account, "token").Body([]byte("{}")).DoRaw(context.Background())
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(data, &request))
+	return request.Status.Token
+}
+
 func (c *Cluster) addUser(name string, groups ...string) (*rest.Config, error) {
-	c.users.Lock()
-	defer c.users.Unlock()
-	user, err := c.plane.AddUser(envtest.User{Name: name, Groups: groups}, nil)
+	user, err := newIdentity(c.identity, name, groups...)
 	if err != nil {
 		return nil, err
 	}
-	config := user.Config()
-	config.Host = strings.TrimSuffix(config.Host, "/")
-	return config, nil
+	return &rest.Config{
+		Host:            "https://" + c.address,
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.identity.certPEM, CertData: user.certPEM, KeyData: user.keyPEM},
+	}, nil
 }
 
 // Grant adds rights, and waits until they hold.
@@ -72,11 +80,11 @@ func (u *User) Grant(t testing.TB, rights ...source.Permission) {
 		}}
 		ref := rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name}
 		subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: u.Name}}
-		var binding client.Object = &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}
+		var binding source.Object = &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}
 		if meta.Namespace = p.Namespace; meta.Namespace != "" {
 			binding = &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}
 		}
-		for _, obj := range []client.Object{role, binding} {
+		for _, obj := range []source.Object{role, binding} {
 			require.NoError(t, u.cluster.Client.Create(context.Background(), obj))
 			u.objects = append(u.objects, obj)
 		}

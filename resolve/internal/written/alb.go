@@ -3,11 +3,24 @@ package written
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/source"
 )
+
+// MaxOrder bounds the order within a group, in both directions.
+const MaxOrder = 1000
+
+// IsGroupName reports whether AWS's controller takes a text as the name of a group.
+var IsGroupName = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?$`).MatchString
+
+// GroupOrder reads the order within a group, and reports whether it is valid.
+func GroupOrder(text string) (int, bool) {
+	order, err := strconv.Atoi(text)
+	return order, err == nil && -MaxOrder <= order && order <= MaxOrder
+}
 
 // Rank orders a route as AWS's controller does: by its Ingress's order, its name,
 // and the place of the rule. Within a rule, Exact and Prefix paths share a rank, and

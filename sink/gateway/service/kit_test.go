@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -29,8 +28,8 @@ func TestContract(t *testing.T) {
 		return sinktest.Subject{Sink: w, Options: []routefeed.Option{routefeed.Bare(), routefeed.Resolve(attach.New(), granting)}, State: func() (lines []string, _ error) {
 			var services corev1.ServiceList
 			var slices discoveryv1.EndpointSliceList
-			require.NoError(t, cluster.Client.List(t.Context(), &services, client.InNamespace(ns)))
-			require.NoError(t, cluster.Client.List(t.Context(), &slices, client.InNamespace(ns)))
+			require.NoError(t, cluster.Client.List(t.Context(), ns, &services))
+			require.NoError(t, cluster.Client.List(t.Context(), ns, &slices))
 			for _, s := range services.Items {
 				lines = append(lines, fmt.Sprint(s.Name, s.Spec.Ports))
 			}

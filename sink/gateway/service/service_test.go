@@ -11,7 +11,6 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -73,8 +72,8 @@ func (r *rig) has(want ...string) {
 	writertest.Eventually(r.t, func(c *assert.CollectT) {
 		var services corev1.ServiceList
 		var slices discoveryv1.EndpointSliceList
-		require.NoError(c, r.cluster.Client.List(r.t.Context(), &services, client.InNamespace(r.ns)))
-		require.NoError(c, r.cluster.Client.List(r.t.Context(), &slices, client.InNamespace(r.ns)))
+		require.NoError(c, r.cluster.Client.List(r.t.Context(), r.ns, &services))
+		require.NoError(c, r.cluster.Client.List(r.t.Context(), r.ns, &slices))
 		var got []string
 		for _, s := range services.Items {
 			line := s.Name + " team=" + s.Labels["team"]

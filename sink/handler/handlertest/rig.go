@@ -6,13 +6,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/routefeed/routefeed/internal/testing/transcript"
 	"github.com/routefeed/routefeed/sink"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/sink/proxy"
@@ -29,7 +28,7 @@ type rig struct {
 	proxy    *proxy.Proxy
 	route    *source.IngressValues
 	arrivals atomic.Int64
-	log      log
+	log      transcript.Text
 	// long has the backend send more than the proxy can pass on in one write.
 	long bool
 }
@@ -84,21 +83,4 @@ func (r *rig) send(change func(*http.Request)) *httptest.ResponseRecorder {
 	}
 	r.proxy.ServeHTTP(recorder, request)
 	return recorder
-}
-
-type log struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }

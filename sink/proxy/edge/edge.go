@@ -13,7 +13,7 @@ import (
 	"github.com/routefeed/routefeed/internal/relay"
 )
 
-// The defaults of a [Gate]. Used to the full, they fit into 512 MiB.
+// The defaults of a [Gate].
 const (
 	DefaultMaxConnections = 8192
 	DefaultMaxRequests    = 4096
@@ -21,6 +21,9 @@ const (
 
 // A Gate has the limits that all ports of a process share. The zero value has the
 // defaults. It is safe for concurrent use, once its fields are set.
+//
+// It closes early when the process nears Go's memory limit, as set by GOMEMLIMIT,
+// but always admits a sixteenth of what it could.
 type Gate struct {
 	// MaxConnections bounds the connections of clients, which also never take more
 	// than three quarters of the file descriptors. Further ones are closed at once.
@@ -31,22 +34,28 @@ type Gate struct {
 	// the PROXY protocol, version 1 or 2. No other client is asked, or believed.
 	ProxyProtocol []netip.Prefix
 
-	connections, requests               atomic.Int64
-	refusedConnections, refusedRequests atomic.Uint64
+	connections, requests, writes                         atomic.Int64
+	refusedConnections, refusedRequests, refusedForMemory atomic.Uint64
+	memory                                                memory
 }
+
+func (g *Gate) maxConnections() int { return cmp.Or(g.MaxConnections, DefaultMaxConnections) }
+func (g *Gate) maxRequests() int    { return cmp.Or(g.MaxRequests, DefaultMaxRequests) }
 
 // Load says what a gate holds now, and what it has turned away so far.
 type Load struct {
 	Connections, MaxConnections, Requests, MaxRequests int
 	RefusedConnections, RefusedRequests                uint64
+	// RefusedForMemory counts those of both that were within the limits.
+	RefusedForMemory uint64
 }
 
 // Load returns the present load.
 func (g *Gate) Load() Load {
 	return Load{
-		Connections: int(g.connections.Load()), MaxConnections: cmp.Or(g.MaxConnections, DefaultMaxConnections),
-		Requests: int(g.requests.Load()), MaxRequests: cmp.Or(g.MaxRequests, DefaultMaxRequests),
-		RefusedConnections: g.refusedConnections.Load(), RefusedRequests: g.refusedRequests.Load(),
+		Connections: int(g.connections.Load()), MaxConnections: g.maxConnections(),
+		Requests: int(g.requests.Load()), MaxRequests: g.maxRequests(),
+		RefusedConnections: g.refusedConnections.Load(), RefusedRequests: g.refusedRequests.Load(), RefusedForMemory: g.refusedForMemory.Load(),
 	}
 }
 
@@ -54,12 +63,23 @@ func (g *Gate) Load() Load {
 // takes one, or more if it holds much memory. [Gate.Leave] gives them back.
 func (g *Gate) Enter(places int) bool {
 	// One request gets in whatever its size.
-	if taken := g.requests.Add(int64(places)); taken > int64(max(cmp.Or(g.MaxRequests, DefaultMaxRequests), places)) {
+	limit := int64(max(g.maxRequests(), places))
+	if taken := g.requests.Add(int64(places)); taken > limit || g.short(taken, limit) {
 		g.Leave(places)
 		g.refusedRequests.Add(1)
 		return false
 	}
 	return true
+}
+
+// Hogs reports whether one who holds so many places must take no more: the gate is
+// nearly full, over half of it is theirs, and the rest is kept for others.
+func (g *Gate) Hogs(places int) bool {
+	taken, limit := g.requests.Load(), int64(g.maxRequests())
+	if int64(places) <= taken/2 {
+		return false
+	}
+	return taken > limit-limit/8 || taken > floor(limit) && g.exceeds(7.0/8)
 }
 
 // Leave gives back what [Gate.Enter] has taken.
@@ -81,13 +101,14 @@ func (l *listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		admitted := &conn{Conn: c, gate: g}
-		if g.connections.Add(1) > int64(cmp.Or(g.MaxConnections, DefaultMaxConnections)) || !descriptors.Admissible(c) {
+		admitted := &conn{Socket: relay.NewSocket(c), gate: g}
+		limit := int64(g.maxConnections())
+		if open := g.connections.Add(1); open > limit || !descriptors.Admissible(c) || g.short(open, limit) {
 			g.refusedConnections.Add(1)
 			_ = admitted.Close()
 			continue
 		}
-		limitUnsent(c)
+		relay.LimitUnsent(c)
 		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok && g.expectsHeader(peer.AddrPort().Addr()) {
 			return &relayed{conn: admitted}, nil
 		}
@@ -102,15 +123,16 @@ func (g *Gate) expectsHeader(peer netip.Addr) bool {
 
 // A conn holds its place until it is closed.
 type conn struct {
-	net.Conn
+	relay.Socket
 	gate   *Gate
 	closed atomic.Bool
 }
 
-func (c *conn) CloseWrite() error { return relay.CloseWrite(c.Conn) }
-
-// NetConn returns the socket, for its options.
-func (c *conn) NetConn() net.Conn { return c.Conn }
+func (c *conn) Write(b []byte) (int, error) {
+	c.gate.Writing(1)
+	defer c.gate.Writing(-1)
+	return c.Socket.Write(b)
+}
 
 func (c *conn) Close() error {
 	if !c.closed.Swap(true) {

@@ -28,6 +28,7 @@ func (c *relayed) readHeader() {
 	defer time.AfterFunc(headerTimeout, func() { _ = c.Close() }).Stop()
 	c.remote, c.local = c.conn.RemoteAddr(), c.conn.LocalAddr()
 	reader := bufio.NewReader(c.conn)
+	awaitLine(reader)
 	header, err := proxyproto.Read(reader)
 	if err != nil {
 		c.err = fmt.Errorf("read the PROXY header of %v: %w", c.remote, err)
@@ -40,6 +41,17 @@ func (c *relayed) readHeader() {
 	}
 	early, _ := reader.Peek(reader.Buffered())
 	c.early = bytes.Clone(early)
+}
+
+// awaitLine buffers all of a header of version 1, which the library refuses in parts.
+func awaitLine(reader *bufio.Reader) {
+	const start, longest = "PROXY ", 107
+	for n := 1; n <= longest; n++ {
+		line, err := reader.Peek(n)
+		if err != nil || line[n-1] == '\n' || n <= len(start) && line[n-1] != start[n-1] {
+			return
+		}
+	}
 }
 
 func (c *relayed) Read(b []byte) (int, error) {

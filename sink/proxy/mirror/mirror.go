@@ -16,8 +16,8 @@ import (
 
 // A request is not copied if its body is longer or of unknown length, or while so many copies are under way.
 const (
-	MaxBody   = 1 << 20
-	MaxCopies = 64
+	maxBody   = 1 << 20
+	maxCopies = 64
 )
 
 // A Client says how copies are sent. The zero value is the default.
@@ -30,7 +30,7 @@ type Client struct {
 
 // New returns the handler.
 func New(client Client) handler.Handler {
-	transport, places := aside.NewTransport(client.Dial, client.Inside), semaphore.NewWeighted(MaxCopies)
+	transport, places := aside.NewTransport(client.Dial, client.Inside), semaphore.NewWeighted(maxCopies)
 	return handler.New(policy.MirrorURL, func(life context.Context, c policy.Copy, s *handler.Setup) (handler.Middleware, error) {
 		context.AfterFunc(life, transport.CloseIdleConnections)
 		address, host := c.URL.Compile(), c.Host.Compile()
@@ -44,7 +44,7 @@ func New(client Client) handler.Handler {
 			if out.Host = host(call.Route, call.Request); c.NoBody {
 				return out, nil
 			}
-			body, err := aside.Body(r, MaxBody)
+			body, err := aside.Body(r, maxBody)
 			aside.SetBody(out, body)
 			return out, err
 		}
@@ -74,6 +74,6 @@ func send(transport http.RoundTripper, out *http.Request) error {
 		return err
 	}
 	defer res.Body.Close()
-	_, err = io.Copy(io.Discard, io.LimitReader(res.Body, MaxBody))
+	_, err = io.Copy(io.Discard, io.LimitReader(res.Body, maxBody))
 	return err
 }

@@ -16,14 +16,14 @@ import (
 	"github.com/routefeed/routefeed/source/policy"
 )
 
-// MaxClients is how many clients one limit remembers, in some 7 MB. Beyond that it
+// maxClients is how many clients one limit remembers, in some 7 MB. Beyond that it
 // forgets the one that has been quiet for longest.
-const MaxClients = 32 << 10
+const maxClients = 32 << 10
 
 // New returns the handler for rates.
 func New() handler.Handler {
 	return handler.New(policy.RateLimit, func(_ context.Context, limit policy.Rate, _ *handler.Setup) (handler.Middleware, error) {
-		buckets, err := simplelru.NewLRU[netip.Addr, *rate.Limiter](MaxClients, nil)
+		buckets, err := simplelru.NewLRU[netip.Addr, *rate.Limiter](maxClients, nil)
 		var mu sync.Mutex
 		bucketOf := func(client netip.Addr) *rate.Limiter {
 			mu.Lock()

@@ -2,7 +2,7 @@
 import { follow, loader } from "./api.js";
 import { fill, number, update } from "./dom.js";
 import findings from "./findings.js";
-import { here } from "./place.js";
+import { here, remember } from "./place.js";
 import routes from "./routes.js";
 import { showStatus, troubled } from "./status.js";
 import "./theme.js";
@@ -13,13 +13,8 @@ const views = new Map([["routes", routes], ["try", tryURL], ["findings", finding
 const byID = (id) => document.getElementById(id);
 const current = () => (views.has(here().view) ? here().view : "routes");
 
-function enter(event) {
-  if (event) {
-    // A tab leads back to where its view was left.
-    const { hash } = new URL(event.oldURL);
-    const left = hash.match(/^#\/(\w+)/)?.[1];
-    if (views.has(left)) byID(`tab-${left}`).hash = hash;
-  }
+function enter() {
+  remember();
   for (const name of views.keys()) {
     byID(name).hidden = name !== current();
     byID(`tab-${name}`).setAttribute("aria-current", name === current() ? "page" : "false");
@@ -102,6 +97,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 byID("help").addEventListener("click", keys["?"]);
-addEventListener("hashchange", enter);
+// hashchange would be too late: it is queued, so the next key can come first. It
+// also misses two steps of the history that differ only in a withheld header.
+addEventListener("popstate", enter);
 enter();
 follow(report);

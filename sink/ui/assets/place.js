@@ -17,8 +17,20 @@ function changed(changes) {
   return link(view || "routes", { ...Object.fromEntries(Object.keys(settings).map((name) => [name, all(name)])), ...changes });
 }
 
+// remember makes the view's tab lead back to this address.
+export function remember() {
+  const tab = document.getElementById(`tab-${here().view}`);
+  if (tab) tab.hash = location.hash;
+}
+
 // amend changes settings of the current view, and adds no step to the history.
-export const amend = (changes) => history.replaceState(history.state, "", changed(changes));
+export function amend(changes) {
+  history.replaceState(history.state, "", changed(changes));
+  remember();
+}
 
 // advance is amend with a step that the back button undoes.
-export const advance = (changes, state = null) => history.pushState(state, "", changed(changes));
+export function advance(changes, state = null) {
+  history.pushState(state, "", changed(changes));
+  remember();
+}

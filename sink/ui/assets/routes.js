@@ -13,6 +13,7 @@ detail.append(figure, h("aside", null, about, findings));
 
 let rows = [];
 let shown; // the detail of the selected route
+let trying; // the route to try once its detail has come
 let landing = 0; // the row to select on the page that is on its way
 
 function row(route) {
@@ -45,6 +46,13 @@ function drawAbout({ route, filters, limits, certificates, labels, annotations }
 
 const tryLink = () => link("try", { url: shown.url, method: shown.method, header: shown.headers, route: shown.route.anchor });
 
+function trySelected() {
+  trying = here().settings.id;
+  if (!trying || trying !== shown?.route.anchor) return;
+  trying = undefined;
+  location.assign(tryLink());
+}
+
 const loadFindings = loader((page) => update(findings, [page.findings, page.total], ([some, total]) => [
   some.map((finding) => h("p", null, severity(finding, finding.code), finding.message, h("code.faint", null, finding.field))),
   total > some.length && h("a", { href: link("findings", { q: objectQuery(some[0].origin) }) }, `All ${total} findings`),
@@ -67,6 +75,7 @@ const loadDetail = loader((body) => {
     reveal(document.getElementById(`route-${body.route.anchor}`), table.parentElement); // the list may just have shrunk
   }
   loadFindings("findings", { q: `${objectQuery(body.route.origin)} source=${body.route.origin.source}`, limit: 5 });
+  if (trying === body.route.anchor) trySelected();
 }, (refusal) => {
   if (refusal === silence) detail.hidden = true;
   // The route is gone. A row that is just as stale goes with the next refresh.
@@ -88,6 +97,7 @@ function mark(id) {
 }
 
 function select(id) {
+  if (id !== trying) trying = undefined;
   amend({ id });
   mark(id);
   reveal(document.getElementById(`route-${id}`), table.parentElement);
@@ -119,11 +129,16 @@ const routes = list(section, {
 search.addEventListener("keydown", (event) => {
   if (event.key !== "ArrowDown" && event.key !== "Enter") return;
   event.preventDefault();
+  search.blur(); // the table may still be hidden, for want of a match to the first letters
   table.focus({ preventScroll: true });
 });
 
 export default {
   ...routes,
+  enter(settings) {
+    trying = undefined;
+    routes.enter(settings);
+  },
   keys: {
     ...routes.keys,
     j: () => step(1),
@@ -132,6 +147,6 @@ export default {
     ArrowUp: () => step(-1),
     Home: () => select(rows[0]?.anchor),
     End: () => select(rows.at(-1)?.anchor),
-    t: () => !detail.hidden && location.assign(tryLink()),
+    t: trySelected,
   },
 };

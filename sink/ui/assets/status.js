@@ -38,11 +38,16 @@ function table(title, parts, figures) {
     h("tbody", null, parts.map(row))));
 }
 
+function readiness(status) {
+  if (!status.ready) return state("warn", "Not ready");
+  return troubled(status).length > 0 ? state("warn", "Ready, with faults") : state("good", "Ready");
+}
+
 function draw(status) {
   const tile = (name, value) => h("div.card", null, h("h3", null, name), h("strong", null, value));
   return h("div.result", null,
     h("div.tiles", null,
-      tile("Feed", status.ready ? state("good", "Ready") : state("warn", "Not ready")),
+      tile("Feed", readiness(status)),
       tile("Routes in effect", number(status.routes)),
       tile("Objects", number(status.sources.reduce((sum, source) => sum + source.objects, 0))),
       status.sinks.some((sink) => sink.leaderOnly) && tile("This replica", status.leader ? "Leads" : "Follows")),

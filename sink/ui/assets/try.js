@@ -67,6 +67,7 @@ function draw([answer, missing]) {
       ["Route", route && [h("a", { href: routeLink(route), "data-key": "winner" }, objectOf(route.origin)), faint("  ", route.field)]],
       ["From", route && placeOf(route.origin)],
       ["Why", answer.miss],
+      ["Hint", answer.hint],
     ])),
     route && h("div.card.figure", null, picture({ routes: [route], backends: answer.backends, selected: route.anchor }, () => location.assign(routeLink(route)))),
     candidates.length > 0 && h("div.card.flush", null,
@@ -128,12 +129,5 @@ form.addEventListener("submit", (event) => {
 // An answer must not outlast the headers that it was given for.
 fields.headers.addEventListener("change", () => question().url && ask());
 fields.headers.addEventListener("input", () => question().url && !fields.headers.value.trim() && ask());
-
-// Two steps that differ only in a withheld value have the same address.
-addEventListener("popstate", () => {
-  if (here().view !== "try" || section.hidden) return;
-  enter();
-  refresh();
-});
 
 export default { refresh, enter };

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,6 +23,8 @@ import (
 func (r *Rule) externalAuth(at *field.Path, f *gatewayv1.HTTPExternalAuthFilter) source.Filter {
 	from := source.Extension{Group: gatewayv1.GroupName, Kind: string(gatewayv1.HTTPRouteFilterExternalAuth)}
 	if f == nil || f.ExternalAuthProtocol != gatewayv1.HTTPRouteExternalAuthHTTPProtocol {
+		text, _ := json.Marshal(f) // it came as JSON
+		from.Digest = fmt.Sprintf("%.8x", sha256.Sum256(text))
 		return r.unread(at, gatewayv1.RouteReasonUnsupportedValue, from)
 	}
 	at = at.Child("externalAuth")

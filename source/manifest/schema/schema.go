@@ -32,26 +32,36 @@ const CodeRejected source.Code = "rejected"
 
 // A Checker knows some CustomResourceDefinitions. It is safe for concurrent use.
 type Checker struct {
-	// byKind compiles a definition when its kind is first met, which takes a while.
-	byKind map[source.Kind]func(version string) (*rules, error)
+	byKind definitionsByKind
+	// accepted has the routes that have passed, each as a [passed].
+	accepted sync.Map
 }
+
+// passed stands for all routes of one shape under some rules; see shapeOf.
+type passed struct {
+	rules *rules
+	shape string
+}
+
+// A definitionsByKind compiles a definition when its kind is first met, which takes a while.
+type definitionsByKind map[source.Kind]func(version string) (*rules, error)
 
 var (
 	groupLine = regexp.MustCompile(`(?m)^  group: (\S+)\s*$`)
 	kindLine  = regexp.MustCompile(`(?m)^    kind: (\S+)\s*$`)
 )
 
-// newChecker takes YAML documents as controller-gen writes them, so that it can
+// splitDefinitions takes YAML documents as controller-gen writes them, so that it can
 // tell their kinds without parsing megabytes.
-func newChecker(definitions []byte) *Checker {
-	c := &Checker{byKind: map[source.Kind]func(string) (*rules, error){}}
+func splitDefinitions(definitions []byte) definitionsByKind {
+	all := definitionsByKind{}
 	for document := range bytes.SplitSeq(definitions, []byte("\n---\n")) {
 		head, _, _ := bytes.Cut(document, []byte("\n  versions:"))
 		if group, kind := groupLine.FindSubmatch(head), kindLine.FindSubmatch(head); group != nil && kind != nil {
-			c.byKind[source.Kind{Group: string(group[1]), Kind: string(kind[1])}] = versionsOf(document)
+			all[source.Kind{Group: string(group[1]), Kind: string(kind[1])}] = versionsOf(document)
 		}
 	}
-	return c
+	return all
 }
 
 // versionsOf gives the rules of the stored version for one that the definition lacks.
@@ -61,7 +71,7 @@ func versionsOf(document []byte) func(string) (*rules, error) {
 		err := yaml.Unmarshal(document, &crd)
 		versions := map[string]func() (*rules, error){}
 		for _, v := range crd.Spec.Versions {
-			if versions[v.Name] = sync.OnceValues(func() (*rules, error) { return compile(v.Schema.OpenAPIV3Schema) }); v.Storage {
+			if versions[v.Name] = sync.OnceValues(func() (*rules, error) { return compile(v.Name, v.Schema.OpenAPIV3Schema) }); v.Storage {
 				versions[""] = versions[v.Name]
 			}
 		}
@@ -89,7 +99,26 @@ func (c *Checker) Check(kind source.Kind, version string, content func() map[str
 	if err != nil {
 		return []source.Finding{{Code: source.CodePluginFailed, Severity: source.Error, Message: fmt.Sprintf("read the schema of %s: %v", kind, err)}}
 	}
-	for _, e := range r.validate(content()) {
+	if r.version != version { // an older server may take it, so this is no error
+		findings = append(findings, source.Finding{Code: CodeRejected, Severity: source.Warning, Field: "apiVersion",
+			Message: fmt.Sprintf("an API server with today's CRDs has no version %s of this kind; use %s", version, r.version)})
+	}
+	object, shape := content(), ""
+	if kind.Kind == "HTTPRoute" || kind.Kind == "GRPCRoute" {
+		shape = shapeOf(object)
+		if _, ok := c.accepted.Load(passed{r, shape}); ok {
+			return findings
+		}
+	}
+	errs := r.validate(object)
+	if shape != "" && len(errs) == 0 {
+		c.accepted.Store(passed{r, shape}, true)
+	}
+	// The library sums up a choice between schemas without a field, beside the error that has one.
+	if isSummary := func(e *field.Error) bool { return e.Field == "<nil>" && e.BadValue == "" }; slices.ContainsFunc(errs, func(e *field.Error) bool { return !isSummary(e) }) {
+		errs = slices.DeleteFunc(errs, isSummary)
+	}
+	for _, e := range errs {
 		// The library repeats the field, and for a list all of its value.
 		message := strings.TrimPrefix(e.Detail, e.Field+" in body ")
 		if e.Type != field.ErrorTypeInvalid {
@@ -106,18 +135,19 @@ func (c *Checker) Check(kind source.Kind, version string, content func() map[str
 
 // rules are those of one version of a kind.
 type rules struct {
+	version string
 	shape   *structural.Structural
 	openAPI validation.SchemaValidator
 	cel     *cel.Validator
 }
 
-func compile(written *apiextensionsv1.JSONSchemaProps) (r *rules, err error) {
+func compile(version string, written *apiextensionsv1.JSONSchemaProps) (r *rules, err error) {
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(written, &props, nil); err != nil {
 		return nil, err
 	}
 	delete(props.Properties, "status") // which a server discards
-	r = &rules{}
+	r = &rules{version: version}
 	if r.shape, err = structural.NewStructural(&props); err != nil {
 		return nil, err
 	}

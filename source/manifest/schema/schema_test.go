@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/source"
@@ -72,7 +71,7 @@ func TestVerdictsAreThoseOfAServer(t *testing.T) {
 		var obj unstructured.Unstructured
 		require.NoError(t, utilyaml.Unmarshal([]byte(text), &obj.Object))
 		findings := checker.Check(source.Kind{Group: "gateway.networking.k8s.io", Kind: kind}, "v1", func() map[string]any { return obj.DeepCopy().Object })
-		err := cluster.Client.Create(t.Context(), &obj, client.DryRunAll)
+		err := cluster.Client.Create(t.Context(), &obj, testcluster.DryRun)
 		if err == nil {
 			assert.Empty(t, findings, text)
 			continue

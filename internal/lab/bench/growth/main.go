@@ -7,7 +7,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"log/slog"
 	"slices"
 	"strings"
@@ -65,7 +64,7 @@ func leastCost(text string) cost {
 func costOf(text string) (c cost) {
 	src := feedtest.NewSource()
 	feed, err := routefeed.New(routefeed.From(src))
-	check(err)
+	measure.Check(err)
 	watches := feed.Watches()
 
 	ctx, stop := context.WithCancel(context.Background())
@@ -73,8 +72,8 @@ func costOf(text string) (c cost) {
 	c.load = measure.CPUTime(func() {
 		src = feedtest.NewSource(parse(watches, text)...)
 		feed, err = routefeed.New(routefeed.From(src), routefeed.To(table), routefeed.WithLogger(quiet))
-		check(err)
-		check(feed.Start(ctx))
+		measure.Check(err)
+		measure.Check(feed.Start(ctx))
 	})
 	c.routes, c.heap = table.Len(), measure.Heap()-empty
 	send := func(events []source.Event) time.Duration {
@@ -93,21 +92,15 @@ func costOf(text string) (c cost) {
 	}
 	c.replace = send(deletes) + send(puts)
 	stop()
-	check(feed.Wait())
+	measure.Check(feed.Wait())
 	return c
 }
 
 func parse(watches []source.Watch, text string) (puts []source.Event) {
 	sent := make(chan []source.Event, 1)
 	sent <- nil
-	check(manifest.New(manifest.WithReader("input", strings.NewReader(text))).Run(context.Background(), &source.Stream{
+	measure.Check(manifest.New(manifest.WithReader("input", strings.NewReader(text))).Run(context.Background(), &source.Stream{
 		Watches: watches, Logger: quiet, Send: func(events ...source.Event) { sent <- append(<-sent, events...) },
 	}))
 	return slices.DeleteFunc(<-sent, func(e source.Event) bool { return e.Op != source.OpPut })
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

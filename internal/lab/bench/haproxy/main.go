@@ -53,19 +53,19 @@ func main() {
 	flag.Parse()
 	fmt.Println(measure.Machine())
 	ctx, stop := context.WithCancel(context.Background())
-	b := &bed{ctx: ctx, folder: must(os.MkdirTemp("", "bench"))}
+	b := &bed{ctx: ctx, folder: measure.Must(os.MkdirTemp("", "bench"))}
 	defer func() {
 		stop()
 		for _, wait := range b.waits {
 			_ = wait() // reports the signal
 		}
-		check(os.RemoveAll(b.folder))
+		measure.Check(os.RemoveAll(b.folder))
 	}()
 	b.pod, _ = b.byHand("pod", "  http-request return status 200 content-type text/plain string ok\n")
 
 	door := source.UsualDoor(false)
 	program := b.write("haproxy", "#!/bin/sh\necho $$ >\"$0.pid\"\nexec haproxy \"$@\"\n")
-	theirs := must(haproxy.New(haproxy.Config{Ports: []haproxy.Port{{Address: "127.0.0.1:0", Door: door}}, Program: program, Threads: 1}))
+	theirs := measure.Must(haproxy.New(haproxy.Config{Ports: []haproxy.Port{{Address: "127.0.0.1:0", Door: door}}, Program: program, Threads: 1}))
 	ours := proxy.NewSink(memory.New(), "127.0.0.1:0")
 	toTheirs, toOurs := b.feed(theirs), b.feed(ours)
 	delays := measure.InTurns(newHosts, b.newHost(toTheirs, theirs.Addr(door)), b.newHost(toOurs, ours.Addr()))
@@ -81,7 +81,7 @@ func main() {
 		fmt.Fprintf(&backends, "backend %s\n  server pod %s\n", serviceOf(i), b.pod)
 	}
 	address, pid := b.byHand("hand", "  option forwardfor\n  use_backend %[req.hdr(host),field(1,:),lower,map_str("+b.write("hosts.map", hosts.String())+")]\n"+backends.String())
-	sinkPID := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(program + ".pid"))))))
+	sinkPID := measure.Must(strconv.Atoi(strings.TrimSpace(string(measure.Must(os.ReadFile(program + ".pid"))))))
 	costs := measure.InTurns(*rounds, b.cost(theirs.Addr(door), sinkPID), b.cost(address, pid))
 
 	table := measure.NewTable(fmt.Sprint("HAProxy, with ", *ingresses, " Ingresses"), "Median", "The sink", "Beside", "", "Ratio")
@@ -99,17 +99,17 @@ type bed struct {
 
 func (b *bed) write(name, text string) string {
 	path := filepath.Join(b.folder, name)
-	check(os.WriteFile(path, []byte(text), 0o700))
+	measure.Check(os.WriteFile(path, []byte(text), 0o700))
 	return path
 }
 
 // byHand starts an HAProxy whose config goes on from its frontend's port.
 func (b *bed) byHand(name, rest string) (*net.TCPAddr, int) {
-	l := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	l := measure.Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	cmd := exec.CommandContext(b.ctx, "haproxy", "-db", "-f", b.write(name+".cfg",
 		"global\n  nbthread 1\ndefaults\n  mode http\n  timeout connect 5s\n  timeout client 1m\n  timeout server 1m\nfrontend web\n  bind fd@3\n"+rest))
-	cmd.ExtraFiles, cmd.Stderr, cmd.SysProcAttr = []*os.File{must(l.File())}, os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	check(cmd.Start())
+	cmd.ExtraFiles, cmd.Stderr, cmd.SysProcAttr = []*os.File{measure.Must(l.File())}, os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	measure.Check(cmd.Start())
 	b.waits = append(b.waits, cmd.Wait, l.Close)
 	return l.Addr().(*net.TCPAddr), cmd.Process.Pid
 }
@@ -141,8 +141,8 @@ func (b *bed) feed(to sink.Sink) *feedtest.Source {
 		events = append(events, ingress(i))
 	}
 	from := feedtest.NewSource(events...)
-	feed := must(routefeed.New(routefeed.From(from), routefeed.To(to), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
-	check(feed.Start(b.ctx))
+	feed := measure.Must(routefeed.New(routefeed.From(from), routefeed.To(to), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
+	measure.Check(feed.Start(b.ctx))
 	b.waits = append(b.waits, feed.Wait)
 	return from
 }
@@ -152,13 +152,13 @@ func (b *bed) newHost(from *feedtest.Source, address net.Addr) func() time.Durat
 	next := *ingresses
 	return func() time.Duration {
 		next++
-		event, r := ingress(next), must(http.NewRequest(http.MethodGet, "http://"+address.String(), nil))
+		event, r := ingress(next), measure.Must(http.NewRequest(http.MethodGet, "http://"+address.String(), nil))
 		r.Host = host(next)
 		defer http.DefaultClient.CloseIdleConnections()
 		answers := func() bool {
-			resp := must(http.DefaultClient.Do(r))
-			must(io.Copy(io.Discard, resp.Body))
-			check(resp.Body.Close())
+			resp := measure.Must(http.DefaultClient.Do(r))
+			measure.Must(io.Copy(io.Discard, resp.Body))
+			measure.Check(resp.Body.Close())
 			return resp.StatusCode == http.StatusOK
 		}
 		if answers() { // which also connects
@@ -188,28 +188,16 @@ function request()
 end`, *ingresses-1, *ingresses))
 	spent := func() time.Duration {
 		var t unix.Timespec
-		check(unix.ClockGettime(int32(^pid<<3|2), &t)) // as clock_getcpuclockid(3) makes it
+		measure.Check(unix.ClockGettime(int32(^pid<<3|2), &t)) // as clock_getcpuclockid(3) makes it
 		return time.Duration(t.Nano())
 	}
 	return func() time.Duration {
 		before := spent()
-		out := must(exec.Command("wrk", "-t1", "-c32", "-d"+duration.String(), "--timeout=10s", "-s", script, "http://"+address.String()).Output())
+		out := measure.Must(exec.Command("wrk", "-t1", "-c32", "-d"+duration.String(), "--timeout=10s", "-s", script, "http://"+address.String()).Output())
 		found := regexp.MustCompile(`(\d+) requests in`).FindSubmatch(out)
 		if found == nil || regexp.MustCompile(`Non-2xx|Socket errors`).Match(out) {
 			panic("wrk: " + string(out))
 		}
-		return (spent() - before) / time.Duration(must(strconv.Atoi(string(found[1]))))
+		return (spent() - before) / time.Duration(measure.Must(strconv.Atoi(string(found[1]))))
 	}
-}
-
-// check panics, so that the processes are stopped.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

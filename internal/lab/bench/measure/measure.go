@@ -135,3 +135,16 @@ func duration(d time.Duration) string {
 	}
 	return fmt.Sprintf("%d ns", d)
 }
+
+// Check ends a benchmark that has failed, by a panic, so that it stops its servers.
+func Check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// Must is [Check] for a call that also returns a value.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}

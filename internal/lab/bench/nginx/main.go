@@ -54,35 +54,35 @@ func main() {
 	log.SetFlags(0)
 	switch flag.Parse(); *role {
 	case "backend":
-		listener := must(net.FileListener(os.NewFile(3, "listener")))
+		listener := measure.Must(net.FileListener(os.NewFile(3, "listener")))
 		server := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") })}
-		go func() { check(server.Serve(listener)) }()
+		go func() { measure.Check(server.Serve(listener)) }()
 		_, _ = io.Copy(io.Discard, os.Stdin) // until the parent has gone
 	case "client":
-		check(load(flag.Arg(0), flag.Arg(1)))
+		measure.Check(load(flag.Arg(0), flag.Arg(1)))
 	default:
 		compare()
 	}
 }
 
 func compare() {
-	listener := must(net.Listen("tcp", "127.0.0.1:0")).(*net.TCPListener)
+	listener := measure.Must(net.Listen("tcp", "127.0.0.1:0")).(*net.TCPListener)
 	backend := exec.Command(os.Args[0], "-role", "backend")
-	backend.ExtraFiles = []*os.File{must(listener.File())}
-	defer must(backend.StdinPipe()).Close()
-	check(backend.Start())
+	backend.ExtraFiles = []*os.File{measure.Must(listener.File())}
+	defer measure.Must(backend.StdinPipe()).Close()
+	measure.Check(backend.Start())
 
 	front := proxy.NewSink(memory.New(), "127.0.0.1:0", proxy.WithHandlers(builtin.Handlers(externallogin.Client{})...))
 	files := manifest.New(manifest.WithReader("hosts", strings.NewReader(objects(listener.Addr().(*net.TCPAddr).Port))))
-	feed := must(routefeed.New(routefeed.From(files), routefeed.Resolve(nginx.New(nginx.WithClasses("nginx"))), routefeed.To(front), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
-	check(feed.Start(context.Background()))
+	feed := measure.Must(routefeed.New(routefeed.From(files), routefeed.Resolve(nginx.New(nginx.WithClasses("nginx"))), routefeed.To(front), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
+	measure.Check(feed.Start(context.Background()))
 
 	var runs []func() time.Duration
 	for _, h := range hosts {
 		runs = append(runs, func() time.Duration {
 			client := exec.Command(os.Args[0], "-role", "client", "-requests", fmt.Sprint(*requests), front.Addr().String(), h.name)
 			client.Stderr = os.Stderr
-			return measure.CPUTime(func() { check(client.Run()) }) / time.Duration(*requests)
+			return measure.CPUTime(func() { measure.Check(client.Run()) }) / time.Duration(*requests)
 		})
 	}
 	fmt.Println(measure.Machine())
@@ -121,7 +121,7 @@ func load(address, host string) error {
 	group.SetLimit(connections)
 	for i := range *requests {
 		group.Go(func() error {
-			r := must(http.NewRequest(http.MethodGet, fmt.Sprintf("http://%s/app%d/orders/42", address, i%paths), nil))
+			r := measure.Must(http.NewRequest(http.MethodGet, fmt.Sprintf("http://%s/app%d/orders/42", address, i%paths), nil))
 			r.Host = host
 			res, err := client.Do(r)
 			if err != nil {
@@ -135,15 +135,4 @@ func load(address, host string) error {
 		})
 	}
 	return group.Wait()
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

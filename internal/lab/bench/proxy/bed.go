@@ -15,11 +15,15 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/routefeed/routefeed/internal/lab/netns"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
+	"github.com/routefeed/routefeed/source"
 )
 
 const (
@@ -66,6 +70,12 @@ func newBed(t *scope, s size) *bed {
 	}
 	for i := range s.routes {
 		creating.Go(func() error { return b.createSettled(b.route(i, b.serviceOf(i))) })
+	}
+	// The server turns the first list of a custom kind away for a second, which
+	// would count against the proxy that starts first.
+	for kind := range strings.FieldsSeq("GatewayClass Gateway ListenerSet HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute ReferenceGrant BackendTLSPolicy") {
+		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": gatewayv1.GroupVersion.String(), "kind": kind + "List"}}
+		creating.Go(func() error { return b.cluster.Client.List(t.ctx, "", list, testcluster.Param("resourceVersion", "0")) })
 	}
 	require.NoError(t, creating.Wait())
 	return b
@@ -114,7 +124,7 @@ func slice(service int, ready bool) *discoveryv1.EndpointSlice {
 	return s
 }
 
-func (b *bed) route(i, service int) client.Object {
+func (b *bed) route(i, service int) source.Object {
 	if b.kind == httpRoutes {
 		route := &gatewayv1.HTTPRoute{ObjectMeta: meta(i)}
 		route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "edge"}}
@@ -134,7 +144,7 @@ func (b *bed) route(i, service int) client.Object {
 
 // createSettled gives an HTTPRoute the status that Traefik would. Otherwise it
 // writes five a second before it serves any.
-func (b *bed) createSettled(obj client.Object) error {
+func (b *bed) createSettled(obj source.Object) error {
 	route, ok := obj.(*gatewayv1.HTTPRoute)
 	if err := b.cluster.Client.Create(b.t.ctx, obj); err != nil || !ok {
 		return err
@@ -146,10 +156,10 @@ func (b *bed) createSettled(obj client.Object) error {
 		})
 	}
 	route.Status.Parents = []gatewayv1.RouteParentStatus{parent}
-	return b.cluster.Client.Status().Update(b.t.ctx, route)
+	return b.cluster.Client.Update(b.t.ctx, route, testcluster.Status)
 }
 
 // replace overwrites the spec of an object, whatever its version.
-func (b *bed) replace(obj client.Object) {
-	require.NoError(b.t, b.cluster.Client.Patch(b.t.ctx, obj, client.Merge))
+func (b *bed) replace(obj source.Object) {
+	require.NoError(b.t, b.cluster.Client.Merge(b.t.ctx, obj))
 }

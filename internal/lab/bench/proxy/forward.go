@@ -8,7 +8,7 @@ import (
 	"github.com/routefeed/routefeed/internal/lab/bench/measure"
 )
 
-const forwardRounds = 5
+const forwardRounds = 15
 
 // compareForwarding has the contenders take turns at each workload.
 func compareForwarding(t *scope) {

@@ -24,12 +24,12 @@ type tally struct {
 func (t tally) perSecond() float64 { return float64(t.requests) / t.took.Seconds() }
 
 // load sends requests for the routes' hosts on 32 connections while during runs.
-func (b *bed) load(routes []int, during func()) tally {
+func (b *bed) load(address string, routes []int, during func()) tally {
 	var hosts []string
 	for _, route := range routes {
 		hosts = append(hosts, host(route))
 	}
-	return runWrk(b.t, "http://"+proxyAddress+"/", 32, hosts, during)
+	return runWrk(b.t, "http://"+address+"/", 32, hosts, during)
 }
 
 func runWrk(t *scope, url string, connections int, hosts []string, during func()) (outcome tally) {

@@ -1,9 +1,10 @@
 // Proxy measures "routefeed proxy --listen" beside Traefik. For each case both
-// run, one after the other, on the same real API server, in a network namespace.
+// run on the same real API server, in a network namespace: one after the other for
+// changes and memory, and in turns for requests a second.
 // It needs kube-apiserver, etcd, traefik and wrk. The case "forward" measures
 // forwarding alone, beside nginx and HAProxy, and "overload" what stalled clients cost.
 //
-//	go run ./bench/proxy [-changes N] [-duration D] [-fastproxy] [-alone] [ingresses=N | httproutes=N | forward | overload]...
+//	go run ./bench/proxy [-changes N] [-duration D] [-fastproxy] [-alone] [-cgroup DIR] [ingresses=N | httproutes=N | forward | overload]...
 //
 // It builds the command into bin/, unless $ROUTEFEED_COMMAND names one.
 package main
@@ -31,6 +32,8 @@ var (
 	duration  = flags.Duration("duration", 4*time.Second, "how long each run of wrk lasts")
 	fastProxy = flags.Bool("fastproxy", false, "turn on Traefik's experimental FastProxy")
 	alone     = flags.Bool("alone", false, "leave Traefik out")
+	cgroup    = flags.String("cgroup", "", "for overload, the `folder` of a control group that caps the proxy's memory")
+	only      = flags.String("only", "", "for overload, only the clients whose description has this `text`")
 )
 
 // A size is one case: so many routes of one kind.
@@ -101,10 +104,14 @@ func (s size) run(t *scope) {
 		return
 	}
 	b := newBed(t, s)
-	ours := b.measure(command, "proxy", "--listen", proxyAddress)
-	var theirs *result
+	programs := []program{b.startRoutefeed}
 	if !*alone {
-		theirs = b.measure(traefik(t), b.traefikFlags()...)
+		programs = append(programs, b.startTraefik)
 	}
-	s.report(ours, theirs, b.held())
+	results := make([]*result, 2)
+	for i, start := range programs {
+		results[i] = b.measure(start)
+	}
+	b.compareRates(programs, results)
+	s.report(results[0], results[1], b.held())
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -17,28 +18,23 @@ const patience = 5 * time.Minute
 type result struct {
 	start, change, changeCPU time.Duration
 	peakIdle, peak           float64 // before and after the load
-	oneHost, allHosts        throughput
+	oneHost, allHosts        float64 // requests a second
+	requestCPU               time.Duration
 	churn                    tally
 	live                     int // of the changes under load, before the next was made
 }
 
-type throughput struct {
-	perSecond float64
-	cpu       time.Duration // the proxy's, for one request
-}
-
 // measure runs a program, and leaves the cluster as it was.
-func (b *bed) measure(path string, args ...string) *result {
+func (b *bed) measure(start program) *result {
 	var r result
-	p := b.start(path, args...)
+	p := start(proxyAddress)
 	r.start = measure.Time(func() { b.await(b.routes-1, b.serviceOf(b.routes-1)) })
 	for _, route := range b.sample() {
 		b.await(route, b.serviceOf(route))
 	}
 	r.change, r.changeCPU = b.addRoutes(p)
 	r.peakIdle = p.peak()
-	// Traefik tries its rules in turn, longest first, so the host matters.
-	r.oneHost, r.allHosts = b.throughput(p, []int{0}), b.throughput(p, b.sample())
+	b.steadyLoad(proxyAddress, b.sample())
 	r.churn, r.live = b.retargetUnderLoad()
 	r.peak = p.peak()
 	p.stop()
@@ -78,17 +74,45 @@ func (b *bed) addRoutes(p *process) (latency, cpu time.Duration) {
 	return measure.Median(latencies), (p.cpu() - before) / time.Duration(*changes)
 }
 
-func (b *bed) throughput(p *process, routes []int) throughput {
-	before := p.cpu()
-	outcome := b.load(routes, func() { time.Sleep(*duration) })
+const rateRounds = 7
+
+// compareRates has the programs run side by side, and take turns under load.
+func (b *bed) compareRates(programs []program, results []*result) {
+	var oneHost, allHosts []func() float64
+	costs := make([][]time.Duration, len(programs))
+	for i, start := range programs {
+		address := fmt.Sprintf("127.0.0.%d:8000", 2+i) // the port is the Gateway's
+		p := start(address)
+		defer p.stop()
+		for _, route := range b.sample() {
+			b.awaitAt(address, route, b.serviceOf(route))
+		}
+		p.settle()
+		// Traefik tries its rules in turn, longest first, so the host matters.
+		oneHost = append(oneHost, func() float64 { return b.steadyLoad(address, []int{0}).perSecond() })
+		allHosts = append(allHosts, func() float64 {
+			before := p.cpu()
+			outcome := b.steadyLoad(address, b.sample())
+			costs[i] = append(costs[i], (p.cpu()-before)/time.Duration(outcome.requests))
+			return outcome.perSecond()
+		})
+	}
+	one, all := measure.InTurns(rateRounds, oneHost...), measure.InTurns(rateRounds, allHosts...)
+	for i := range programs {
+		results[i].oneHost, results[i].allHosts, results[i].requestCPU = one[i], all[i], measure.Median(costs[i])
+	}
+}
+
+func (b *bed) steadyLoad(address string, routes []int) tally {
+	outcome := b.load(address, routes, func() { time.Sleep(*duration) })
 	require.Zero(b.t, outcome.failed, "requests have failed with no change")
-	return throughput{outcome.perSecond(), (p.cpu() - before) / time.Duration(outcome.requests)}
+	return outcome
 }
 
 // retargetUnderLoad moves the route that takes the load from Service to Service.
 func (b *bed) retargetUnderLoad() (outcome tally, live int) {
 	const route = 0
-	outcome = b.load([]int{route}, func() {
+	outcome = b.load(proxyAddress, []int{route}, func() {
 		for i := range *changes {
 			service := 1 + i%(b.services()-1)
 			b.replace(b.route(route, service))
@@ -103,9 +127,11 @@ func (b *bed) retargetUnderLoad() (outcome tally, live int) {
 	return outcome, live
 }
 
-// await asks for a route each millisecond, until the Service's pod answers.
-func (b *bed) await(route, service int) {
-	for deadline := time.Now().Add(patience); !b.reaches(proxyAddress, "/", route, service); time.Sleep(time.Millisecond) {
+func (b *bed) await(route, service int) { b.awaitAt(proxyAddress, route, service) }
+
+// awaitAt asks for a route each millisecond, until the Service's pod answers.
+func (b *bed) awaitAt(address string, route, service int) {
+	for deadline := time.Now().Add(patience); !b.reaches(address, "/", route, service); time.Sleep(time.Millisecond) {
 		require.NoError(b.t, b.t.ctx.Err())
 		require.True(b.t, time.Now().Before(deadline), "a route is never served")
 	}

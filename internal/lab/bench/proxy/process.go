@@ -17,26 +17,29 @@ import (
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
 )
 
-func traefik(t *scope) string {
-	path, err := testcluster.Program("traefik")
-	require.NoError(t, err)
-	return path
+// A program starts a proxy of the cluster on an address.
+type program func(address string) *process
+
+func (b *bed) startRoutefeed(address string) *process {
+	return b.start(command, "proxy", "--listen", address)
 }
 
-// traefikFlags turn on the one provider that the case needs, with no delay.
-func (b *bed) traefikFlags() []string {
+// startTraefik turns on the one provider that the case needs, with no delay.
+func (b *bed) startTraefik(address string) *process {
+	path, err := testcluster.Program("traefik")
+	require.NoError(b.t, err)
 	provider := map[string]string{ingresses: "kubernetesingress", httpRoutes: "kubernetesgateway"}[b.kind]
 	args := []string{
 		"--global.checknewversion=false",
 		"--global.sendanonymoususage=false",
-		"--entrypoints.web.address=" + proxyAddress,
+		"--entrypoints.web.address=" + address,
 		"--providers.providersthrottleduration=0s",
 		"--providers." + provider,
 	}
 	if *fastProxy {
 		args = append(args, "--experimental.fastproxy")
 	}
-	return args
+	return b.start(path, args...)
 }
 
 // A process is a proxy under measurement.

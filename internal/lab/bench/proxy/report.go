@@ -29,9 +29,9 @@ func (s size) report(ours, theirs *result, held []time.Duration) {
 	compare(t, "CPU per change", less, 300, func(r *result) time.Duration { return r.changeCPU })
 	compare(t, "Peak memory before the load, MB", less, 0, func(r *result) float64 { return r.peakIdle })
 	compare(t, "Peak memory, MB", less, 3, func(r *result) float64 { return r.peak })
-	compare(t, "Requests a second, the first host", more, 4, func(r *result) float64 { return r.oneHost.perSecond })
-	compare(t, "Requests a second, 100 hosts in turn", more, 0, func(r *result) float64 { return r.allHosts.perSecond })
-	compare(t, "CPU per request, 100 hosts in turn", less, 0, func(r *result) time.Duration { return r.allHosts.cpu })
+	compare(t, "Requests a second, the first host", more, 4, func(r *result) float64 { return r.oneHost })
+	compare(t, "Requests a second, 100 hosts in turn", more, 0, func(r *result) float64 { return r.allHosts })
+	compare(t, "CPU per request, 100 hosts in turn", less, 0, func(r *result) time.Duration { return r.requestCPU })
 	t.list(fmt.Sprintf("Failed requests while a route changes %d times", *changes), t.verdict("0", ours.churn.failed == 0),
 		func(r *result) string { return fmt.Sprintf("%d of %d", r.churn.failed, r.churn.requests) })
 	t.list("Those changes live after 250 ms", "", func(r *result) string { return fmt.Sprint(r.live) })
@@ -39,7 +39,7 @@ func (s size) report(ours, theirs *result, held []time.Duration) {
 	t.Row("The same, slowest", slices.Max(held), "", "", t.verdict(heldTarget.String(), slices.Max(held) <= heldTarget))
 	t.Print()
 	if theirs != nil && *fastProxy && s == (size{ingresses, 100}) {
-		met := ours.allHosts.perSecond >= 1.5*theirs.allHosts.perSecond
+		met := ours.allHosts >= 1.5*theirs.allHosts
 		fmt.Printf("\nAt least 1.5× the requests a second: %s.\n", map[bool]string{true: "met", false: "MISSED"}[met])
 	}
 }

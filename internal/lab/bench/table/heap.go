@@ -23,7 +23,7 @@ func heap() {
 			verify("routefeed", p, w.probes())
 			if *memProfile != "" {
 				runtime.GC()
-				check(pprof.WriteHeapProfile(must(os.Create(*memProfile))))
+				measure.Check(pprof.WriteHeapProfile(measure.Must(os.Create(*memProfile))))
 			}
 			_, index := heapOf(n, p.secondTable)
 			p.close()
@@ -49,6 +49,6 @@ func (p *pipeline) secondTable() *memory.Table {
 		batch.Changes = append(batch.Changes, sink.Change{Key: source.KeyOf(route), New: route})
 	}
 	table := memory.New()
-	check(table.Apply(context.Background(), batch))
+	measure.Check(table.Apply(context.Background(), batch))
 	return table
 }

@@ -20,8 +20,8 @@ import (
 )
 
 func coldLoad() {
-	dir := must(os.MkdirTemp("", "routefeed-bench"))
-	defer func() { check(os.RemoveAll(dir)) }()
+	dir := measure.Must(os.MkdirTemp("", "routefeed-bench"))
+	defer func() { measure.Check(os.RemoveAll(dir)) }()
 	file, n := filepath.Join(dir, "routes.yaml"), sizes[len(sizes)-1]
 	table := measure.NewTable("Cold load from one YAML file", "Routes", "Workload", "Decoding alone, one core", "routefeed", "÷ decoding", "routefeed, one core", "÷ decoding")
 	for _, w := range []*workload{wide(n), deep(n)} {
@@ -48,9 +48,9 @@ func (w *workload) writeManifest(file string) {
 	for i := range len(w.routes) / w.perObject {
 		ingress := w.ingress(i)
 		ingress.APIVersion, ingress.Kind = "networking.k8s.io/v1", "Ingress"
-		text = append(append(text, "---\n"...), must(yaml.Marshal(ingress))...)
+		text = append(append(text, "---\n"...), measure.Must(yaml.Marshal(ingress))...)
 	}
-	check(os.WriteFile(file, text, 0o600))
+	measure.Check(os.WriteFile(file, text, 0o600))
 }
 
 // decode reads the file into typed objects with Kubernetes' own decoder, and
@@ -58,8 +58,8 @@ func (w *workload) writeManifest(file string) {
 func (w *workload) decode(file string) time.Duration {
 	runtime.GC()
 	return measure.Time(func() {
-		f := must(os.Open(file))
-		defer func() { check(f.Close()) }()
+		f := measure.Must(os.Open(file))
+		defer func() { measure.Check(f.Close()) }()
 		decoder, paths := kubeyaml.NewYAMLToJSONDecoder(bufio.NewReader(f)), 0
 		for {
 			var ingress networkingv1.Ingress
@@ -67,7 +67,7 @@ func (w *workload) decode(file string) time.Duration {
 			if errors.Is(err, io.EOF) {
 				break
 			}
-			check(err)
+			measure.Check(err)
 			paths += len(ingress.Spec.Rules[0].HTTP.Paths)
 		}
 		if paths != len(w.routes) {

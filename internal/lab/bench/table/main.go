@@ -51,7 +51,7 @@ func main() {
 	})
 	flag.Parse()
 	if *cpuProfile != "" {
-		check(pprof.StartCPUProfile(must(os.Create(*cpuProfile))))
+		measure.Check(pprof.StartCPUProfile(measure.Must(os.Create(*cpuProfile))))
 		defer pprof.StopCPUProfile()
 	}
 	fmt.Println(measure.Machine())
@@ -60,15 +60,4 @@ func main() {
 			part.run()
 		}
 	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

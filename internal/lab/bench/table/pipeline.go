@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/lab/bench/measure"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -44,9 +45,9 @@ func newPipeline(w *workload, more ...source.Event) *pipeline {
 }
 
 func start(from source.Source, table *memory.Table) (*routefeed.Feed, context.CancelFunc) {
-	feed := must(routefeed.New(routefeed.From(from), routefeed.To(table), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
+	feed := measure.Must(routefeed.New(routefeed.From(from), routefeed.To(table), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
 	ctx, stop := context.WithCancel(context.Background())
-	check(feed.Start(ctx))
+	measure.Check(feed.Start(ctx))
 	return feed, stop
 }
 
@@ -80,7 +81,7 @@ func (p *pipeline) await(ev source.Event, shows func() bool) {
 
 func (p *pipeline) close() {
 	p.stop()
-	check(p.feed.Wait())
+	measure.Check(p.feed.Wait())
 }
 
 const namespace = "default"

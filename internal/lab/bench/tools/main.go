@@ -37,7 +37,7 @@ func main() {
 		log.Fatal("-routes must be at least 1000, and -rounds at least 1")
 	}
 	if *cpuProfile != "" {
-		check(pprof.StartCPUProfile(must(os.Create(*cpuProfile))))
+		measure.Check(pprof.StartCPUProfile(measure.Must(os.Create(*cpuProfile))))
 		defer pprof.StopCPUProfile()
 	}
 	fmt.Println(measure.Machine())
@@ -67,12 +67,12 @@ func (s shape) measure(n int) []time.Duration {
 		}
 	}
 	return append([]time.Duration{reading}, measure.InTurns(*rounds, timed(func() {
-		found := slices.DeleteFunc(must(now.Check(ctx)), func(f source.Finding) bool { return f.Severity == source.Note && f.Code != inspect.CodeShadowed })
+		found := slices.DeleteFunc(measure.Must(now.Check(ctx)), func(f source.Finding) bool { return f.Severity == source.Note && f.Code != inspect.CodeShadowed })
 		if len(found) != 1 || found[0].Code != inspect.CodeShadowed {
 			log.Fatalf("%s: want one shadowed rule, got %d findings: %v", s.name, len(found), found[:min(len(found), 3)])
 		}
 	}), timed(func() {
-		if c := must(inspect.Diff(ctx, old, now, inspect.DiffOptions{})); len(c.Differences) != planted || len(c.Doubts) > 0 {
+		if c := measure.Must(inspect.Diff(ctx, old, now, inspect.DiffOptions{})); len(c.Differences) != planted || len(c.Doubts) > 0 {
 			log.Fatalf("%s: want %d differences, got %d and the doubts %v", s.name, planted, len(c.Differences), c.Doubts)
 		}
 	}))...)
@@ -81,18 +81,7 @@ func (s shape) measure(n int) []time.Duration {
 func load(ctx context.Context, text string) *inspect.Inspector {
 	inspector := inspect.New()
 	files := manifest.New(manifest.WithReader("routes.yaml", strings.NewReader(text)), manifest.WithPartial())
-	feed := must(routefeed.New(routefeed.From(files), routefeed.To(inspector), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
-	check(feed.Start(ctx))
+	feed := measure.Must(routefeed.New(routefeed.From(files), routefeed.To(inspector), routefeed.WithLogger(slog.New(slog.DiscardHandler))))
+	measure.Check(feed.Start(ctx))
 	return inspector
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/routefeed/routefeed"
+	"github.com/routefeed/routefeed/internal/lab/bench/measure"
 	"github.com/routefeed/routefeed/internal/testing/feedtest"
 	"github.com/routefeed/routefeed/sink/memory"
 	valkeysink "github.com/routefeed/routefeed/sink/valkey"
@@ -76,12 +77,12 @@ func (f *fleet) ingress(i int) source.Event {
 }
 
 func newFeed(opts ...routefeed.Option) *routefeed.Feed {
-	return must(routefeed.New(append(opts, routefeed.WithLogger(slog.New(slog.DiscardHandler)))...))
+	return measure.Must(routefeed.New(append(opts, routefeed.WithLogger(slog.New(slog.DiscardHandler)))...))
 }
 
 func (f *fleet) startPublisher() {
-	feed := newFeed(routefeed.From(f.source, routefeed.Named("bench")), routefeed.To(must(valkeysink.New(f.url))), routefeed.To(f.table))
-	check(feed.Start(f.ctx))
+	feed := newFeed(routefeed.From(f.source, routefeed.Named("bench")), routefeed.To(measure.Must(valkeysink.New(f.url))), routefeed.To(f.table))
+	measure.Check(feed.Start(f.ctx))
 	for deadline := time.Now().Add(patience); !feed.Status().Sinks[0].Synced; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			log.Panicf("the feed is not published: %s", feed.Status().Sinks[0].Error)
@@ -94,7 +95,7 @@ func (f *fleet) startReaders(n int) {
 	errs := make([]error, n)
 	for i := range n {
 		table := memory.New()
-		feed := newFeed(routefeed.From(must(valkeysource.New(f.url))), routefeed.To(table))
+		feed := newFeed(routefeed.From(measure.Must(valkeysource.New(f.url))), routefeed.To(table))
 		f.readers = append(f.readers, table)
 		starting.Go(func() {
 			if errs[i] = feed.Start(f.ctx); errs[i] == nil && table.Len() != *routes {
@@ -103,7 +104,7 @@ func (f *fleet) startReaders(n int) {
 		})
 	}
 	starting.Wait()
-	check(errors.Join(errs...))
+	measure.Check(errors.Join(errs...))
 }
 
 // change changes n routes in one step, and returns each reader's lag.
@@ -148,7 +149,7 @@ func race(send func(), await func(reader int) error) []time.Duration {
 	start := time.Now()
 	send()
 	done.Wait()
-	check(errors.Join(errs...))
+	measure.Check(errors.Join(errs...))
 	lags := make([]time.Duration, len(ends))
 	for i, end := range ends {
 		lags[i] = end.Sub(start)

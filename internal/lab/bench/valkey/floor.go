@@ -20,7 +20,7 @@ type floor struct {
 
 func newFloor(ctx context.Context, address string, record []byte) *floor {
 	dial := func() redis.Conn {
-		return must(redis.DialContext(ctx, "tcp", address, redis.DialReadTimeout(patience)))
+		return measure.Must(redis.DialContext(ctx, "tcp", address, redis.DialReadTimeout(patience)))
 	}
 	f := &floor{writer: dial(), record: record}
 	for range *readers {
@@ -29,12 +29,14 @@ func newFloor(ctx context.Context, address string, record []byte) *floor {
 	return f
 }
 
-func (f *floor) ping() time.Duration { return measure.Time(func() { must(f.writer.Do("PING")) }) }
+func (f *floor) ping() time.Duration {
+	return measure.Time(func() { measure.Must(f.writer.Do("PING")) })
+}
 
 func (f *floor) fanOut() []time.Duration {
 	last, next := fmt.Sprint("0-", f.sent), fmt.Sprint("0-", f.sent+1)
 	f.sent++
-	return race(func() { must(f.writer.Do("XADD", "floor", "MAXLEN", 1, next, "record", f.record)) }, func(reader int) error {
+	return race(func() { measure.Must(f.writer.Do("XADD", "floor", "MAXLEN", 1, next, "record", f.record)) }, func(reader int) error {
 		_, err := redis.Values(f.readers[reader].Do("XREAD", "BLOCK", 0, "STREAMS", "floor", last))
 		return err
 	})

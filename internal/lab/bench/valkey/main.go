@@ -50,13 +50,13 @@ func main() {
 	f := newFleet(ctx, server.URL())
 	events := measure.NewTable("Whole feeds", "Event", "Time")
 	events.Row("the publisher starts, and has written everything", measure.Time(f.startPublisher))
-	events.Row("floor: one HGETALL of the state", measure.Time(func() { must(server.Do("HGETALL", stateKey)) }))
+	events.Row("floor: one HGETALL of the state", measure.Time(func() { measure.Must(server.Do("HGETALL", stateKey)) }))
 	before := measure.Heap()
 	events.Row("one reader starts", measure.Time(func() { f.startReaders(1) }))
 	events.Row("the others start at once", measure.Time(func() { f.startReaders(*readers - 1) }))
 	heap := (measure.Heap() - before) / int64(*readers)
 
-	record := must(redis.Bytes(server.Do("HGET", stateKey, "object:bench|networking.k8s.io|Ingress|default|app-0")))
+	record := measure.Must(redis.Bytes(server.Do("HGET", stateKey, "object:bench|networking.k8s.io|Ingress|default|app-0")))
 	floor := newFloor(ctx, server.Address, record)
 	var pings, bare, single, bulk lags
 	for i := range *changes { // in turns, so that the machine's moods hit all alike
@@ -77,7 +77,7 @@ func main() {
 	}
 	table.Print()
 
-	must(server.Do("FLUSHALL"))
+	measure.Must(server.Do("FLUSHALL"))
 	events.Row("after FLUSHALL, a change has reached the last reader", slices.Max(f.change(0, 1)))
 	events.Print()
 
@@ -87,7 +87,7 @@ func main() {
 			log.Panicf("reader %d differs from the publisher", i)
 		}
 	}
-	stored := must(redis.Int64(server.Do("MEMORY", "USAGE", stateKey, "SAMPLES", 0)))
+	stored := measure.Must(redis.Int64(server.Do("MEMORY", "USAGE", stateKey, "SAMPLES", 0)))
 	sizes := measure.NewTable("Memory", "Where", "Bytes a route")
 	sizes.Row("the server", stored/int64(*routes))
 	sizes.Row("each reader", heap/int64(*routes))
@@ -99,15 +99,4 @@ type lags struct{ all, last []time.Duration }
 
 func (l *lags) add(round []time.Duration) {
 	l.all, l.last = append(l.all, round...), append(l.last, slices.Max(round))
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

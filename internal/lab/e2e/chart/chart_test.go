@@ -20,7 +20,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed/internal/lab/netns"
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -133,14 +132,14 @@ func podOf(t *testing.T, cluster *testcluster.Cluster, namespace, name string) *
 	assert.EqualValues(t, 2, *deployment.Spec.Replicas)
 	pod := &corev1.Pod{ObjectMeta: deployment.Spec.Template.ObjectMeta, Spec: deployment.Spec.Template.Spec}
 	pod.Namespace, pod.Name = namespace, "replica"
-	require.NoError(t, cluster.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
+	require.NoError(t, cluster.Client.Create(t.Context(), pod.DeepCopy(), testcluster.DryRun))
 	assert.Equal(t, pod.Labels, testcluster.Get[policyv1.PodDisruptionBudget](t, cluster, namespace, name).Spec.Selector.MatchLabels)
 
 	service := testcluster.Get[corev1.Service](t, cluster, namespace, name)
 	assert.Equal(t, pod.Labels, service.Spec.Selector)
 	assert.Equal(t, 80, service.Spec.Ports[0].TargetPort.IntValue())
 	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: balancer}}
-	require.NoError(t, cluster.Client.Status().Update(t.Context(), service))
+	require.NoError(t, cluster.Client.Update(t.Context(), service, testcluster.Status))
 	return pod
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	"github.com/stretchr/testify/require"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
@@ -68,10 +67,8 @@ func (img *image) put(t *testing.T, name string, content []byte, mode os.FileMod
 // image's user, and the Pod's arguments, sysctls and service account.
 func (img *image) start(t *testing.T, cluster *testcluster.Cluster, pod *corev1.Pod) *os.Process {
 	const accountFolder = "var/run/secrets/kubernetes.io/serviceaccount/"
-	token := &authenticationv1.TokenRequest{}
-	account := testcluster.Get[corev1.ServiceAccount](t, cluster, pod.Namespace, pod.Spec.ServiceAccountName)
-	require.NoError(t, cluster.Client.SubResource("token").Create(t.Context(), account, token))
-	img.put(t, accountFolder+"token", []byte(token.Status.Token), 0o644)
+	token := cluster.Token(t, pod.Namespace, pod.Spec.ServiceAccountName)
+	img.put(t, accountFolder+"token", []byte(token), 0o644)
 	img.put(t, accountFolder+"ca.crt", cluster.Config().CAData, 0o644)
 	img.put(t, accountFolder+"namespace", []byte(pod.Namespace), 0o644)
 	for _, s := range pod.Spec.SecurityContext.Sysctls {

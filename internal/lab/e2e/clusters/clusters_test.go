@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/lab/commandtest"
@@ -122,7 +121,7 @@ func newWorld(t *testing.T) *world {
 	west.Apply(t, site("west", "192.0.2.2"))
 	// By name east would win, so age must decide. Timestamps are whole seconds.
 	var first networkingv1.Ingress
-	require.NoError(t, west.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "shared"}, &first))
+	require.NoError(t, west.Client.Get(t.Context(), "default", "shared", &first))
 	time.Sleep(time.Until(first.CreationTimestamp.Add(time.Second)))
 	east.Apply(t, site("east", "192.0.2.1")+service("only-east", "192.0.2.9"))
 	return w

@@ -71,7 +71,7 @@ func load(t *testing.T, from manifest.Option, opts ...routefeed.Option) {
 // newSample returns nil for a case that is not portable, or that would take the hosts
 // of others, since Traefik serves all Gateways on one address.
 func newSample(t *testing.T, requests []request, paths ...string) *sample {
-	converter, err := convert.New(convert.Options{GatewayClass: "traefik", Portable: true})
+	converter, err := convert.New(convert.Options{GatewayClass: "traefik", Portable: true, CoreRedirects: true})
 	require.NoError(t, err)
 	load(t, manifest.WithPaths(paths...), routefeed.Resolve(nginx.New()), routefeed.To(converter))
 	s := &sample{table: memory.New(), requests: requests}
@@ -226,8 +226,6 @@ func exception(r *http.Request, want []string, got string) string {
 		repeated = repeated || len(values) > 1
 	}
 	switch {
-	case strings.HasPrefix(want[0], "308 ") && got == "404":
-		return "Traefik 3.7 lacks HTTPRoute308RedirectStatusCode, and drops such a rule"
 	case slices.Contains(want, strings.Replace(got, " //", " "+r.URL.Scheme+"://", 1)):
 		return "Traefik leaves a scheme that stays out of the location"
 	case repeated && strings.HasPrefix(got, "200 "):

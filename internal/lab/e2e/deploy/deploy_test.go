@@ -20,12 +20,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/routefeed/routefeed/internal/testing/testcluster"
 	"github.com/routefeed/routefeed/internal/testing/writertest"
@@ -47,10 +45,10 @@ func TestTheDeploymentRuns(t *testing.T) {
 	assert.Equal(t, "routefeed:dev", pod.Spec.Containers[0].Image)
 
 	t.Log("the namespace admits the Pod, and would refuse a laxer one")
-	require.NoError(t, cluster.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
+	require.NoError(t, cluster.Client.Create(t.Context(), pod.DeepCopy(), testcluster.DryRun))
 	lax := pod.DeepCopy()
 	lax.Spec.Containers[0].SecurityContext = nil
-	require.ErrorContains(t, cluster.Client.Create(t.Context(), lax, client.DryRunAll), "restricted")
+	require.ErrorContains(t, cluster.Client.Create(t.Context(), lax, testcluster.DryRun), "restricted")
 
 	t.Log("both replicas pass their probes, and one leads until it is stopped")
 	program := build(t)
@@ -84,7 +82,7 @@ func createAll(t *testing.T, cluster *testcluster.Cluster) {
 			return
 		}
 		require.NoError(t, err)
-		require.NoError(t, cluster.Client.Create(t.Context(), obj, client.FieldValidation("Strict")), obj.GetKind())
+		require.NoError(t, cluster.Client.Create(t.Context(), obj, testcluster.Strict), obj.GetKind())
 	}
 }
 
@@ -126,11 +124,9 @@ func startReplica(t *testing.T, cluster *testcluster.Cluster, program string, po
 	require.Positive(t, admin, "the probes' port is not among %q", args)
 	args[admin] = "127.0.0.1:0"
 
-	token := &authenticationv1.TokenRequest{}
-	account := testcluster.Get[corev1.ServiceAccount](t, cluster, namespace, pod.Spec.ServiceAccountName)
-	require.NoError(t, cluster.Client.SubResource("token").Create(t.Context(), account, token))
+	token := cluster.Token(t, namespace, pod.Spec.ServiceAccountName)
 	config := rest.AnonymousClientConfig(cluster.Config())
-	config.BearerToken = token.Status.Token
+	config.BearerToken = token
 
 	r := &replica{exec.CommandContext(t.Context(), program, args...), t, filepath.Join(t.TempDir(), "log")}
 	r.Env = []string{"KUBECONFIG=" + testcluster.Kubeconfig(t, config)}

@@ -29,7 +29,7 @@ func TestServerKilledAndRestarted(t *testing.T) {
 
 	relay.Cut() // so that the server dies with changes that the feed has not seen
 	s.change()
-	s.cluster.Kill(t)
+	s.cluster.Kill()
 	restart := sync.OnceFunc(func() { s.cluster.Restart(t) })
 	defer restart()
 	relay.Restore()

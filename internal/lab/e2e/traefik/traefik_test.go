@@ -18,7 +18,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/routefeed/routefeed/examples/routefeed/command"
 	"github.com/routefeed/routefeed/examples/routefeed/plugins"
@@ -97,10 +96,6 @@ func installCRDs(t *testing.T, cluster *testcluster.Cluster) {
 		cluster.Apply(t, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %ss.traefik.io},
  spec: {group: traefik.io, scope: Namespaced, names: {kind: %s, plural: %[1]ss}, versions: [{name: v1alpha1, served: true, storage: true,
   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, strings.ToLower(kind), kind))
-		writertest.Eventually(t, func(c *assert.CollectT) {
-			_, err := cluster.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: "traefik.io", Kind: kind}, "v1alpha1")
-			assert.NoError(c, err)
-		})
 	}
 }
 

@@ -135,11 +135,20 @@ func (b *tab) press(keys string) {
 	}
 }
 
+// click waits until an element can be hit, and clicks it in the same task, so that
+// no redrawing moves it away in between. The focus goes where a mouse would put it.
 func (b *tab) click(selector string) {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	require.NoError(b, chromedp.Do(ctx, chromedp.Click(chromedp.CSS(selector))), selector)
+	b.holds(fmt.Sprintf(`(() => {
+		const element = document.querySelector(%q);
+		if (!element?.checkVisibility()) return false;
+		element.scrollIntoView({ block: "nearest" });
+		const [{ x, y, width, height }] = element.getClientRects();
+		if (!element.contains(document.elementFromPoint(x + width / 2, y + height / 2))) return false;
+		element.closest("a, button, [tabindex]").focus();
+		element.click();
+		return true;
+	})()`, selector))
 }
 
 func await[T any](b *tab, expression string, check func(*assert.CollectT, T)) {

@@ -221,6 +221,7 @@ func TestOnAnAPIServer(t *testing.T) {
 
 	relay.Cut()
 	b.shows("#status tr", "west Stale")
+	b.shows("#status .tiles", "Ready, with faults")
 	b.press("1")
 	b.lists("#routes td.c-state", "Stale", "Stale")
 	cluster.Delete(t, ingress("a", "a.test", "/"))
@@ -229,4 +230,18 @@ func TestOnAnAPIServer(t *testing.T) {
 	b.lists("#routes td.c-state", "Live")
 	b.press("4")
 	b.shows("#status tr", "west Up", "cache remote Current")
+}
+
+// The keys come in one task, so no event that the browser queues gets between them.
+func TestKeysThatComeFasterThanThePage(t *testing.T) {
+	const press = `for (const key of %q) document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})); `
+	b := open(t, sample(t).url+"#/status")
+	b.shows("#status", "Ready")
+	b.holds(fmt.Sprintf(press, "1/") + "true")
+	b.holds(`document.activeElement === document.querySelector("#routes input")`)
+	b.press(kb.Escape)
+
+	b.shows("aside", "spec.rules[0]")
+	b.holds(fmt.Sprintf(press, "jt") + "true")
+	b.shows("#try .facts", "/v1/reports")
 }

@@ -55,7 +55,11 @@ func (x *call) do(body io.ReadCloser) (*http.Response, error) {
 		x.length = cmp.Or(x.req.ContentLength, -1)
 		x.upload = newUpload(x, body)
 	}
-	x.unwatch = context.AfterFunc(ctx, k.abort)
+	if x.opts.Context != nil {
+		x.unwatch = x.opts.Context.AfterFunc(ctx, k.abort)
+	} else {
+		x.unwatch = context.AfterFunc(ctx, k.abort)
+	}
 	if x.send(); !x.sent {
 		x.end(false)
 		return nil, errStale
@@ -64,6 +68,9 @@ func (x *call) do(body io.ReadCloser) (*http.Response, error) {
 	if err == nil {
 		// Some servers say 408 as they close an idle connection.
 		x.repeatable = k.reused && res.StatusCode == http.StatusRequestTimeout && res.Close
+		if k.client.private && res.StatusCode == http.StatusUnauthorized && !res.Close {
+			x.upload.await(ctx) // the login's next step needs this connection
+		}
 		x.adopt(res)
 		return res, nil
 	}
@@ -94,7 +101,7 @@ func (x *call) send() {
 // onReady is called at once, and again when there is something to read. So the
 // check costs nothing: it replaces the read that would have found no answer yet.
 func (x *call) onReady(fd uintptr) (done bool) {
-	if x.sent || !isSilent(fd) {
+	if x.sent || !relay.IsSilent(fd) {
 		return true
 	}
 	x.start()

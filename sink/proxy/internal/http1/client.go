@@ -64,6 +64,10 @@ type Options struct {
 	}
 	// SendTimeout, if positive, bounds each write of the body.
 	SendTimeout time.Duration
+	// Context, if set, follows the request's context in place of [context.AfterFunc].
+	Context interface {
+		AfterFunc(ctx context.Context, f func()) (stop func() bool)
+	}
 }
 
 // RoundTrip implements [http.RoundTripper].

@@ -43,28 +43,23 @@ type conn struct {
 
 // A socket counts the bytes that go onto the wire.
 type socket struct {
-	net.Conn
+	relay.Socket
 	written atomic.Int64
 }
 
 func (s *socket) Write(b []byte) (int, error) {
 	s.written.Add(int64(len(b)))
-	return s.Conn.Write(b)
+	return s.Socket.Write(b)
 }
-
-func (s *socket) CloseWrite() error { return relay.CloseWrite(s.Conn) }
 
 func (c *Client) connect(ctx context.Context, address string) (*conn, error) {
 	tcp, err := c.Dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	k := &conn{client: c, address: address, abort: func() { _ = tcp.Close() }}
-	k.socket.Conn, k.stream, k.reader = tcp, &k.socket, bufio.NewReader(k)
+	k := &conn{client: c, address: address, raw: relay.Raw(tcp), abort: func() { _ = tcp.Close() }}
+	k.socket.Socket, k.stream, k.reader = relay.NewSocket(tcp), &k.socket, bufio.NewReader(k)
 	k.onReady = func(fd uintptr) bool { return k.call.onReady(fd) }
-	if s, ok := tcp.(syscall.Conn); ok && canProbe {
-		k.raw, _ = s.SyscallConn()
-	}
 	if c.TLS == nil {
 		return k, nil
 	}

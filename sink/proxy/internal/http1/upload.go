@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -136,6 +137,16 @@ func (u *upload) proceed(wanted bool) {
 		select {
 		case u.wanted <- wanted:
 		default:
+		}
+	}
+}
+
+// await returns once the upload has ended, whole or not.
+func (u *upload) await(ctx context.Context) {
+	if u != nil {
+		select {
+		case <-u.done:
+		case <-ctx.Done():
 		}
 	}
 }

@@ -1,0 +1,12 @@
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: app
+spec:
+  ingressClassName: x
+  rules:
+  - host: 'a.test'
+    http:
+      paths:
+      - {path: '/', pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}

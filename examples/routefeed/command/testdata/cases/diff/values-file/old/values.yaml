@@ -1,0 +1,1 @@
+ingress: {enabled: true, host: a.test}

@@ -1,0 +1,14 @@
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: app
+  annotations:
+    nginx.ingress.kubernetes.io.auth-url: 'http://a'
+spec:
+  ingressClassName: nginx
+  rules:
+  - host: 'a.test'
+    http:
+      paths:
+      - {path: '/', pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}

@@ -1,0 +1,22 @@
+---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: alb
+spec: {controller: ingress.k8s.aws/alb}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: app
+  annotations:
+    alb.ingress.kubernetes.io/conditions.q: '[{"field": "http-header", "httpHeaderConfig": {"httpHeaderName": "X-A", "regexValues": ["^b.*"]}}]'
+    alb.ingress.kubernetes.io/group.name: 'g'
+spec:
+  ingressClassName: alb
+  rules:
+  - host: 'a.test'
+    http:
+      paths:
+      - {path: '/', pathType: Prefix, backend: {service: {name: q, port: {number: 80}}}}
+      - {path: '/', pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}

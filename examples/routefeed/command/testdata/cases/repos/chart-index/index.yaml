@@ -1,0 +1,3 @@
+apiVersion: v1
+entries: {}
+generated: "2020"

@@ -1,0 +1,2 @@
+version: "3"
+tasks: {a: {cmds: [b]}}

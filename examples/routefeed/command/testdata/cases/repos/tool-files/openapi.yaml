@@ -1,0 +1,2 @@
+openapi: 3.0.0
+paths: {}

@@ -1,0 +1,3 @@
+ingress:
+  enabled: true
+  apiVersion: networking.k8s.io/v1

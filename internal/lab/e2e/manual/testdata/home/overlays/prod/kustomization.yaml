@@ -1,0 +1,2 @@
+resources: [gateway.yaml, httproutes.yaml, ingresses.yaml, services.yaml]
+labels: [{pairs: {stage: prod}}]

@@ -1,0 +1,3 @@
+version: 1
+sources: [{type: kube, name: west}]
+sinks: [{type: print}]

@@ -1,0 +1,3 @@
+version: 1
+tests:
+  - {url: "http://admin.example.com/", backend: admin}

@@ -1,7 +1,0 @@
-//go:build !unix
-
-package http1
-
-const canProbe = false
-
-func isSilent(uintptr) bool { return false }
