@@ -266,7 +266,8 @@ func TestNoSpellingLeadsPastAGuard(t *testing.T) {
 			"filters: [{type: ExtensionRef, extensionRef: {group: routefeed.dev, kind: RoutePolicy, name: "+policy+"}}]"), name+".test", `"`+host+`"`, 1)
 	}
 	b.Apply(service("web", pod(t, "one", nil)) + route("a", "") + ingress("any", "", "/", "web", "") +
-		guarded("closed", "a.test", "far", "{value: /admin}", `{value: "/%5Bid%5D"}`, `{type: Exact, value: "/it's,(mine)"}`, `{type: RegularExpression, value: "/v[0-9]/keys"}`) +
+		guarded("closed", "a.test", "far", "{value: /admin}", `{value: "/%5Bid%5D"}`, `{type: Exact, value: "/it's,(mine)"}`, `{type: RegularExpression, value: "/v[0-9]/keys"}`,
+			`{type: RegularExpression, value: "/u/[a-z]+%40corp"}`) +
 		guarded("wide", "*.wide.test", "far", "{value: /admin}") + guarded("ours", "a.test", "near", "{value: /projects}") + `
 ---
 {apiVersion: routefeed.dev/v1alpha1, kind: RoutePolicy, metadata: {name: far}, spec: {addresses: {allow: [10.0.0.0/8]}}}
@@ -274,10 +275,10 @@ func TestNoSpellingLeadsPastAGuard(t *testing.T) {
 {apiVersion: routefeed.dev/v1alpha1, kind: RoutePolicy, metadata: {name: near}, spec: {addresses: {allow: [127.0.0.0/8]}}}` +
 		ingress("named", "b.wide.test", "/b", "web", ""))
 	for want, urls := range map[string][]string{
-		"403": {"a.test/admin", "a.test/admin//x", "a.test/%5Bid%5D/x", "a.test/it's,(mine)", "a.test/v1/keys", "b.wide.test/admin"},
+		"403": {"a.test/admin", "a.test/admin//x", "a.test/%5Bid%5D/x", "a.test/it's,(mine)", "a.test/v1/keys", "a.test/u/me%40corp", "b.wide.test/admin"},
 		"404": {"a.test//admin", "a.test/admin%2fx", "a.test/%2F/admin/", "a.test/[id]", "a.test/%5Bid]/x", "a.test/it%27s%2C%28mine%29",
-			"a.test/v1//keys", "a.test/v1%2Fkeys", "a.test//projects", "a.wide.test//admin", "b.wide.test//admin"},
-		"": {"a.test//free", "a.test/x//admin", "a.test/admin%252Fx", "a.test/[id]x", "a.test/projects/a%2Fb", "a.test/v1//keys/x", "other.test//admin"},
+			"a.test/v1//keys", "a.test/v1%2Fkeys", "a.test/u/me@corp", "a.test/u//me@corp", "a.test//projects", "a.wide.test//admin", "b.wide.test//admin"},
+		"": {"a.test//free", "a.test/x//admin", "a.test/admin%252Fx", "a.test/[id]x", "a.test/projects/a%2Fb", "a.test/v1//keys/x", "a.test/u/me@home", "other.test//admin"},
 	} {
 		for _, url := range urls {
 			_, path, _ := strings.Cut(url, "/")

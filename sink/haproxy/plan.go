@@ -193,8 +193,9 @@ func (d *draft) fill(paths map[string]string, table string, groups []*memory.Gro
 			if key == "/" || !needsScreen(route) {
 				continue
 			}
-			decoded := decodedKeyOf(route)
-			paths[table+guardMark+key], paths[table+guardMark+decoded] = digest(decoded), digest(decoded)
+			decoded := keyOf(decodedTwin(route))
+			guard := digest(decoded)
+			paths[table+guardMark+key], paths[table+guardMark+decoded] = guard, guard
 			if decoded != key {
 				byKey[decoded] = append(byKey[decoded], route)
 			}
@@ -239,8 +240,10 @@ func (d *draft) decide(key string, rivals []*source.IngressValues) string {
 			}
 		}
 		if needsScreen(route) {
-			if decoded := d.declare(route, decodedPath); decoded != names {
-				chain = append(chain, noRoutePool+" if "+inChain+decoded)
+			for _, sample := range [...]string{decodedPath, normalPath} {
+				if decoded := d.declare(decodedTwin(route), sample); decoded != names {
+					chain = append(chain, noRoutePool+" if "+inChain+decoded)
+				}
 			}
 		}
 	}

@@ -42,8 +42,9 @@ func screening() string {
 // routes decode paths themselves, all such spellings are refused.
 func needsScreen(route *source.IngressValues) bool { return !route.Decoded && route.Guarded() }
 
-// decodedKeyOf is keyOf for the route's decoded path.
-func decodedKeyOf(route *source.IngressValues) string {
-	decoded := source.IngressValues{Path: urlpath.Decoded(route.Path), PathType: route.PathType}
-	return keyOf(&decoded)
+// decodedTwin returns the route with its path as a backend may read it.
+func decodedTwin(route *source.IngressValues) *source.IngressValues {
+	twin := *route
+	twin.Path = urlpath.DecodedMatch(route.Path, route.PathType == source.PathRegexp)
+	return &twin
 }

@@ -32,7 +32,7 @@ const (
 	// A fence is no route. It keeps requests from broader routes.
 	listenerFence // a listener's hostname hides the broader listeners of its port
 	ownerFence    // an owned host hides the broader hosts of its entry
-	spellingFence // a guarded path with escapes; keyed by what it is without them
+	spellingFence // a guarded path with escapes; keyed by what it is without them, unless it is a pattern
 	kinds
 )
 
@@ -60,7 +60,9 @@ func keyOf(k kind, route *source.IngressValues) key {
 	case prefixPath:
 		result.path = strings.TrimSuffix(route.Path, "/")
 	case spellingFence:
-		result.path = strings.TrimSuffix(urlpath.Decoded(route.Path), "/")
+		if route.PathType != source.PathRegexp {
+			result.path = strings.TrimSuffix(urlpath.Decoded(route.Path), "/")
+		}
 	default:
 	}
 	return result

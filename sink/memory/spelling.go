@@ -38,16 +38,23 @@ func (s *search) comesFirst(n *node) bool {
 	return n.route != s.best.route && order < 0
 }
 
-// guardsEscapedPath reports whether a route needs a spelling fence. Gateway API
-// takes only /%5Bid%5D, for one, while a browser sends /[id].
-func guardsEscapedPath(route *source.IngressValues) bool {
-	return route.PathType != source.PathRegexp && !route.Decoded && urlpath.Decoded(route.Path) != route.Path && route.Guarded()
+// fenceSpellings adds the spelling fence of n's route, if that guards a path with escapes.
+// Gateway API takes only /%5Bid%5D, for one, while a browser sends /[id].
+func (w *writer) fenceSpellings(n *node) {
+	route := n.route
+	if route.Decoded || !urlpath.MayDecode(route.Path) || !route.Guarded() {
+		return
+	}
+	twin := *route
+	if twin.Path = urlpath.DecodedMatch(route.Path, route.PathType == source.PathRegexp); twin.Path != route.Path {
+		w.spellings[n] = w.add(keyOf(spellingFence, route), route, w.extraOf(&twin))
+	}
 }
 
 // isUnder reports whether a path is spelled as an exact or prefix route takes it.
 func isUnder(path string, route *source.IngressValues) bool {
-	if route.PathType == source.PathExact {
-		return path == route.Path
+	if route.PathType == source.PathExact || route.PathType == source.PathRegexp {
+		return route.PathType == source.PathExact && path == route.Path
 	}
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(route.Path, "/"))
 	return ok && (rest == "" || rest[0] == '/')

@@ -335,6 +335,7 @@ func TestNoSpellingLeadsPastAGuard(t *testing.T) {
 	table := tableOf(t, prefix("/"), prefix("/free"), prefix("/admin/a%2Fb"), prefix("/admin", guard), prefix("/c+d", guard), prefix("/a(b)", guard),
 		prefix("/%5Bid%5D", guard), prefix("/%5Bid%5D/free"), prefix("/[id]/open/to/all"),
 		to(source.IngressValues{Path: "/me%40home", PathType: source.PathExact, Filters: []source.Filter{guard}}, "web"),
+		to(source.IngressValues{Path: `/u/\w+(%40corp|\%2Bops)`, PathType: source.PathRegexp, Filters: []source.Filter{guard}}, "web"),
 		to(source.IngressValues{Path: "/in%3Bpost", PathType: source.PathPrefix, Method: http.MethodPost, Filters: []source.Filter{guard}}, "web"))
 	for path, want := range map[string]string{
 		"//admin": "", "/admin%2Fusers": "", "/%2fadmin/": "", "/c%2Bd": "", "/a%28b%29": "", "/a%28b)": "",
@@ -343,6 +344,7 @@ func TestNoSpellingLeadsPastAGuard(t *testing.T) {
 		"/[id]": "", "/[id]/x": "", "/%5Bid]": "", "//%5Bid%5D": "", "/me@home": "",
 		"/%5Bid%5D/x%2Fy": "/%5Bid%5D", "/%5Bid%5D/free": "/%5Bid%5D/free", "/[id]/open/to/all": "/[id]/open/to/all",
 		"/[id]x": "/", "/me@home/": "/", "/me@home/x": "/", "/me%40home": "/me%40home", "/in;post": "/",
+		"/u/me@corp": "", "/u/me+ops": "", "/u//me%40corp": "", "/u/me%40corp": `/u/\w+(%40corp|\%2Bops)`, "/u/me@home": "/", "/u/meeops": "/",
 	} {
 		req := get("http://a.test" + path)
 		match, ok := table.Lookup(req)
@@ -352,7 +354,7 @@ func TestNoSpellingLeadsPastAGuard(t *testing.T) {
 		if ok {
 			assert.Equal(t, want, match.Route.Path, path)
 		} else {
-			assert.Equal(t, memory.MismatchSpelling, candidates[0].Mismatch, path)
+			assert.True(t, slices.ContainsFunc(candidates, func(c memory.Candidate) bool { return c.Mismatch == memory.MismatchSpelling }), path)
 		}
 	}
 }

@@ -119,9 +119,7 @@ func (w *writer) setRoute(id string, old, route *source.IngressValues) error {
 	}
 	n := w.add(keyOf(kindOf(route), route), route, extra)
 	w.countOwner(route, +1)
-	if guardsEscapedPath(route) {
-		w.spellings[n] = w.add(keyOf(spellingFence, route), route, extra)
-	}
+	w.fenceSpellings(n)
 	return nil
 }
 

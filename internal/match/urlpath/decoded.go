@@ -1,8 +1,12 @@
 package urlpath
 
 import (
+	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
+
+	"github.com/routefeed/routefeed/internal/match/pattern"
 )
 
 // Decoded returns the normal form of what a normal path is to a server that decodes
@@ -74,4 +78,25 @@ func Climbs(path string) bool {
 		}
 	}
 	return false
+}
+
+// escapeInPattern takes the percent sign with or without a needless backslash.
+var escapeInPattern = regexp.MustCompile(`\\?%[0-9A-Fa-f]{2}`)
+
+// DecodedMatch is [Decoded] for a route's path, which may be a regular expression. One
+// whose escapes cannot be replaced stays as it is.
+func DecodedMatch(path string, isPattern bool) string {
+	if !isPattern {
+		return Decoded(path)
+	}
+	decoded := escapeInPattern.ReplaceAllStringFunc(path, func(escape string) string {
+		if c, _ := decode(strings.TrimPrefix(escape, `\`)); class[c]&literal != 0 {
+			return fmt.Sprintf(`\x%02x`, c)
+		}
+		return escape
+	})
+	if _, err := pattern.Compile(decoded); err != nil {
+		return path
+	}
+	return decoded
 }
