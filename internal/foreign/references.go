@@ -2,12 +2,14 @@ package foreign
 
 import (
 	"cmp"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // TraefikMiddlewares is the annotation by which an Ingress names its Middlewares.
@@ -61,6 +63,27 @@ func ServicesInURLs(text, namespace string) (all []source.Target) {
 		all = append(all, serviceAt(cmp.Or(m[3], namespace), m[2], cmp.Or(m[4], usual)))
 	}
 	return all
+}
+
+var mirrorURL = regexp.MustCompile(`^http://([a-z0-9-]+)\.([a-z0-9-]+)\.svc(?:\.[a-z0-9.-]+)?(?::(\d+))?\$(?:request_uri|\{request_uri\})$`)
+
+// MirrorOf returns the mirror that a filter is or amounts to, or nil. A mirror to a URL
+// does if it sends a Service the whole request, and no filter beside it changes the path.
+func MirrorOf(f *source.Filter, beside iter.Seq[*source.Filter]) *source.Mirror {
+	c, ok := policy.MirrorURL.Get(f.Policy)
+	if !ok {
+		return f.Mirror
+	}
+	m := mirrorURL.FindStringSubmatch(string(c.URL))
+	if m == nil || c.NoBody || c.Host != "" {
+		return nil
+	}
+	for other := range beside {
+		if other.Rewrite != nil && other.Rewrite.Path != nil {
+			return nil
+		}
+	}
+	return &source.Mirror{Target: serviceAt(m[2], m[1], cmp.Or(m[3], "80")), Numerator: 1, Denominator: 1}
 }
 
 func serviceAt(namespace, name, port string) source.Target {

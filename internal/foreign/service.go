@@ -3,7 +3,9 @@ package foreign
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -45,4 +47,27 @@ func ServiceOf(spec *corev1.ServiceSpec, annotations map[string]string) *Service
 		Affinity: cmp.Or(spec.SessionAffinity, corev1.ServiceAffinityNone), Unready: spec.PublishNotReadyAddresses,
 		Clients: clients, Annotations: annotations,
 	}
+}
+
+// deployedAs is what an operator's main kind may have after the name of its product.
+var deployedAs = regexp.MustCompile(`(cluster|deployment|service|server|collector|instance)$`)
+
+// MayMakeService reports whether an operator seems to make that Service for the object. Operators
+// name theirs after the kind, or after the object if its kind is named after their product.
+func (o *Object) MayMakeService(name string) bool {
+	kind := strings.ToLower(o.Kind)
+	rest, afterObject := strings.CutPrefix(name+"-", o.Name+"-")
+	product := deployedAs.ReplaceAllString(kind, "")
+	return startsWithWords(name, kind) || afterObject && (startsWithWords(rest, kind) || product != "" && strings.Contains(o.Group, product))
+}
+
+// startsWithWords reports whether the first words of a name, without their dashes, are joined.
+func startsWithWords(name, joined string) bool {
+	for word := range strings.SplitSeq(name, "-") {
+		var ok bool
+		if joined, ok = strings.CutPrefix(joined, word); !ok || joined == "" {
+			return ok
+		}
+	}
+	return false
 }

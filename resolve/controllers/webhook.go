@@ -23,6 +23,11 @@ var webhookForms = []struct {
 }
 
 func checkWebhook(o *resolve.Object) {
+	for key, value := range o.Origin.Annotations.All() {
+		if strings.HasPrefix(key, dialect.Nginx.Prefix) && strings.HasSuffix(key, "-snippet") && strings.TrimSpace(value) == "" {
+			o.Findf(source.Warning, source.CodeInvalid, source.AnnotationField(key), "the webhook of ingress-nginx refuses even an empty snippet, unless snippets are allowed; remove it")
+		}
+	}
 	for _, f := range webhookForms {
 		key := dialect.Nginx.Prefix + f.name
 		if value := o.Origin.Annotations.Get(key); value != "" && !f.form.MatchString(strings.ReplaceAll(value, " ", "")) {

@@ -120,7 +120,7 @@ func (c *checker) subsets(list *field.Path, specs []subsetSpec) (subsets []subse
 
 func (c *checker) externalNodes(list *field.Path, specs []nodeSpec, scheme reach.Scheme) (nodes []externalNode) {
 	usualPort := int32(80)
-	if scheme == reach.HTTPS || scheme == reach.GRPCS || scheme == reach.TLS {
+	if scheme.Encrypted() {
 		usualPort = 443
 	}
 	for i, s := range specs {

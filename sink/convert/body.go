@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/validate"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
@@ -85,7 +86,7 @@ func (b *body) filters(all []source.Filter, closed string) (lines block, answere
 	var cors *source.CORS
 	var mirrors block
 	for _, f := range all {
-		switch {
+		switch mirror := foreign.MirrorOf(&f, b.route.AllFilters()); {
 		case f.ResponseHeaders != nil:
 			addEdits(&response, f.ResponseHeaders)
 		case redirect != nil, f.IsDefault():
@@ -102,10 +103,10 @@ func (b *body) filters(all []source.Filter, closed string) (lines block, answere
 			rewrite = source.Rewrite{Host: cmp.Or(f.Rewrite.Host, rewrite.Host), Path: cmp.Or(f.Rewrite.Path, rewrite.Path)}
 		case f.CORS != nil:
 			cors = f.CORS
-		case f.Mirror != nil && len(mirrors) < 2*2:
+		case mirror != nil && len(mirrors) < 2*2:
 			b.use("HTTPRouteRequestMirror")
-			mirrors.item("type: RequestMirror", "requestMirror: "+flow("backendRef", flow(b.reference(&f.Mirror.Target)...),
-				"fraction", flow("numerator", number(f.Mirror.Numerator), "denominator", number(f.Mirror.Denominator))))
+			mirrors.item("type: RequestMirror", "requestMirror: "+flow("backendRef", flow(b.reference(&mirror.Target)...),
+				"fraction", flow("numerator", number(mirror.Numerator), "denominator", number(mirror.Denominator))))
 		default:
 			if h, ok := policy.SetHeaders.Get(f.Policy); ok {
 				addEdits(&request, fixedHeaders(h.Request))

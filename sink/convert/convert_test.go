@@ -453,3 +453,17 @@ func TestADifferenceIsShownOnce(t *testing.T) {
 	result := converted(t, ingress("a/app", annotations{"use-regex": "true"}, "", "a.test /((?!admin).*) Specific web"), edge, asNginx())
 	assert.Len(t, result.Proof.Differences, 1)
 }
+
+func TestAMirrorToAServiceIsKept(t *testing.T) {
+	annotations := map[string]string{"mirror-target": "http://copy.lab.svc.cluster.local:8080$request_uri"}
+	result := converted(t, ingress("shop/web", annotations, "", "a.test / Prefix web"), edge, asNginx())
+	assert.Contains(t, string(result.YAML()), "requestMirror: {backendRef: {name: copy, namespace: lab, port: 8080}")
+	assert.Equal(t, 1, kindsOf(result)["ReferenceGrant"])
+	assert.Empty(t, result.Proof.Differences)
+
+	// The copy would get the rewritten path.
+	annotations["rewrite-target"] = "/in"
+	result = converted(t, ingress("shop/web", annotations, "", "a.test / Prefix web"), edge, asNginx())
+	assert.NotContains(t, string(result.YAML()), "RequestMirror")
+	assert.NotEmpty(t, result.Proof.Differences)
+}

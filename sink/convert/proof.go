@@ -16,6 +16,7 @@ import (
 
 	"github.com/routefeed/routefeed"
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/resolve/backendtls"
 	"github.com/routefeed/routefeed/resolve/controllers"
 	"github.com/routefeed/routefeed/resolve/routepolicy"
@@ -79,8 +80,8 @@ func (o *output) surroundings() (events []source.Event, sourceName string) {
 			note(route, &route.Targets[i], protocol)
 		}
 		for f := range route.AllFilters() {
-			if f.Mirror != nil {
-				note(route, &f.Mirror.Target, corev1.ProtocolTCP)
+			if mirror := foreign.MirrorOf(f, route.AllFilters()); mirror != nil {
+				note(route, &mirror.Target, corev1.ProtocolTCP)
 			} else if f.Policy != nil {
 				for i := range f.Policy.Services {
 					note(route, &f.Policy.Services[i], corev1.ProtocolTCP)

@@ -26,14 +26,10 @@ func towards(route *source.IngressValues, t *source.Target) *source.IngressValue
 	return &source.IngressValues{Filters: route.Filters, GRPC: route.GRPC, Targets: []source.Target{*t}}
 }
 
-func speaksTLS(route *source.IngressValues) bool {
-	scheme := upstreamOf(route).Scheme
-	return scheme == reach.HTTPS || scheme == reach.GRPCS
-}
+func speaksTLS(route *source.IngressValues) bool { return upstreamOf(route).Scheme.Encrypted() }
 
 func speaksGRPC(route *source.IngressValues) bool {
-	scheme := upstreamOf(route).Scheme
-	return route.GRPC != nil || scheme == reach.GRPC || scheme == reach.GRPCS
+	return route.GRPC != nil || upstreamOf(route).Scheme.IsGRPC()
 }
 
 // trustBackends reports whether a BackendTLSPolicy checks at least what the route does.

@@ -37,7 +37,7 @@ func refusalOf(route *source.IngressValues) error {
 			return errors.New("a listener's check of client certificates")
 		}
 	}
-	if scheme := schemeOf(route); scheme == reach.HTTPS || scheme == reach.GRPCS {
+	if schemeOf(route).Encrypted() {
 		return errors.New("TLS without a BackendTLSPolicy")
 	}
 	_, err := conditionsOf(route, normalPath)

@@ -115,12 +115,12 @@ func serverSettings(b *source.Backend, grpc bool) (settings string, cas file, er
 			scheme = reach.HTTPS
 		}
 	}
-	http2 := grpc || scheme == reach.GRPC || scheme == reach.GRPCS
+	http2 := grpc || scheme.IsGRPC()
 	trust, hasTrust := reach.TrustAttachment.Get(b.Attachments)
 	switch {
 	case scheme == reach.TCP || scheme == reach.TLS || scheme == reach.UDP:
 		return "", cas, fmt.Errorf("the scheme %s", scheme)
-	case !hasTrust && (scheme == reach.HTTPS || scheme == reach.GRPCS):
+	case !hasTrust && scheme.Encrypted():
 		return "", cas, errors.New("TLS without a BackendTLSPolicy")
 	case !hasTrust && http2:
 		return " proto h2", cas, nil

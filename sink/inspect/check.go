@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/source"
@@ -32,30 +30,11 @@ func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
 	for _, report := range s.reports {
 		findings = append(findings, report.Findings...)
 	}
+	s.softenOperated(findings)
 	s.softenUnrendered(findings)
 	softenUnfilled(findings)
 	slices.SortFunc(findings, describe.CompareFindings)
 	return slices.Compact(findings), nil
-}
-
-var (
-	variable = regexp.MustCompile(`\$\{[A-Za-z_]\w*[:}/]`)
-	// nginxVariable is what an annotation may well mean as it stands.
-	nginxVariable = regexp.MustCompile(`\$\{[a-z_0-9]+\}`)
-)
-
-// softenUnfilled makes warnings of the errors in files about a value that Flux or envsubst has yet to fill in.
-func softenUnfilled(findings []source.Finding) {
-	for i := range findings {
-		f := &findings[i]
-		text := f.Message
-		if strings.HasPrefix(f.Field, "metadata.annotations") {
-			text = nginxVariable.ReplaceAllString(text, "")
-		}
-		if f.Severity == source.Error && f.File != "" && variable.MatchString(text) {
-			f.Severity, f.Message = source.Warning, f.Message+" (unless that changes once its variable is filled in, as with --var NAME=VALUE)"
-		}
-	}
 }
 
 // findingOn returns a finding at a route's place.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -249,29 +248,5 @@ func (d *differ) doubtUnopened() {
 			message += fmt.Sprintf("; the same goes for %d more", len(files)-1)
 		}
 		d.doubts[source.Finding{Code: CodeUnsure, Severity: source.Warning, File: files[0].File, Message: message}] = true
-	}
-}
-
-// softenUnrendered makes warnings of the errors that hang on an object's namespace,
-// where that is the default one and something that was not rendered may set another, and
-// of the missing backends beside a kustomization, which may rename them.
-func (s *snapshot) softenUnrendered(findings []source.Finding) {
-	if !slices.ContainsFunc(s.foreign, func(o *foreign.Object) bool { return o.Role == foreign.Unopened || o.Kind == "Kustomization" }) {
-		return
-	}
-	unrendered := map[string]bool{}
-	for _, o := range s.foreign {
-		if o.Role == foreign.Unopened {
-			unrendered[filepath.Dir(o.File)] = true
-		}
-	}
-	for i := range findings {
-		f := &findings[i]
-		if f.Severity == source.Error && f.Code == source.CodeMissingBackend && unrendered[filepath.Dir(f.File)] {
-			f.Severity, f.Message = source.Warning, f.Message+" (unless that changes when its folder is rendered)"
-		}
-		if f.Severity == source.Error && f.Origin.Namespace == "default" && (f.Code == source.CodeNotPermitted || f.Reason == "NotAllowedByListeners") {
-			f.Severity, f.Message = source.Warning, f.Message+" (unless a kustomization gives it another namespace)"
-		}
 	}
 }

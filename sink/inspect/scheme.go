@@ -10,7 +10,6 @@ import (
 	"github.com/routefeed/routefeed/internal/leftover"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
-	"github.com/routefeed/routefeed/source/reach"
 )
 
 var httpsOnly = regexp.MustCompile(`/((force-)?ssl-redirect|redirect-to-https|http-to-https|force-https)$`)
@@ -70,7 +69,7 @@ func (d *differ) isSaidOtherwise(s side, route *source.IngressValues, one settin
 	if meaning != one.meaning || !known {
 		return false
 	}
-	needsGRPC, needsTLS := u.Scheme == reach.GRPC || u.Scheme == reach.GRPCS, hasTLSTo(u)
+	needsGRPC, needsTLS := u.Scheme.IsGRPC(), u.Scheme.Encrypted()
 	hasPolicy := slices.ContainsFunc(d.unread[1-s].on(other, to.Target), func(u unread) bool { return u.name == backendTLSPolicy })
 	if u.Scheme = usual.Scheme; !reflect.DeepEqual(u, usual) || !needsGRPC && !needsTLS || needsGRPC && other.GRPC == nil || needsTLS && !hasPolicy {
 		return false
@@ -78,5 +77,3 @@ func (d *differ) isSaidOtherwise(s side, route *source.IngressValues, one settin
 	d.defaults[s][usual.String()] = true
 	return true
 }
-
-func hasTLSTo(u policy.Upstream) bool { return u.Scheme == reach.HTTPS || u.Scheme == reach.GRPCS }

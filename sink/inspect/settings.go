@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/source"
 )
 
@@ -22,8 +23,8 @@ type setting struct {
 	// ignored marks a guard that is written for another proxy than the route's, and unread
 	// one that no plugin has read.
 	ignored, unread bool
-	// portable is the meaning without a habit of the controller, if browsers fare alike without it.
-	portable string
+	// portable is the meaning without a habit of the controller, if requests fare alike without it.
+	portable, habit string
 }
 
 // settingsApart returns the settings of one kind that only the old and only the
@@ -61,7 +62,7 @@ func (d *differ) settingsApart(kind Change, old, now Outcome, withPorts bool) (l
 						texts = append(texts, one.text+", which this controller does not read")
 					case twin >= 0:
 					case slices.ContainsFunc(others, func(other setting) bool { return other.meaning == one.portable }):
-						d.defaults[s][staticCORS] = true
+						d.defaults[s][one.habit] = true
 					case slices.ContainsFunc(others, func(other setting) bool { return other.portable == one.meaning }):
 					case kind == ChangeFilter && d.isSaidOtherwise(s, has.Route, one, lacks.Route, b):
 					// Where the other side has defaults too, this one was switched off.
@@ -121,7 +122,11 @@ func meaningOfGuard(route *source.IngressValues, f *source.Filter) string {
 func filterSettings(v *source.Verdict) (all []setting) {
 	for _, f := range v.Policies {
 		if !f.IsGuard() {
-			all = append(all, setting{meaning: f.Policy.Meaning(), text: f.Policy.Text, unasked: f.IsDefault()})
+			s := setting{meaning: f.Policy.Meaning(), text: f.Policy.Text, unasked: f.IsDefault()}
+			if m := foreign.MirrorOf(f, v.Filters); m != nil {
+				s.portable, s.habit = meaningOfMirror(m, 1), "a mirrored request has the mirror's name as its host"
+			}
+			all = append(all, s)
 		}
 	}
 	request, response := headerEdits{}, headerEdits{}
@@ -135,13 +140,18 @@ func filterSettings(v *source.Verdict) (all []setting) {
 		case f.CORS != nil:
 			all = append(all, corsSetting(*f.CORS))
 		case f.Mirror != nil && forwards && f.Mirror.Numerator > 0:
-			meaning := fmt.Sprint(endAt(&f.Mirror.Target), float64(f.Mirror.Numerator)/float64(f.Mirror.Denominator))
-			copies[meaning]++
-			all = append(all, setting{meaning: fmt.Sprint(meaning, copies[meaning]), text: describe.Filter(*f)})
+			first := meaningOfMirror(f.Mirror, 1)
+			copies[first]++
+			all = append(all, setting{meaning: meaningOfMirror(f.Mirror, copies[first]), text: describe.Filter(*f)})
 		}
 	}
 	delete(request, "Host") // which counts as a rewrite
 	return slices.Concat(all, request.settings("request"), response.settings("response"))
+}
+
+// meaningOfMirror is for the nth of several that are alike.
+func meaningOfMirror(m *source.Mirror, nth int) string {
+	return fmt.Sprint(endAt(&m.Target), float64(m.Numerator)/float64(m.Denominator), nth)
 }
 
 // headerEdits has the sum of all edits to each header: its values afterwards.
@@ -201,7 +211,7 @@ func corsSetting(c source.CORS) setting {
 	if static && (anyOrigin || !isWild(c.AllowOrigins)) && !isWild(c.AllowMethods, c.AllowHeaders, c.ExposeHeaders) {
 		// Browsers send no credentials to a literal "*".
 		c.AllowCredentials = c.AllowCredentials && !anyOrigin
-		s.portable = corsSetting(c).meaning
+		s.portable, s.habit = corsSetting(c).meaning, staticCORS
 	}
 	return s
 }

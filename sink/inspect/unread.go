@@ -175,22 +175,34 @@ func (x *unreadIndex) appendPolicies(all []unread, on source.Ref, section string
 	}
 	on = plainRef(on)
 	nearer := all
-	for _, a := range slices.Concat(x.byTarget[on], x.byTarget[source.Ref{Kind: on.Kind, Namespace: on.Namespace}]) {
-		if a.target.SectionName != "" && a.target.SectionName != section && section != anySection || !selects(&a.target.LabelSelector, x.labels[on]) {
-			continue
-		}
+	met := slices.DeleteFunc(slices.Concat(x.byTarget[on], x.byTarget[source.Ref{Kind: on.Kind, Namespace: on.Namespace}]), func(a aim) bool {
+		return a.target.SectionName != "" && a.target.SectionName != section && section != anySection || !selects(&a.target.LabelSelector, x.labels[on])
+	})
+	for _, a := range met {
 		x.applied[a.Object] = true
 		// The names in a policy stand for objects of its namespace.
 		meaning := source.JoinID(a.Group, a.Kind, a.Namespace, fmt.Sprint(a.digest))
 		text := fmt.Sprintf("%s [unread, content %04x]", a.Ref, uint16(a.digest))
 		name := a.GroupKind().String()
-		// Of two of a kind, that on a route may take the place of that on its Gateway.
-		if slices.ContainsFunc(nearer, func(u unread) bool { return u.name == name }) && !isAdditive(a.Object) {
+		// Of two of a kind, that on a rule may take the place of that on its route, or on its Gateway.
+		if (slices.ContainsFunc(nearer, func(u unread) bool { return u.name == name }) || slices.ContainsFunc(met, a.isBroaderThan)) && !isAdditive(a.Object) {
 			meaning, text = source.JoinID(meaning, "farther"), text+", which a nearer one may override"
+		}
+		// On one target the older wins, or else the first by name. Another name is another age.
+		if slices.ContainsFunc(met, a.isRivalOf) && !isAdditive(a.Object) {
+			meaning, text = source.JoinID(meaning, a.Name), text+", which vies with another for its target"
 		}
 		all = append(all, unread{setting: setting{meaning: meaning, text: text}, name: name, guard: a.Guard, effect: leftover.Affects})
 	}
 	return all
+}
+
+func (a aim) isBroaderThan(b aim) bool {
+	return a.GroupKind() == b.GroupKind() && a.target.SectionName == "" && b.target.SectionName != ""
+}
+
+func (a aim) isRivalOf(b aim) bool {
+	return a.GroupKind() == b.GroupKind() && a.target.SectionName == b.target.SectionName && a.digest != b.digest
 }
 
 // isAdditive is true for the policies that all count, wherever they aim.
@@ -228,7 +240,7 @@ func (d *differ) unreadApart(old, now Outcome) (only [sides][]string, sure bool)
 			}
 			only[s] = append(only[s], u.text)
 			counts := u.effect == leftover.Affects || u.effect == leftover.Shapes && old.Route.Origin.Kind == now.Route.Origin.Kind
-			if other, _ := upstreamOf([sides]Outcome{old, now}[1-s].Route); u.name == backendTLSPolicy && hasTLSTo(other) {
+			if other, _ := upstreamOf([sides]Outcome{old, now}[1-s].Route); u.name == backendTLSPolicy && other.Scheme.Encrypted() {
 				counts = false // both speak TLS, but may trust other certificates
 			}
 			if slices.ContainsFunc(has[1-s], func(other unread) bool { return other.name == u.name }) {

@@ -99,8 +99,8 @@ func (p *Proxy) newPool(b *source.Backend, old *pool) *pool {
 	}
 
 	scheme := n.policy.Scheme
-	encrypted := scheme == reach.HTTPS || scheme == reach.GRPCS
-	n.http2 = scheme == reach.GRPC || scheme == reach.GRPCS
+	encrypted := scheme.Encrypted()
+	n.http2 = scheme.IsGRPC()
 	if scheme == "" {
 		spoken, _ := appProtocolOf(b)
 		n.http2, encrypted = spoken.http2, spoken.encrypted

@@ -39,8 +39,8 @@ func (x *exchange) steer(p *pool) *pool {
 	if u := s.Upstream; u != nil {
 		steered.balanceAs(u)
 		if p.policy.Scheme == "" {
-			steered.http2 = p.http2 || u.Scheme == reach.GRPC || u.Scheme == reach.GRPCS
-			encrypted = encrypted || u.Scheme == reach.HTTPS || u.Scheme == reach.GRPCS || u.ClientScheme && x.asked.Scheme == "https"
+			steered.http2 = p.http2 || u.Scheme.IsGRPC()
+			encrypted = encrypted || u.Scheme.Encrypted() || u.ClientScheme && x.asked.Scheme == "https"
 		}
 	}
 	if encrypted && (p.secure == nil || s.TLS != nil && p.secure.policy == nil) {

@@ -192,7 +192,7 @@ func expect(table *memory.Table, door source.Door, r *http.Request) (described s
 // mayBeReadAsGuarded reports whether a guarded route of the request's host takes its
 // path only once both are decoded.
 func mayBeReadAsGuarded(table *memory.Table, r *http.Request) bool {
-	host, path := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), "."), urlpath.Of(r.URL)
+	host, path := (&source.Request{Host: r.URL.Host}).Hostname(), urlpath.Of(r.URL)
 	if !urlpath.MayDecode(path) {
 		return false
 	}

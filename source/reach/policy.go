@@ -88,6 +88,12 @@ const (
 	UDP   Scheme = "udp"
 )
 
+// Encrypted reports whether the scheme runs over TLS.
+func (s Scheme) Encrypted() bool { return s == HTTPS || s == GRPCS || s == TLS }
+
+// IsGRPC reports whether the scheme is gRPC, with or without TLS.
+func (s Scheme) IsGRPC() bool { return s == GRPC || s == GRPCS }
+
 // Timeouts bound the steps of one try.
 type Timeouts struct {
 	Connect time.Duration `json:"connect"`

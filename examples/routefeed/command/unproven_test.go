@@ -115,6 +115,66 @@ func TestDiffKnowsWhatAGatewaySaysInAnotherWay(t *testing.T) {
 	}, "--dialect", "nginx")
 }
 
+func TestAMirrorToAServicesURLIsARequestMirror(t *testing.T) {
+	to := func(url, more string) string {
+		return annotatedIngress("nginx", "nginx.ingress.kubernetes.io/mirror-target: '"+url+"'"+more)
+	}
+	mirror := func(spec string) string {
+		return servedBy(envoy, "{filters: [{type: RequestMirror, requestMirror: {backendRef: {name: copy, port: 80}"+spec+"}}], backendRefs: [{name: web, port: 80}]}")
+	}
+	const service = "http://copy.default.svc.cluster.local"
+	assertPairs(t, map[string]pair{
+		"the same":     {to(service+"$request_uri", ""), mirror(""), alike},
+		"a share":      {to(service+"$request_uri", ""), mirror(", percent: 50"), "filter: "},
+		"another port": {to(service+":81$request_uri", ""), mirror(""), "filter: "},
+		"one path":     {to(service+"/all", ""), mirror(""), "filter: "},
+		"outside":      {to("http://copy.default$request_uri", ""), mirror(""), "filter: "},
+		"no body":      {to(service+"$request_uri", ", nginx.ingress.kubernetes.io/mirror-request-body: 'off'"), mirror(""), "filter: "},
+		"lost":         {to(service+"$request_uri", ""), annotatedSite(""), "filter: "},
+	}, "--dialect", "nginx")
+}
+
+func TestDiffKnowsWhichOfTwoPoliciesMayWin(t *testing.T) {
+	site := servedBy(envoy, "{name: all, backendRefs: [{name: web, port: 80}]}")
+	policy := func(name, section, spec string) string {
+		return objectOf("gateway.envoyproxy.io/v1alpha1", "SecurityPolicy", name,
+			"targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: app"+section+"}], "+spec)
+	}
+	const login, cors, rule = "basicAuth: {users: {name: staff}}", "cors: {allowOrigins: ['*']}", ", sectionName: all"
+	both := site + policy("a", "", login) + policy("b", "", cors)
+	assertPairs(t, map[string]pair{
+		"the same":             {both, site + policy("b", "", cors) + policy("a", "", login), alike},
+		"swapped names":        {both, site + policy("b", "", login) + policy("a", "", cors), "access: "},
+		"the login is younger": {both, site + policy("aa", "", login) + policy("b", "", cors), "access: "},
+		"swapped levels":       {site + policy("a", rule, login) + policy("b", "", cors), site + policy("a", "", login) + policy("b", rule, cors), "access: "},
+		"one alone is renamed": {site + policy("a", "", login), site + policy("b", "", login), alike},
+	})
+}
+
+func TestAServiceThatAnOperatorMayMakeIsNoError(t *testing.T) {
+	for _, c := range []struct {
+		service, version, kind, name string
+		made                         bool
+	}{
+		{"prometheus-operated", "monitoring.coreos.com/v1", "Prometheus", "k8s", true},
+		{"thanos-ruler-operated", "monitoring.coreos.com/v1", "ThanosRuler", "main", true},
+		{"logs-kb-http", "kibana.k8s.elastic.co/v1", "Kibana", "logs", true},
+		{"queue", "rabbitmq.com/v1beta1", "RabbitmqCluster", "queue", true},
+		{"ci-argocd-server", "argoproj.io/v1beta1", "ArgoCD", "ci", true},
+		{"prometheus-operated", "monitoring.coreos.com/v1", "Prometheus", "k8s, namespace: other", false},
+		{"shop-http", "monitoring.coreos.com/v1", "ServiceMonitor", "shop", false},
+		{"alertmanager", "notification.toolkit.fluxcd.io/v1beta3", "Alert", "all", false},
+		{"shop", "kibana.k8s.elastic.co/v1", "Kibana", "logs", false},
+		{"db", "rabbitmq.com/v1beta1", "RabbitmqCluster", "db", false}, // which is there, and lacks the port
+	} {
+		text := strings.Replace(ingressOf("app", "a", "/"), "name: web", "name: "+c.service, 1) +
+			objectOf("v1", "Service", "db", "ports: [{port: 81}]") + objectOf(c.version, c.kind, c.name, "replicas: 1")
+		got := invokeWith(t, text, "check", "--fail-on", "error", "-f", "-")
+		assert.Equal(t, c.made, got.code == 0, "%v: %s", c, got.stdout)
+		assert.Equal(t, c.made, strings.Contains(got.stdout, "unless the operator of "+c.kind), "%v: %s", c, got.stdout)
+	}
+}
+
 func TestDiffComparesHeadersThatTheDialectRefuses(t *testing.T) {
 	text := annotatedIngress("nginx", "nginx.ingress.kubernetes.io/custom-headers: default/headers") +
 		"--- {apiVersion: v1, kind: ConfigMap, metadata: {name: headers}, data: {X-Frame-Options: @}}\n"
@@ -143,6 +203,7 @@ func TestCheckWarnsOfWhatWouldBeRefused(t *testing.T) {
 		nginx("client-body-buffer-size: 1mb"):                                                                `the webhook of ingress-nginx refuses "1mb"`,
 		annotatedIngress("nginx", "kubernetes.io/ingress-class: inner"):                                      "did you mean kubernetes.io/ingress.class?",
 		strings.Replace(site, "listeners: [", "listeners: [{name: mesh, port: 15008, protocol: HBONE}, ", 1): "",
+		nginx("configuration-snippet: ''"):                                                                   "refuses even an empty snippet",
 		nginx("client-body-buffer-size: 1M"):                                                                 "",
 		nginx("x-forwarded-prefix: '/a;b'"):                                                                  `the webhook of ingress-nginx refuses "/a;b"`,
 	} {
