@@ -208,3 +208,17 @@ func (o *Object) Names() (all []string) {
 	})
 	return all
 }
+
+// SteeredIngress returns the name of the one whose canary an Argo Rollout writes, or "".
+func (o *Object) SteeredIngress() (name string) {
+	if o.Kind == "Rollout" {
+		walk(o.Content, func(c Content) {
+			for _, key := range [...]string{"stableIngress", "ingress"} {
+				if text, ok := c[key].(string); ok {
+					name = text
+				}
+			}
+		})
+	}
+	return name
+}

@@ -49,16 +49,17 @@ func ServiceOf(spec *corev1.ServiceSpec, annotations map[string]string) *Service
 	}
 }
 
-// deployedAs is what an operator's main kind may have after the name of its product.
-var deployedAs = regexp.MustCompile(`(cluster|deployment|service|server|collector|instance)$`)
+// runsPods matches the kinds that say by their name that an operator deploys something for them.
+var runsPods = regexp.MustCompile(`.(deployment|service|server|collector|instance|bridge|objectstore)$|cluster$|^(tenant|postgresql)$`)
 
 // MayMakeService reports whether an operator seems to make that Service for the object. Operators
-// name theirs after the kind, or after the object if its kind is named after their product.
+// name theirs after the kind, or for their main kind after the object or their product.
 func (o *Object) MayMakeService(name string) bool {
 	kind := strings.ToLower(o.Kind)
-	rest, afterObject := strings.CutPrefix(name+"-", o.Name+"-")
-	product := deployedAs.ReplaceAllString(kind, "")
-	return startsWithWords(name, kind) || afterObject && (startsWithWords(rest, kind) || product != "" && strings.Contains(o.Group, product))
+	product, _, _ := strings.Cut(o.Group, ".")
+	_, rest, hasName := strings.Cut("-"+name+"-", "-"+o.Name+"-")
+	isMain := runsPods.MatchString(kind) || strings.Contains(o.Group, kind)
+	return startsWithWords(name, kind) || hasName && startsWithWords(rest, kind) || isMain && (hasName || name == product)
 }
 
 // startsWithWords reports whether the first words of a name, without their dashes, are joined.

@@ -7,12 +7,14 @@
 package dialect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
 	"github.com/routefeed/routefeed/source"
@@ -41,7 +43,7 @@ type Dialect struct {
 // Classes narrows a dialect to the Ingresses of some classes, by their own name
 // or by their controller's. The zero value selects all.
 type Classes struct {
-	Names       []string `json:"classes" doc:"read only the Ingresses of these classes this way; by default all"`
+	Names       []string `json:"classes" doc:"read only the Ingresses of these classes this way; by default all but those of another known proxy"`
 	Controllers []string `json:"controllers" doc:"read only, or also, those of classes with these controller names"`
 }
 
@@ -61,12 +63,9 @@ func (d Dialect) Resolver(classes Classes) resolve.Resolver {
 		if !o.Is(kinds.Ingress) || len(o.Routes) == 0 || o.Routes[0].Unattached != "" {
 			return nil
 		}
-		var class, controller string
-		if entry := o.Routes[0].Entry; entry != nil {
-			class, controller = entry.Class, entry.Controller
-		}
+		entry := cmp.Or(o.Routes[0].Entry, &source.Entry{})
 		spec, ok := specs.Get(o, o.Origin.Namespace, o.Origin.Name)
-		if !ok || !filter.Selects(class, controller) {
+		if !ok || !filter.Selects(entry.Class, entry.Controller) || len(classes.Names)+len(classes.Controllers) == 0 && d.isForOthers(entry) {
 			return nil
 		}
 		ing := &Ingress{Object: o, Spec: spec, prefix: d.Prefix}
@@ -74,6 +73,12 @@ func (d Dialect) Resolver(classes Classes) resolve.Resolver {
 		markRead(o, []*Vocabulary{&d.Vocabulary}, ing.read)
 		return err
 	})}
+}
+
+// isForOthers reports whether the dialect and a class's controller are known to be of two proxies.
+func (d Dialect) isForOthers(entry *source.Entry) bool {
+	own, serving := controller.VendorIn(d.Prefix), controller.VendorIn(entry.Controller)
+	return own != "" && serving != "" && own != serving
 }
 
 type resolver struct {

@@ -114,6 +114,9 @@ func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vo
 		case successor != nil && successor.effectOf(key[len(v.Prefix):]) != unlisted:
 			o.Findf(source.Warning, source.CodeInvalid, field, "the controller ignores this prefix; write %s", successor.Prefix+key[len(v.Prefix):])
 		case e == unlisted && reportMisspelling(o, key, v):
+		case e == unlisted && active && v.Prefix == Nginx.Prefix: // whose lists are whole
+			leave(o, key, value, leftover.MayAffect)
+			o.Findf(source.Warning, source.CodeInvalid, field, "the controller has no such annotation, and ignores it; correct or remove it")
 		case e == unlisted && (!active || isOff(key, value)):
 			leave(o, key, value, leftover.MayAffect)
 		case e == routes:

@@ -94,7 +94,7 @@ type resolver struct {
 }
 
 // New returns the resolver named "nginx". Without options it reads every Ingress
-// that the feed serves.
+// that the feed serves, unless its IngressClass names another known proxy.
 func New(opts ...Option) resolve.Resolver {
 	r := &resolver{presets: map[string]string{}}
 	for _, opt := range opts {

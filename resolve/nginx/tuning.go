@@ -24,7 +24,11 @@ func (ing *ingress) readTuning(a keys) {
 	ing.tuning = slices.Concat(a.cors(), ing.bodyLimit(a), ing.controllerHeaders(a))
 	if name := "custom-headers"; a.text(name) != "" {
 		headers, bad := ing.ownHeaderMap(a, name, true)
-		if i := slices.IndexFunc(headers, func(h policy.Header) bool { return !slices.Contains(c.allowedHeaders, h.Name) }); i >= 0 {
+		switch i := slices.IndexFunc(headers, func(h policy.Header) bool { return !slices.Contains(c.allowedHeaders, h.Name) }); {
+		case i < 0:
+		case c.ref.Name == "":
+			a.find(source.Note, source.CodeAssumed, name, "the controller's ConfigMap is taken to allow these headers; name it with --nginx-configmap to check that")
+		default:
 			bad = append(bad, *a.refuse(name, "the header %q is not among the global-allowed-response-headers of the controller's ConfigMap", headers[i].Name))
 		}
 		ing.guards, ing.tuning = append(ing.guards, bad...), append(ing.tuning, early(filterOf(a, name, policy.SetHeaders, policy.Headers{Response: headers}))...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/describe"
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/leftover"
 	"github.com/routefeed/routefeed/internal/rawspec"
 	"github.com/routefeed/routefeed/resolve/dialect"
@@ -43,9 +44,6 @@ func (d *door) flags() (flags []string) {
 }
 
 var (
-	saysInside = regexp.MustCompile(`(?i)(^|[^a-z])(internal|private|intranet|vpn|cluster-local|tailscale)([^a-z]|$)`)
-	// namesReach matches the annotations whose value says from where an address is reached.
-	namesReach = regexp.MustCompile(`(scheme|type|visibility|exposure)$`)
 	// namesShard matches the labels by which OpenShift's routers are known to pick their Routes.
 	namesShard = regexp.MustCompile(`(?i)router|shard|ingress|(scheme|type|visibility|exposure|scope|zone|network)$`)
 	// usualEntryPoint matches the names that Traefik's public ones go by.
@@ -75,16 +73,10 @@ func unreadAnnotations(report *sink.Report) (unread []annotation) {
 // keepsInside reports whether an annotation has its object served only at an address
 // that is not public, or not known to be.
 func keepsInside(key, value string) bool {
-	_, name, _ := strings.Cut(key, "/")
-	switch {
-	case value == "":
-		return false
-	case namesEntryPoints(key):
-		return !slices.ContainsFunc(entries(value), usualEntryPoint.MatchString)
-	case saysInside.MatchString(name):
-		return !strings.EqualFold(value, "false")
+	if namesEntryPoints(key) {
+		return value != "" && !slices.ContainsFunc(entries(value), usualEntryPoint.MatchString)
 	}
-	return namesReach.MatchString(name) && saysInside.MatchString(value)
+	return foreign.KeepsInside(key, value)
 }
 
 func namesEntryPoints(key string) bool {
@@ -114,7 +106,7 @@ func (in *input) doorsOf(route *source.IngressValues, unread []annotation) (door
 	}
 	entry := cmp.Or(route.Entry, &source.Entry{})
 	class := source.Extension{Kind: kinds.IngressClass.Kind.Kind, Name: entry.Class}
-	if saysInside.MatchString(class.Name+" "+entry.Controller) && route.Origin.Annotations.Get("tailscale.com/funnel") != "true" {
+	if foreign.SaysInside(class.Name+" "+entry.Controller) && route.Origin.Annotations.Get("tailscale.com/funnel") != "true" {
 		doors = append(doors, insideDoor(class, class.Kind+"/"+class.Name, "its class %q seems to be for the inside only, and the Gateway may not be", class.Name))
 	}
 	if route.Origin.Group == "route.openshift.io" || strings.Contains(entry.Controller+entry.Class, "openshift") {
@@ -158,7 +150,7 @@ func (in *input) forwardedClients(route *source.IngressValues) []source.Filter {
 // shardDoors returns one for each label by which an internal router of OpenShift may pick Routes.
 func shardDoors(whose string, labels source.Labels) (doors []door) {
 	for key, value := range labels.All() {
-		if namesShard.MatchString(key) && saysInside.MatchString(value) {
+		if namesShard.MatchString(key) && foreign.SaysInside(value) {
 			doors = append(doors, insideDoor(source.Extension{Kind: "Label", Name: key}, waiverFor(key, value),
 				"%s label %s: %q may give it to a router for the inside only, and the Gateway may be public", whose, key, value))
 		}

@@ -162,7 +162,8 @@ func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
 		if err != nil {
 			return p, err
 		}
-		comparison, err := inspect.Diff(ctx, old, now, inspect.DiffOptions{AllGaps: true})
+		// The move is meant, and an inner class has its doors.
+		comparison, err := inspect.Diff(ctx, old, now, inspect.DiffOptions{AllGaps: true, Ignore: []inspect.Change{inspect.ChangeEntry}})
 		if err != nil {
 			return p, err
 		}

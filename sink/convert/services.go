@@ -116,19 +116,12 @@ func (in *input) balancersOf(f front) []*foreign.Object {
 // doorsOfBalancer returns none for a Service that admits everybody.
 func doorsOfBalancer(o *foreign.Object) (doors []door) {
 	place, waiver := source.Extension{Kind: o.Kind, Name: o.Name}, waiverOf(o.Ref)
-	clients := o.Service.Clients
-	if len(clients) == 0 {
-		clients = entries(o.Service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey])
-	}
-	if len(clients) > 0 && !slices.Contains(clients, everybody) {
+	if len(o.Service.Admitted()) > 0 {
 		doors = append(doors, door{place: place, waiver: waiver, why: fmt.Sprintf("the old controller's %s admits only some addresses", o.Ref),
 			advice: "Put an address list here, or give the Gateway's load balancer the same source ranges."})
 	}
-	for _, key := range slices.Sorted(maps.Keys(o.Service.Annotations)) {
-		// A key that says private is about how the nodes are reached.
-		if value := strings.TrimSpace(o.Service.Annotations[key]); keepsInside(key, value) && !strings.Contains(key, "private") {
-			return append(doors, insideDoor(place, waiver, "the old controller's %s has %s: %q, and the Gateway may be public", o.Ref, key, value))
-		}
+	if key := o.Service.InnerAnnotation(); key != "" {
+		return append(doors, insideDoor(place, waiver, "the old controller's %s has %s: %q, and the Gateway may be public", o.Ref, key, strings.TrimSpace(o.Service.Annotations[key])))
 	}
 	aws := func(name string) string {
 		return o.Service.Annotations["service.beta.kubernetes.io/aws-load-balancer-"+name]

@@ -28,6 +28,7 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 	for s := range sides {
 		d.doubtPatternRank(s, at, c)
 	}
+	d.noteMigration(old, now)
 	if old == nil && now == nil || old != nil && now != nil && d.plainlyAlike(old, now) {
 		return "", nil
 	}
@@ -42,10 +43,11 @@ func (d *differ) examine(at *site, c *cell) (Change, *http.Request) {
 			if withQuery {
 				r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&"+d.fresh+"=1", "&")
 			}
-			change := d.change(follow(old, memory.Scope{}, r), follow(now, memory.Scope{}, r), r, withPorts)
-			if change != "" && !d.isHabit(change, old, now, r) {
+			was, is := follow(old, memory.Scope{}, r), follow(now, memory.Scope{}, r)
+			if change := d.change(was, is, r, withPorts); change != "" && !d.isHabit(change, old, now, r) {
 				return change, r
 			}
+			d.lookPastFailure(was, is, r)
 		}
 	}
 	if old == nil || now == nil {
@@ -123,10 +125,10 @@ func (d *differ) doubtOutcomes(oldRoute, newRoute *source.IngressValues, r *http
 // plainlyAlike is a quick test for routes that only pass requests on.
 func (d *differ) plainlyAlike(a, b *source.IngressValues) bool {
 	from, to := addressOf(a), addressOf(b)
-	mayMove := from != to && (from.gateway == to.gateway || d.addresses[after][from.withoutClass()] == inUse)
+	mayMove := from != to && (from.gateway == to.gateway || d.addresses[after][from.withoutClass()] == inUse || from.isInside() && !to.isInside())
 	mayMove = mayMove || from == to && groupOf(a) != groupOf(b)
 	return !mayMove && a.Decoded == b.Decoded && len(d.unread[before].onAnyTarget(a))+len(d.unread[after].onAnyTarget(b)) == 0 && len(a.Filters)+len(b.Filters) == 0 && a.Timeouts == b.Timeouts && a.Retry == nil && b.Retry == nil && slices.EqualFunc(a.Targets, b.Targets, func(s, t source.Target) bool {
-		return len(s.Filters)+len(t.Filters) == 0 && s.Weight == t.Weight && endAt(&s) == endAt(&t)
+		return len(s.Filters)+len(t.Filters) == 0 && s.Weight == t.Weight && s.Invalid == nil && endAt(&s) == endAt(&t)
 	})
 }
 
@@ -240,6 +242,11 @@ func (d *differ) itemize(diff *Difference, r *http.Request) {
 			only, _ = d.unreadApart(diff.Old, diff.New)
 		default:
 			only[before], only[after] = d.settingsApart(kind, diff.Old, diff.New, true)
+		}
+		for i, text := range only[after] {
+			if slices.Contains(only[before], text) { // a text may leave out values, which may be secret
+				only[after][i] += " (changed)"
+			}
 		}
 		diff.Lost, diff.Gained = append(diff.Lost, only[before]...), append(diff.Gained, only[after]...)
 	}

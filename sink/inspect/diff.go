@@ -99,7 +99,7 @@ func Changes() []Change {
 const (
 	CodeUnsure source.Code = "unsure" // something could not be compared
 	// CodeIncomplete says that no difference was found, but an error has left a route
-	// out, an API server would refuse an object, a side has no route, or none is for
+	// out or closed it, an API server would refuse an object, a side has no route, or none is for
 	// one of the hosts to compare.
 	CodeIncomplete source.Code = "incomplete"
 )
@@ -130,6 +130,7 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 		options: options, snapshots: [sides]*snapshot{oldRoutes.snapshot(), newRoutes.snapshot()},
 		reported: map[pair]bool{}, doubts: map[source.Finding]bool{}, contested: map[balancer]bool{},
 		defaults: [sides]map[string]bool{{}, {}}, noted: map[string]bool{},
+		hidden: map[source.Finding]bool{}, migrated: map[address]map[string]*source.IngressValues{},
 	}
 	d.fresh, d.portNumbers = freshWord(d.snapshots[:]...), portNumbers(d.snapshots[:]...)
 	d.settleDefaults()
@@ -152,6 +153,7 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	d.compareUnattached()
 	d.compareCanaries()
 	d.doubtDefaultBackends()
+	d.doubtMigration()
 	d.doubtInputs()
 	d.doubtSections()
 	d.doubtLostTLS()
@@ -180,8 +182,12 @@ type differ struct {
 	differences []Difference
 	reported    map[pair]bool
 	doubts      map[source.Finding]bool
-	notes       []string
-	noted       map[string]bool
+	// hidden has the doubts about what a failure on both sides may hide.
+	hidden map[source.Finding]bool
+	// migrated has for each Gateway the ingress classes whose requests it takes over, by a route of each.
+	migrated map[address]map[string]*source.IngressValues
+	notes    []string
+	noted    map[string]bool
 	// defaults has what each side's controller does unasked, and the other's does not.
 	defaults [sides]map[string]bool
 	// contested has those that share a host with another.

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ func (d *differ) doubtGaps() {
 		f.Code, f.Severity, f.Reason, f.Message = CodeIncomplete, source.Error, "", fmt.Sprintf(format, args...)
 		d.doubts[f] = true
 	}
+	maps.Copy(d.doubts, d.hidden)
 	for s, snapshot := range d.snapshots {
 		if len(snapshot.routes)+len(snapshot.streams) == 0 {
 			gap(source.Finding{}, "the %s side serves no route", side(s))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/routefeed/routefeed/internal/controller"
+	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
 )
@@ -84,12 +85,28 @@ func (a address) withoutClass() address {
 	return a
 }
 
+// isInside goes by the names.
+func (a address) isInside() bool {
+	return foreign.SaysInside(a.class + " " + a.name.Namespace + " " + a.name.Gateway)
+}
+
+// hasInnerAddress reports whether a side has a Gateway, or else a class, for the inside.
+func (d *differ) hasInnerAddress(s side, gateway bool) bool {
+	for a := range d.addresses[s] {
+		if a.gateway == gateway && (!gateway || a.name.Gateway != "") && a.isInside() {
+			return true
+		}
+	}
+	return false
+}
+
 // builtInClass matches those that every GKE cluster has, and so no files.
 var builtInClass = regexp.MustCompile(`^(gce(-internal)?|gke-l7-.+)$`)
 
 // move says whether a request has to go to another address. That is sure if both
 // addresses are on both sides. It is in doubt if one may be the other's new name.
-// From a class to a Gateway it is the migration itself, unless both stay in use.
+// From a class to a Gateway it is the migration itself, unless both stay in use, or
+// only the old one is for the inside.
 func (d *differ) move(old, now Outcome, r *http.Request) (sure, doubt bool) {
 	from, to := addressOf(old.Route), addressOf(now.Route)
 	if a, b := groupOf(old.Route), groupOf(now.Route); from == to && a != b {
@@ -110,7 +127,8 @@ func (d *differ) move(old, now Outcome, r *http.Request) (sure, doubt bool) {
 		least = max(least, declared)
 	}
 	if from.gateway != to.gateway {
-		return least == inUse, false
+		comesOut := addressOf(old.Route).isInside() && !addressOf(now.Route).isInside() && d.scopes[before] == d.scopes[after]
+		return least == inUse || comesOut && d.hasInnerAddress(after, to.gateway), comesOut
 	}
 	return least >= declared, least < declared && d.scopes[before] == d.scopes[after]
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/sink/memory"
 	"github.com/routefeed/routefeed/source"
@@ -63,7 +64,7 @@ func (d *differ) concernOfHosts(o *foreign.Object) concern {
 
 // concernOfScope goes by the class or the Gateway that it names, else by its proxy, and else by its hosts.
 func (d *differ) concernOfScope(s side, o *foreign.Object) concern {
-	scope, entries, vendor := d.scopes[s], o.Entries(), vendorName.FindString(o.Group)
+	scope, entries, vendor := d.scopes[s], o.Entries(), controller.VendorIn(o.Group)
 	if scope.Class == "" && scope.Gateway == "" || slices.Contains(entries, cmp.Or(scope.Gateway, scope.Class)) {
 		return met
 	}

@@ -250,7 +250,7 @@ func (p *pass) report(at *site, c *cell) {
 		return
 	}
 	id := p.pairOf(at, c, change)
-	if p.reported[id] || p.via != "" && !p.hidden(at, r) {
+	if p.reported[id] || p.via != "" && !p.isHidden(at, r) {
 		return
 	}
 	// The table has the last word, so that the request is sure to show it.
@@ -268,6 +268,7 @@ func (p *pass) report(at *site, c *cell) {
 		p.reported[id] = true
 		d := Difference{Change: change, Request: requestOf(r), Via: p.via, Old: outcomes[before], New: outcomes[after]}
 		p.itemize(&d, r)
+		d.showPastGuards()
 		p.differences = append(p.differences, d)
 		return
 	}
@@ -291,8 +292,8 @@ func (p *pass) doubtLone(change Change, outcomes [sides]Outcome, r *http.Request
 	}
 }
 
-// hidden reports whether another Gateway, class or group wins the request, on each side that has this one.
-func (p *pass) hidden(at *site, r *http.Request) bool {
+// isHidden reports whether another Gateway, class or group wins the request, on each side that has this one.
+func (p *pass) isHidden(at *site, r *http.Request) bool {
 	for s, v := range p.views {
 		if p.lacks[s] {
 			continue

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/source"
 )
@@ -35,7 +36,7 @@ func (d *differ) relationsOf(s side) *relations {
 		r.hosts[route.Host], entries[route.Entry] = true, true
 	}
 	for entry := range entries {
-		r.vendors[vendorOf(entry)] = true
+		r.vendors[controller.Vendor(entry)] = true
 	}
 	for _, o := range d.snapshots[s].foreign {
 		if r.kinds[o.Kind] = true; o.Role == foreign.Routes {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/leftover"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/policy"
@@ -21,7 +22,7 @@ func (d *differ) asksForHTTPS(s side, route *source.IngressValues) bool {
 		if !httpsOnly.MatchString(l.Key) || slices.Contains([]string{"", "false", "disabled"}, value) {
 			return false
 		}
-		reader, serving := vendorName.FindString(l.Key), vendorOf(route.Entry)
+		reader, serving := controller.VendorIn(l.Key), controller.Vendor(route.Entry)
 		_, hasTLS := route.Certificate()
 		// Only an ALB has its certificates elsewhere; for the others ssl-redirect waits for one.
 		return (reader == "" || serving == "" || reader == serving) && (hasTLS || reader == "alb" || !strings.HasSuffix(l.Key, "/ssl-redirect"))

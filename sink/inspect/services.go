@@ -82,10 +82,9 @@ func (d *differ) services(of side) map[source.Ref]*service {
 		}
 		for f := range route.AllFilters() {
 			switch e := f.Extension; {
-			case !f.IsGuard():
 			case f.IsUnread():
 				useHidden(foreign.ServicesInURLs(route.Origin.Annotations.Get(e.Group+"/"+e.Name), route.Origin.Namespace))
-			default:
+			case f.Policy != nil && (f.IsGuard() || !f.IsDefault()):
 				useHidden(foreign.ServicesInURLs(string(f.Policy.Value), route.Origin.Namespace))
 			}
 		}
@@ -154,7 +153,7 @@ func (d *differ) reportOneSided(all [sides]map[source.Ref]*service) {
 				d.reportObject(ChangeBackend, false, source.Finding{Message: fmt.Sprintf(
 					"the %s side has no Services, so those of the %s side were not compared; if they stay as they are, give them to both sides with -f", s, 1-s)})
 			case lacking.hidden:
-				d.reportObject(ChangeBackend, false, source.Finding{Origin: ref, Message: fmt.Sprintf("a login or another project's object leads here, and the %s side lacks it", s)})
+				d.reportObject(ChangeBackend, false, source.Finding{Origin: ref, Message: fmt.Sprintf("a login, a mirror or another project's object leads here, and the %s side lacks it", s)})
 			}
 		}
 	}

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/source"
+	"github.com/routefeed/routefeed/source/policy"
 )
 
 // A setting is something that a route does to a request, other than where it
@@ -96,11 +98,13 @@ func (d *differ) settingsOf(kind Change, s side, route *source.IngressValues, to
 		all = guardSettings(route, v)
 		for _, u := range d.unread[s].on(route, to.Target) {
 			if u.guard && v.Action != source.Answer {
+				serving := controller.Vendor(route.Entry)
+				u.unread, u.ignored = true, u.reader != "" && serving != "" && u.reader != serving
 				all = append(all, u.setting)
 			}
 		}
 	case kind == ChangeFilter && v.Action != source.Refuse:
-		return filterSettings(v)
+		return filterSettings(route, v)
 	case kind == ChangeTimeout && forwards && route.Timeouts != source.Timeouts{}:
 		text := strings.Join(describe.Limits(&source.IngressValues{Timeouts: route.Timeouts}), ", ")
 		return []setting{{meaning: text, text: text}}
@@ -119,12 +123,17 @@ func meaningOfGuard(route *source.IngressValues, f *source.Filter) string {
 	return f.Policy.Meaning()
 }
 
-func filterSettings(v *source.Verdict) (all []setting) {
+func filterSettings(route *source.IngressValues, v *source.Verdict) (all []setting) {
 	for _, f := range v.Policies {
 		if !f.IsGuard() {
 			s := setting{meaning: f.Policy.Meaning(), text: f.Policy.Text, unasked: f.IsDefault()}
 			if m := foreign.MirrorOf(f, v.Filters); m != nil {
 				s.portable, s.habit = meaningOfMirror(m, 1), "a mirrored request has the mirror's name as its host"
+			}
+			if session, ok := policy.Affinity.Get(f.Policy); ok {
+				session.Redraw = session.Redraw && len(route.Targets) > 1 // or there is nowhere to move
+				session.Path = cmp.Or(session.Path, "/")
+				s.meaning = policy.Affinity.Filter(source.Extension{}, session).Policy.Meaning()
 			}
 			all = append(all, s)
 		}

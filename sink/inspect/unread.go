@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/internal/leftover"
 	"github.com/routefeed/routefeed/resolve/attach"
@@ -26,7 +27,7 @@ type unread struct {
 	name   string
 	guard  bool
 	effect leftover.Bearing
-	// reader is the proxy that an annotation is written for, if its key says so.
+	// reader is the proxy that it is written for, if its key or its group says so.
 	reader string
 }
 
@@ -37,7 +38,8 @@ type unreadIndex struct {
 	// usual has how their controller reaches backends, for the objects that ask for another way.
 	usual map[source.Ref]policy.Upstream
 	// byTarget has the policies by what they aim at, with no name for a selector.
-	byTarget map[source.Ref][]aim
+	byTarget  map[source.Ref][]aim
+	portNames map[source.BackendID]string
 	// applied has the policies that some route has met.
 	applied map[*foreign.Object]bool
 }
@@ -79,6 +81,10 @@ func newUnreadIndex(s *snapshot) *unreadIndex {
 		}
 	}
 	if len(x.byTarget) > 0 {
+		x.portNames = map[source.BackendID]string{}
+		for _, b := range s.backends {
+			x.portNames[source.BackendID{Namespace: b.Namespace, Name: b.Name, Port: b.Port}] = b.PortName
+		}
 		for _, route := range s.routes {
 			x.onAnyTarget(route)
 		}
@@ -123,7 +129,7 @@ func (x *unreadIndex) on(route *source.IngressValues, t *source.Target) (all []u
 		}
 		u := unread{setting: setting{meaning: source.JoinID(a.Key, a.Digest), text: text}, name: a.Key, guard: a.Bearing == leftover.Restricts, effect: a.Bearing}
 		if domain, _, _ := strings.Cut(a.Key, "/"); route.Origin.Annotations.Has(a.Key) {
-			u.reader = vendorName.FindString(domain)
+			u.reader = controller.VendorIn(domain)
 		}
 		all = append(all, u)
 	}
@@ -158,7 +164,7 @@ func isOfController(key string, route *source.IngressValues) bool {
 	return own != "" && own != "k8s.io" && strings.HasSuffix("."+domain, "."+own)
 }
 
-// anySection stands for all ports of a Service, which are not told apart.
+// anySection stands for all ports of a Service, where it is not known which a target means.
 const anySection = "*"
 
 func (x *unreadIndex) appendForTarget(all []unread, t *source.Target) []unread {
@@ -166,7 +172,11 @@ func (x *unreadIndex) appendForTarget(all []unread, t *source.Target) []unread {
 		return all
 	}
 	kind := cmp.Or(t.Resource, &source.Kind{Kind: "Service"}).Kind
-	return x.appendPolicies(all, source.Ref{Kind: kind, Namespace: t.Namespace, Name: t.Name}, anySection)
+	section, known := x.portNames[source.BackendID{Namespace: t.Namespace, Name: t.Name, Port: t.Port}]
+	if !known {
+		section = cmp.Or(t.PortName, anySection)
+	}
+	return x.appendPolicies(all, source.Ref{Kind: kind, Namespace: t.Namespace, Name: t.Name}, section)
 }
 
 func (x *unreadIndex) appendPolicies(all []unread, on source.Ref, section string) []unread {
@@ -184,6 +194,9 @@ func (x *unreadIndex) appendPolicies(all []unread, on source.Ref, section string
 		meaning := source.JoinID(a.Group, a.Kind, a.Namespace, fmt.Sprint(a.digest))
 		text := fmt.Sprintf("%s [unread, content %04x]", a.Ref, uint16(a.digest))
 		name := a.GroupKind().String()
+		if section == anySection && a.target.SectionName != "" {
+			meaning, text = source.JoinID(meaning, a.target.SectionName), text+" on the port "+a.target.SectionName
+		}
 		// Of two of a kind, that on a rule may take the place of that on its route, or on its Gateway.
 		if (slices.ContainsFunc(nearer, func(u unread) bool { return u.name == name }) || slices.ContainsFunc(met, a.isBroaderThan)) && !isAdditive(a.Object) {
 			meaning, text = source.JoinID(meaning, "farther"), text+", which a nearer one may override"
@@ -192,7 +205,11 @@ func (x *unreadIndex) appendPolicies(all []unread, on source.Ref, section string
 		if slices.ContainsFunc(met, a.isRivalOf) && !isAdditive(a.Object) {
 			meaning, text = source.JoinID(meaning, a.Name), text+", which vies with another for its target"
 		}
-		all = append(all, unread{setting: setting{meaning: meaning, text: text}, name: name, guard: a.Guard, effect: leftover.Affects})
+		u := unread{setting: setting{meaning: meaning, text: text}, name: name, guard: a.Guard, effect: leftover.Affects}
+		if on.Kind != "Service" { // where a mesh may apply it
+			u.reader = controller.VendorIn(a.Group)
+		}
+		all = append(all, u)
 	}
 	return all
 }
@@ -219,7 +236,7 @@ func selects(selector *metav1.LabelSelector, set labels.Labels) bool {
 // may then stand for the other.
 func (d *differ) unreadApart(old, now Outcome) (only [sides][]string, sure bool) {
 	var has [sides][]unread
-	vendors := [sides]string{vendorOf(old.Route.Entry), vendorOf(now.Route.Entry)}
+	vendors := [sides]string{controller.Vendor(old.Route.Entry), controller.Vendor(now.Route.Entry)}
 	for s, o := range [sides]Outcome{old, now} {
 		for i := range o.Destinations {
 			to := &o.Destinations[i]

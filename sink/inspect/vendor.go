@@ -1,29 +1,19 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/foreign"
 	"github.com/routefeed/routefeed/source"
 )
 
-// vendorName finds a proxy's in the name of a class, a controller or an API group.
-var vendorName = regexp.MustCompile(`nginx|traefik|kong|haproxy|apisix|envoy|istio|contour|cilium|kgateway|\balb\b|\bgce\b`)
-
-// vendorOf returns the proxy behind an entry, or "".
-func vendorOf(entry *source.Entry) string {
-	entry = cmp.Or(entry, &source.Entry{})
-	return vendorName.FindString(cmp.Or(entry.Controller, entry.Class))
-}
-
 // isIgnored reports whether a guard is written for another proxy than the one that
 // serves the route. It is false where either is not known.
 func isIgnored(route *source.IngressValues, e *source.Extension) bool {
-	wanted, serving := vendorName.FindString(e.Group), vendorOf(route.Entry)
+	wanted, serving := controller.VendorIn(e.Group), controller.Vendor(route.Entry)
 	if wanted != "" && serving == "" { // an Ingress controller's annotation is seldom read on another kind
 		return e.Kind == source.AnnotationExtension("").Kind && route.Listener().OfGateway()
 	}

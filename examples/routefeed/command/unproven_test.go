@@ -161,6 +161,8 @@ func TestAServiceThatAnOperatorMayMakeIsNoError(t *testing.T) {
 		{"logs-kb-http", "kibana.k8s.elastic.co/v1", "Kibana", "logs", true},
 		{"queue", "rabbitmq.com/v1beta1", "RabbitmqCluster", "queue", true},
 		{"ci-argocd-server", "argoproj.io/v1beta1", "ArgoCD", "ci", true},
+		{"vmselect-main", "operator.victoriametrics.com/v1beta1", "VMCluster", "main", true},
+		{"minio", "minio.min.io/v2", "Tenant", "store", true},
 		{"prometheus-operated", "monitoring.coreos.com/v1", "Prometheus", "k8s, namespace: other", false},
 		{"shop-http", "monitoring.coreos.com/v1", "ServiceMonitor", "shop", false},
 		{"alertmanager", "notification.toolkit.fluxcd.io/v1beta3", "Alert", "all", false},
@@ -175,13 +177,15 @@ func TestAServiceThatAnOperatorMayMakeIsNoError(t *testing.T) {
 	}
 }
 
-func TestDiffComparesHeadersThatTheDialectRefuses(t *testing.T) {
+func TestDiffComparesCustomHeaders(t *testing.T) {
 	text := annotatedIngress("nginx", "nginx.ingress.kubernetes.io/custom-headers: default/headers") +
 		"--- {apiVersion: v1, kind: ConfigMap, metadata: {name: headers}, data: {X-Frame-Options: @}}\n"
 	assertPairs(t, map[string]pair{
-		"changed": changed(text, "DENY", "SAMEORIGIN", "ConfigMap default/headers: its content differs"),
+		"changed": changed(text, "DENY", "SAMEORIGIN", "X-Frame-Options on the answer (changed)"),
 		"kept":    changed(text, "DENY", "DENY", alike),
 	}, "--dialect", "nginx")
+	assertPairs(t, map[string]pair{"refused": changed(text+nginxSettings(""), "DENY", "SAMEORIGIN", "ConfigMap default/headers: its content differs")},
+		"--dialect", "nginx", "--nginx-configmap", "edge/ingress-nginx-controller")
 }
 
 func TestCheckWarnsOfWhatWouldBeRefused(t *testing.T) {
@@ -204,6 +208,7 @@ func TestCheckWarnsOfWhatWouldBeRefused(t *testing.T) {
 		annotatedIngress("nginx", "kubernetes.io/ingress-class: inner"):                                      "did you mean kubernetes.io/ingress.class?",
 		strings.Replace(site, "listeners: [", "listeners: [{name: mesh, port: 15008, protocol: HBONE}, ", 1): "",
 		nginx("configuration-snippet: ''"):                                                                   "refuses even an empty snippet",
+		nginx("client-max-body-size: 1m"):                                                                    "has no such annotation",
 		nginx("client-body-buffer-size: 1M"):                                                                 "",
 		nginx("x-forwarded-prefix: '/a;b'"):                                                                  `the webhook of ingress-nginx refuses "/a;b"`,
 	} {
