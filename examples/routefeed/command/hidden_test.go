@@ -114,3 +114,15 @@ func TestAFaithfulMoveOfSessionsAndHeadersIsAlike(t *testing.T) {
 		"a mirror's selector": changed(copying+objectOf("v1", "Service", "copy", "ports: [{port: 80}], selector: {app: @}"), "a", "b", "spec.selector"),
 	}, "--dialect", "nginx")
 }
+
+func TestADifferenceIsShownByAPlainPath(t *testing.T) {
+	matching := func(path string) string {
+		return ingressOf("hook, annotations: {nginx.ingress.kubernetes.io/use-regex: 'true'}", "nginx", path)
+	}
+	rest := strings.Replace(ingressOf("rest", "nginx", "/"), "name: web", "name: rest", 1)
+	searching := servedBy("traefik.io/gateway-controller", ruleTo("web", "RegularExpression", "(?i)/hook/.*")+ruleTo("rest", "PathPrefix", "/"))
+	assertPairs(t, map[string]pair{
+		"not one that nginx reads as another": {matching("/hook/.*") + rest, searching, "backend: GET http://a.test/x/hook/\n"},
+		"not one that only has a capital":     {matching("/api(.*)"), servedBy(envoy, ruleTo("web", "PathPrefix", "/api")), "removed: GET http://a.test/apix\n"},
+	}, "--dialect", "nginx")
+}

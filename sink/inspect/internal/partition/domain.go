@@ -65,11 +65,26 @@ var (
 		{true, []edge{{anyChar.without(only[' ']), 1}, {only[' '], 2}}},
 		{false, []edge{{anyChar.without(only[' ']), 1}, {only[' '], 2}}},
 	}
-	paths = normalPaths()
+	paths = normalPaths(true)
+	// tidyPaths have no empty segment but the last.
+	tidyPaths = normalPaths(false)
 )
 
+// plainChars leaves out the percent sign and the capitals, unless a pattern has them.
+func plainChars(patterns []Pattern) charset {
+	plain := lowerChars
+	for _, p := range patterns {
+		for _, c := range []byte(p.Text) {
+			plain = plain.or(only[c])
+		}
+	}
+	return plain
+}
+
+var lowerChars = charsWhere(func(c byte) bool { return c != '%' && (c < 'A' || c > 'Z') })
+
 // normalPaths accepts what urlpath leaves as it is.
-func normalPaths() *domain {
+func normalPaths(emptySegments bool) *domain {
 	const (
 		start = iota
 		afterSlash
@@ -85,7 +100,7 @@ func normalPaths() *domain {
 	d[start].edges = []edge{{only['/'], afterSlash}}
 	for state, afterDot := range map[int]int{afterSlash: oneDot, oneDot: twoDots, twoDots: inSegment, inSegment: inSegment} {
 		d[state].edges = []edge{{plain, inSegment}, {only['.'], afterDot}, {only['%'], afterPercent}}
-		if d[state].accepts = state == afterSlash || state == inSegment; d[state].accepts {
+		if d[state].accepts = state == afterSlash || state == inSegment; state == inSegment || state == afterSlash && emptySegments {
 			d[state].edges = append(d[state].edges, edge{only['/'], afterSlash})
 		}
 	}

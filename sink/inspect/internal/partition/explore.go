@@ -9,6 +9,8 @@ import (
 
 const (
 	maxSamples = 8
+	// plainSamples of those may go to plain paths, which are sought first.
+	plainSamples = 3
 	// The walk gives up after this many visits to nodes. Patterns that only share
 	// beginnings stay far below; those such as .*a.*, .*b.* and so on multiply.
 	baseEffort    = 2_000_000
@@ -28,6 +30,8 @@ type state struct {
 type explorer struct {
 	*program
 	domain  domain
+	chars   charset
+	samples int
 	effort  int
 	queue   []state
 	classes []Class
@@ -43,17 +47,27 @@ type explorer struct {
 
 func explore(d *domain, patterns []Pattern) (classes []Class, complete bool) {
 	p := compile(patterns)
-	e := &explorer{
-		program: p, domain: *d, effort: baseEffort + effortPerNode*len(p.nodes),
-		classOf: map[string]int{}, byMatch: map[string]int{}, visited: make([]int, len(p.nodes)),
+	e := &explorer{program: p, byMatch: map[string]int{}, visited: make([]int, len(p.nodes))}
+	effort := baseEffort + effortPerNode*len(p.nodes)
+	// The shortest member may be //x or /apI. Some controllers read that as another
+	// path, and people take it for the only kind.
+	if d == paths {
+		e.run(tidyPaths, plainChars(patterns), plainSamples, effort/4)
 	}
-	e.arrive(state{nodes: p.starts, last: -1}, "")
+	complete = e.run(d, anyChar, maxSamples, effort)
+	return e.classes, complete
+}
+
+// run adds the classes of the domain's strings that have only these characters.
+func (e *explorer) run(d *domain, chars charset, samples, effort int) (complete bool) {
+	e.domain, e.chars, e.samples, e.effort, e.classOf, e.queue = *d, chars, samples, effort, map[string]int{}, nil
+	e.arrive(state{nodes: e.starts, last: -1}, "")
 	for len(e.queue) > 0 && e.effort > 0 {
 		s := e.queue[0]
 		e.queue = e.queue[1:]
 		e.expand(s)
 	}
-	return e.classes, len(e.queue) == 0
+	return len(e.queue) == 0
 }
 
 // reach returns the nodes of one operation that s leads to without consuming,
@@ -85,11 +99,11 @@ var wordChars = charsWhere(func(c byte) bool { return syntax.IsWordChar(rune(c))
 
 func (e *explorer) expand(s state) {
 	if !e.seesWords {
-		e.step(s, anyChar, '-')
+		e.step(s, e.chars, '-')
 		return
 	}
-	e.step(s, wordChars, 'x')
-	e.step(s, anyChar.without(wordChars), '-')
+	e.step(s, e.chars.and(wordChars), 'x')
+	e.step(s, e.chars.without(wordChars), '-')
 }
 
 // step takes one letter from each part of chars that the patterns tell apart.
@@ -135,8 +149,11 @@ func (e *explorer) arrive(s state, letter string) {
 		e.classOf[key] = class
 		e.queue = append(e.queue, state{s.text + letter, s.domain, slices.Clone(s.nodes), s.last})
 	}
-	if class >= 0 && len(e.classes[class].Samples) < maxSamples {
-		e.classes[class].Samples = append(e.classes[class].Samples, s.text+letter)
+	if class < 0 || len(e.classes[class].Samples) >= e.samples {
+		return
+	}
+	if c, text := &e.classes[class], s.text+letter; !slices.Contains(c.Samples, text) {
+		c.Samples = append(c.Samples, text)
 	}
 }
 
