@@ -58,6 +58,8 @@ type Object struct {
 	// Applied is then the content as kubectl last applied it, if that is on record.
 	Stored  bool
 	Applied Content
+	// Created is its creationTimestamp, if it has one. Those sort as text.
+	Created string
 	// Service stands in place of the content of a Service.
 	Service *Service
 }

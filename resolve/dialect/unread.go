@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/controller"
 	"github.com/routefeed/routefeed/internal/leftover"
 	"github.com/routefeed/routefeed/resolve"
 	"github.com/routefeed/routefeed/resolve/internal/selection"
@@ -113,6 +114,8 @@ func reportUnread(o *resolve.Object, annotations source.Labels, read reading, vo
 			}
 		case successor != nil && successor.effectOf(key[len(v.Prefix):]) != unlisted:
 			o.Findf(source.Warning, source.CodeInvalid, field, "the controller ignores this prefix; write %s", successor.Prefix+key[len(v.Prefix):])
+		case !active && v.Prefix != retiredPrefix+"/" && o.Routes[0].Decoded && controller.IsNginx(o.Routes[0].Entry): // as charts write them for several
+			o.Findf(source.Note, source.CodeUnsupported, field, "this is another controller's, and ingress-nginx ignores it")
 		case e == unlisted && reportMisspelling(o, key, v):
 		case e == unlisted && active && v.Prefix == Nginx.Prefix: // whose lists are whole
 			leave(o, key, value, leftover.MayAffect)

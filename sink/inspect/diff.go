@@ -134,12 +134,13 @@ func Diff(ctx context.Context, oldRoutes, newRoutes *Inspector, options DiffOpti
 	}
 	d.fresh, d.portNumbers = freshWord(d.snapshots[:]...), portNumbers(d.snapshots[:]...)
 	d.settleDefaults()
+	aged := d.snapshots[before].knowsAges() && d.snapshots[after].knowsAges()
 	for s, scope := range [sides]memory.Scope{options.OldScope, options.NewScope} {
 		scope.Scheme, scope.Port = "", 0
 		d.scopes[s] = scope
 		d.snapshots[s].routes = slices.DeleteFunc(d.snapshots[s].routes, func(route *source.IngressValues) bool { return !scope.Includes(route) })
 		d.snapshots[s].streams = slices.DeleteFunc(d.snapshots[s].streams, func(route *source.StreamRoute) bool { return !scope.Includes(route.Values()) })
-		d.unread[s], d.addresses[s] = newUnreadIndex(d.snapshots[s]), d.snapshots[s].addresses(scope)
+		d.unread[s], d.addresses[s] = newUnreadIndex(d.snapshots[s], aged), d.snapshots[s].addresses(scope)
 	}
 	all := &pass{differ: d}
 	for s, snapshot := range d.snapshots {

@@ -40,6 +40,8 @@ type unreadIndex struct {
 	// byTarget has the policies by what they aim at, with no name for a selector.
 	byTarget  map[source.Ref][]aim
 	portNames map[source.BackendID]string
+	// aged is true if both sides tell how old all their policies are.
+	aged bool
 	// applied has the policies that some route has met.
 	applied map[*foreign.Object]bool
 }
@@ -55,8 +57,13 @@ func plainRef(r source.Ref) source.Ref {
 	return source.Ref{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-func newUnreadIndex(s *snapshot) *unreadIndex {
+func (s *snapshot) knowsAges() bool {
+	return !slices.ContainsFunc(s.foreign, func(o *foreign.Object) bool { return len(o.Targets) > 0 && o.Created == "" })
+}
+
+func newUnreadIndex(s *snapshot, aged bool) *unreadIndex {
 	x := &unreadIndex{
+		aged:      aged,
 		leftovers: map[source.Ref][]leftover.Setting{}, labels: map[source.Ref]source.Labels{},
 		byTarget: map[source.Ref][]aim{}, applied: map[*foreign.Object]bool{}, usual: map[source.Ref]policy.Upstream{},
 	}
@@ -204,6 +211,9 @@ func (x *unreadIndex) appendPolicies(all []unread, on source.Ref, section string
 		// On one target the older wins, or else the first by name. Another name is another age.
 		if slices.ContainsFunc(met, a.isRivalOf) && !isAdditive(a.Object) {
 			meaning, text = source.JoinID(meaning, a.Name), text+", which vies with another for its target"
+			if x.aged && slices.ContainsFunc(met, func(b aim) bool { return a.isRivalOf(b) && b.Created < a.Created }) {
+				meaning, text = source.JoinID(meaning, "younger"), text+" and is younger"
+			}
 		}
 		u := unread{setting: setting{meaning: meaning, text: text}, name: name, guard: a.Guard, effect: leftover.Affects}
 		if on.Kind != "Service" { // where a mesh may apply it

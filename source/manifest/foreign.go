@@ -184,7 +184,8 @@ func (r *reader) noteSetup(d *document, node *yaml.Node, kind source.Kind) {
 
 func (r *reader) describe(d *document, node *yaml.Node, kind source.Kind) foreign.Object {
 	metadata := yamlfile.Field(node, "metadata")
-	return foreign.Object{File: d.file, Line: node.Line, Stored: text(metadata, "uid")+text(metadata, "resourceVersion") != "", Ref: source.Ref{
+	created := strings.TrimPrefix(text(metadata, "creationTimestamp"), "null") // as generators write it
+	return foreign.Object{File: d.file, Line: node.Line, Created: created, Stored: text(metadata, "uid")+text(metadata, "resourceVersion") != "", Ref: source.Ref{
 		Group: kind.Group, Kind: kind.Kind, Namespace: cmp.Or(text(metadata, "namespace"), r.defaultNamespace), Name: text(metadata, "name"),
 	}}
 }

@@ -108,10 +108,11 @@ func TestAFaithfulMoveOfSessionsAndHeadersIsAlike(t *testing.T) {
 	headers := byNginx("custom-headers: default/headers") + "--- {apiVersion: v1, kind: ConfigMap, metadata: {name: headers}, data: {X-Frame-Options: DENY}}\n"
 	copying := byNginx("mirror-target: 'http://copy.default.svc.cluster.local$request_uri'") + annotatedService("")
 	assertPairs(t, map[string]pair{
-		"a cookie":            {sticky, servedBy(envoy, "{sessionPersistence: {sessionName: route, type: Cookie}, "+backend+"}"), alike},
-		"another cookie":      {sticky, servedBy(envoy, "{sessionPersistence: {sessionName: other, type: Cookie}, "+backend+"}"), "filter: "},
-		"lost headers":        {headers, annotatedSite(""), "filter: "},
-		"a mirror's selector": changed(copying+objectOf("v1", "Service", "copy", "ports: [{port: 80}], selector: {app: @}"), "a", "b", "spec.selector"),
+		"a cookie":             {sticky, servedBy(envoy, "{sessionPersistence: {sessionName: route, type: Cookie}, "+backend+"}"), alike},
+		"another cookie":       {sticky, servedBy(envoy, "{sessionPersistence: {sessionName: other, type: Cookie}, "+backend+"}"), "filter: "},
+		"another controller's": {annotatedIngress("nginx", "nginx.org/websocket-services: web, konghq.com/strip-path: 'true'"), annotatedSite(""), alike},
+		"lost headers":         {headers, annotatedSite(""), "filter: "},
+		"a mirror's selector":  changed(copying+objectOf("v1", "Service", "copy", "ports: [{port: 80}], selector: {app: @}"), "a", "b", "spec.selector"),
 	}, "--dialect", "nginx")
 }
 

@@ -142,12 +142,15 @@ func TestDiffKnowsWhichOfTwoPoliciesMayWin(t *testing.T) {
 	}
 	const login, cors, rule = "basicAuth: {users: {name: staff}}", "cors: {allowOrigins: ['*']}", ", sectionName: all"
 	both := site + policy("a", "", login) + policy("b", "", cors)
+	aged := site + policy("a, creationTimestamp: '@-01-01T00:00:00Z'", "", login) + policy("b, creationTimestamp: '2025-01-01T00:00:00Z'", "", cors)
 	assertPairs(t, map[string]pair{
-		"the same":             {both, site + policy("b", "", cors) + policy("a", "", login), alike},
-		"swapped names":        {both, site + policy("b", "", login) + policy("a", "", cors), "access: "},
-		"the login is younger": {both, site + policy("aa", "", login) + policy("b", "", cors), "access: "},
-		"swapped levels":       {site + policy("a", rule, login) + policy("b", "", cors), site + policy("a", "", login) + policy("b", rule, cors), "access: "},
-		"one alone is renamed": {site + policy("a", "", login), site + policy("b", "", login), alike},
+		"the login is made anew": changed(aged, "2024", "2026", "access: "),
+		"a dump and its files":   {strings.Replace(aged, "@", "2026", 1), both, alike},
+		"the same":               {both, site + policy("b", "", cors) + policy("a", "", login), alike},
+		"swapped names":          {both, site + policy("b", "", login) + policy("a", "", cors), "access: "},
+		"the login is younger":   {both, site + policy("aa", "", login) + policy("b", "", cors), "access: "},
+		"swapped levels":         {site + policy("a", rule, login) + policy("b", "", cors), site + policy("a", "", login) + policy("b", rule, cors), "access: "},
+		"one alone is renamed":   {site + policy("a", "", login), site + policy("b", "", login), alike},
 	})
 }
 
