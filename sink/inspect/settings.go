@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -124,8 +125,11 @@ func meaningOfGuard(route *source.IngressValues, f *source.Filter) string {
 }
 
 func filterSettings(route *source.IngressValues, v *source.Verdict) (all []setting) {
+	request, response := headerEdits{}, headerEdits{}
 	for _, f := range v.Policies {
-		if !f.IsGuard() {
+		if edits := fixedAnswerHeaders(f); edits != nil {
+			response.add(edits)
+		} else if !f.IsGuard() {
 			s := setting{meaning: f.Policy.Meaning(), text: f.Policy.Text, unasked: f.IsDefault()}
 			if m := foreign.MirrorOf(f, v.Filters); m != nil {
 				s.portable, s.habit = meaningOfMirror(m, 1), "a mirrored request has the mirror's name as its host"
@@ -138,7 +142,6 @@ func filterSettings(route *source.IngressValues, v *source.Verdict) (all []setti
 			all = append(all, s)
 		}
 	}
-	request, response := headerEdits{}, headerEdits{}
 	copies := map[string]int{}
 	for f := range v.Filters {
 		switch forwards := v.Action == source.Forward; {
@@ -156,6 +159,22 @@ func filterSettings(route *source.IngressValues, v *source.Verdict) (all []setti
 	}
 	delete(request, "Host") // which counts as a rewrite
 	return slices.Concat(all, request.settings("request"), response.settings("response"))
+}
+
+// fixedAnswerHeaders returns the filter that a policy amounts to if it only sets such, or nil.
+func fixedAnswerHeaders(f *source.Filter) *source.HeaderFilter {
+	h, ok := policy.SetHeaders.Get(f.Policy)
+	if !ok || f.IsDefault() || !reflect.DeepEqual(h, policy.Headers{Response: h.Response}) {
+		return nil
+	}
+	edits := &source.HeaderFilter{}
+	for _, header := range h.Response {
+		if header.Value == "" || strings.Contains(string(header.Value), "$") {
+			return nil
+		}
+		edits.Set = append(edits.Set, source.Header{Name: header.Name, Value: string(header.Value)})
+	}
+	return edits
 }
 
 // meaningOfMirror is for the nth of several that are alike.

@@ -111,6 +111,7 @@ func TestAFaithfulMoveOfSessionsAndHeadersIsAlike(t *testing.T) {
 		"a cookie":             {sticky, servedBy(envoy, "{sessionPersistence: {sessionName: route, type: Cookie}, "+backend+"}"), alike},
 		"another cookie":       {sticky, servedBy(envoy, "{sessionPersistence: {sessionName: other, type: Cookie}, "+backend+"}"), "filter: "},
 		"another controller's": {annotatedIngress("nginx", "nginx.org/websocket-services: web, konghq.com/strip-path: 'true'"), annotatedSite(""), alike},
+		"kept headers":         {headers, servedBy(envoy, "{filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {set: [{name: X-Frame-Options, value: DENY}]}}], "+backend+"}"), alike},
 		"lost headers":         {headers, annotatedSite(""), "filter: "},
 		"a mirror's selector":  changed(copying+objectOf("v1", "Service", "copy", "ports: [{port: 80}], selector: {app: @}"), "a", "b", "spec.selector"),
 	}, "--dialect", "nginx")

@@ -144,13 +144,15 @@ func TestDiffKnowsWhichOfTwoPoliciesMayWin(t *testing.T) {
 	both := site + policy("a", "", login) + policy("b", "", cors)
 	aged := site + policy("a, creationTimestamp: '@-01-01T00:00:00Z'", "", login) + policy("b, creationTimestamp: '2025-01-01T00:00:00Z'", "", cors)
 	assertPairs(t, map[string]pair{
-		"the login is made anew": changed(aged, "2024", "2026", "access: "),
-		"a dump and its files":   {strings.Replace(aged, "@", "2026", 1), both, alike},
-		"the same":               {both, site + policy("b", "", cors) + policy("a", "", login), alike},
-		"swapped names":          {both, site + policy("b", "", login) + policy("a", "", cors), "access: "},
-		"the login is younger":   {both, site + policy("aa", "", login) + policy("b", "", cors), "access: "},
-		"swapped levels":         {site + policy("a", rule, login) + policy("b", "", cors), site + policy("a", "", login) + policy("b", rule, cors), "access: "},
-		"one alone is renamed":   {site + policy("a", "", login), site + policy("b", "", login), alike},
+		"the login is made anew":   changed(aged, "2024", "2026", "access: "),
+		"its project's annotation": changed(site+policy("a, annotations: {envoyproxy.io/weight: '@'}", "", login), "1", "2", "access: "),
+		"another annotation":       changed(site+policy("a, annotations: {example.com/weight: '@'}", "", login), "1", "2", alike),
+		"a dump and its files":     {strings.Replace(aged, "@", "2026", 1), both, alike},
+		"the same":                 {both, site + policy("b", "", cors) + policy("a", "", login), alike},
+		"swapped names":            {both, site + policy("b", "", login) + policy("a", "", cors), "access: "},
+		"the login is younger":     {both, site + policy("aa", "", login) + policy("b", "", cors), "access: "},
+		"swapped levels":           {site + policy("a", rule, login) + policy("b", "", cors), site + policy("a", "", login) + policy("b", rule, cors), "access: "},
+		"one alone is renamed":     {site + policy("a", "", login), site + policy("b", "", login), alike},
 	})
 }
 
@@ -184,8 +186,9 @@ func TestDiffComparesCustomHeaders(t *testing.T) {
 	text := annotatedIngress("nginx", "nginx.ingress.kubernetes.io/custom-headers: default/headers") +
 		"--- {apiVersion: v1, kind: ConfigMap, metadata: {name: headers}, data: {X-Frame-Options: @}}\n"
 	assertPairs(t, map[string]pair{
-		"changed": changed(text, "DENY", "SAMEORIGIN", "X-Frame-Options on the answer (changed)"),
-		"kept":    changed(text, "DENY", "DENY", alike),
+		"changed":    changed(text, "DENY", "SAMEORIGIN", "X-Frame-Options=SAMEORIGIN"),
+		"a variable": changed(text, "$host", "$scheme", "X-Frame-Options on the answer (changed)"),
+		"kept":       changed(text, "DENY", "DENY", alike),
 	}, "--dialect", "nginx")
 	assertPairs(t, map[string]pair{"refused": changed(text+nginxSettings(""), "DENY", "SAMEORIGIN", "ConfigMap default/headers: its content differs")},
 		"--dialect", "nginx", "--nginx-configmap", "edge/ingress-nginx-controller")
