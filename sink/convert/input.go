@@ -44,7 +44,8 @@ type input struct {
 	// trusted names the BackendTLSPolicies by the ports that they cover.
 	trusted map[objectID][]string
 
-	options *Options
+	options    *Options
+	controller newController
 	// waived has those of the options' waivers that something in the input goes by.
 	waived map[string]bool
 	// wide has what acts on whole controllers, and canaries the Ingresses without routes
@@ -165,6 +166,7 @@ func sortInput(changes, leftOut []sink.Change, options *Options) (*input, error)
 	for _, name := range names {
 		in.classes = append(in.classes, byName[name])
 	}
+	in.findController()
 	in.addLeftOut(leftOut, byName)
 	for _, change := range slices.Concat(reports, leftOut) {
 		if report, ok := change.New.(*sink.Report); ok {

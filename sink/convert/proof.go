@@ -151,6 +151,7 @@ func (o *output) prove(ctx context.Context, objects []Object) (Proof, error) {
 		}
 	}
 	o.doubtReplaced(read)
+	o.doubtController()
 	byTLS := securedIn(read)
 	for _, c := range o.classes {
 		after := o.sideOf(c.gateway, read)
@@ -366,10 +367,12 @@ func (o *output) notes() (notes []string) {
 			notes = append(notes, text)
 		}
 	}
-	add(o.features["HTTPRoute308RedirectStatusCode"], "a controller without the status 308, such as Traefik 3.7, drops those redirects; --core-redirects writes 301")
+	unknown := o.controller.Product == ""
+	add(unknown && o.features[patternPaths], "NGINX Gateway Fabric and Kong's traditional router drop a rule whose pattern starts with no slash; for those, add the GatewayClass to the input")
+	add(unknown && o.features[status308], "a controller without the status 308, such as Traefik 3.7, drops those redirects; --core-redirects writes 301")
 	add(decodes, "have the new controller decode a path and merge its slashes before it matches, as the old one does, or //admin may pass a guard on /admin")
 	add(issues, "cert-manager renews these certificates only with its Gateway API support on, and an HTTP-01 issuer needs a gatewayHTTPRoute solver")
-	add(o.features[policy.Resource.Kind.String()], "only routefeed's Gateway applies a RoutePolicy; any other answers the rules that name one with 500")
+	add(o.controller.name == "" && o.features[policy.Resource.Kind.String()], "only routefeed's Gateway applies a RoutePolicy; any other answers the rules that name one with 500")
 	for _, name := range o.options.Waive {
 		add(o.waived[name], "as asked, "+name+" is not converted, and closes no rule")
 		add(!o.waived[name], fmt.Sprintf("nothing that would close a rule goes by the waived name %q", name))

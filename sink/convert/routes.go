@@ -178,15 +178,17 @@ func (b *body) match() (lines block, ok bool) {
 	case b.kind == "GRPCRoute" && service+method != "":
 		lines = block{"method: " + flow("service", scalar(service), "method", scalar(method))}
 	case b.kind == "GRPCRoute":
-	case len(b.path) > maxPath:
-		lines, ok = block{"path: " + flow("type", "RegularExpression", "value", scalar("(?i)"+regexp.QuoteMeta(b.stem[:min(len(b.stem), maxPath/4)])+".*"))}, false
+	case b.pathType == source.PathRegexp:
+		expr := b.pathPattern(b.path)
+		if len(expr) > maxPath {
+			expr, ok = b.pathPattern("(?i)"+regexp.QuoteMeta(b.stem[:min(len(b.stem), maxPath/4)])+".*"), false
+		}
+		b.use(patternPaths)
+		lines = block{"path: " + flow("type", "RegularExpression", "value", scalar(expr))}
 	case b.pathType == source.PathPrefix:
 		lines = block{"path: " + flow("type", "PathPrefix", "value", scalar(b.path))}
 	default:
-		lines = block{"path: " + flow("type", string(b.pathType), "value", scalar(b.path))}
-		if b.pathType == source.PathRegexp {
-			b.use("RegularExpression paths")
-		}
+		lines = block{"path: " + flow("type", "Exact", "value", scalar(b.path))}
 	}
 	if slices.Contains(methods, b.method) {
 		b.use("HTTPRouteMethodMatching")
@@ -199,6 +201,8 @@ func (b *body) match() (lines block, ok bool) {
 		for i, p := range predicates {
 			if p.Value == "" {
 				p.Value, p.Regexp = "^$", true
+			} else if p.Regexp {
+				p.Value = b.valuePattern(p.Value)
 			}
 			if !isHeaderName(p.Name) || len(p.Value) > longest || len(items) == maxItems || slices.ContainsFunc(predicates[:i], func(q source.Predicate) bool { return q.Name == p.Name }) {
 				ok = false
