@@ -21,7 +21,6 @@ import (
 type body struct {
 	*output
 	*rule
-	secure bool
 	// kind and namespace are those of the object that it is written in.
 	kind, namespace string
 	// dry is true while the text is only compared, and must leave no trace.
@@ -35,6 +34,9 @@ func (b *body) use(feature string) {
 }
 
 func (b *body) lines() (lines block) {
+	if b.refuses() {
+		return b.refusal()
+	}
 	filters, answered := b.filters(b.route.Filters, b.closed)
 	lines.add("filters", filters)
 	if answered {
@@ -104,9 +106,7 @@ func (b *body) filters(all []source.Filter, closed string) (lines block, answere
 		case f.CORS != nil:
 			cors = f.CORS
 		case mirror != nil && len(mirrors) < 2*2:
-			b.use("HTTPRouteRequestMirror")
-			mirrors.item("type: RequestMirror", "requestMirror: "+flow("backendRef", flow(b.reference(&mirror.Target)...),
-				"fraction", flow("numerator", number(mirror.Numerator), "denominator", number(mirror.Denominator))))
+			mirrors.item("type: RequestMirror", "requestMirror: "+b.mirror(mirror))
 		default:
 			if h, ok := policy.SetHeaders.Get(f.Policy); ok {
 				addEdits(&request, fixedHeaders(h.Request))

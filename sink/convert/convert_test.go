@@ -118,7 +118,6 @@ func TestRandomIngressesHaveNoSilentDifference(t *testing.T) {
 }
 
 func TestImpliedBehaviourIsKept(t *testing.T) {
-	regex := map[string]string{"use-regex": "true"}
 	for name, c := range map[string]struct {
 		text string
 		want map[string]string
@@ -186,7 +185,7 @@ func TestGuardsNeverOpen(t *testing.T) {
 		convert.Options{GatewayClass: "edge", Portable: true}, asNginx(), allow)
 	table := tableOf(t, result)
 	assert.Contains(t, outcome(t, table, "http://a.test/admin/x"), "behind allow only")
-	assert.Contains(t, outcome(t, table, "http://a.test/adMin/x"), "ReplaceMe")
+	assert.Contains(t, outcome(t, table, "http://a.test/adMin/x"), "fails with 500")
 	assert.Equal(t, "a/web:80", outcome(t, table, "http://a.test/other"))
 
 	// An open wildcard comes to cover more labels, and so hosts of the guarded rule.
@@ -387,9 +386,11 @@ func TestRewriteThatChangesNothingIsLeftOut(t *testing.T) {
 }
 
 func TestPortableKeepsAPatternRatherThanClose(t *testing.T) {
-	text := ingress("a/all", map[string]string{"whitelist-source-range": "10.0.0.0/8"}, "", "a.test / Prefix web") +
-		ingress("a/open", map[string]string{"use-regex": "true"}, "tls: [{hosts: [a.test], secretName: key}]", "a.test /pub/.* Specific web")
-	requireExact(t, converted(t, text, convert.Options{GatewayClass: "edge", Portable: true}, asNginx()))
+	// Istio tries a prefix before any pattern.
+	text := ingress("a/admin", guarded(regex), "", "a.test /pub/[0-9]+ Specific web") + ingress("a/open", regex, "", "a.test /pub Specific web")
+	result := converted(t, text, edgeWith(func(o *convert.Options) { o.GatewayClass, o.Portable = "istio", true }), asNginx())
+	assert.Empty(t, result.Proof.Differences)
+	assert.NotContains(t, string(result.YAML()), "ReplaceMe")
 }
 
 func TestGuardThatLosesByNameIsADoubt(t *testing.T) {
@@ -457,7 +458,7 @@ func TestADifferenceIsShownOnce(t *testing.T) {
 func TestAMirrorToAServiceIsKept(t *testing.T) {
 	annotations := map[string]string{"mirror-target": "http://copy.lab.svc.cluster.local:8080$request_uri"}
 	result := converted(t, ingress("shop/web", annotations, "", "a.test / Prefix web"), edge, asNginx())
-	assert.Contains(t, string(result.YAML()), "requestMirror: {backendRef: {name: copy, namespace: lab, port: 8080}")
+	assert.Contains(t, string(result.YAML()), "requestMirror: {backendRef: {name: copy, namespace: lab, port: 8080}}")
 	assert.Equal(t, 1, kindsOf(result)["ReferenceGrant"])
 	assert.Empty(t, result.Proof.Differences)
 
@@ -466,4 +467,50 @@ func TestAMirrorToAServiceIsKept(t *testing.T) {
 	result = converted(t, ingress("shop/web", annotations, "", "a.test / Prefix web"), edge, asNginx())
 	assert.NotContains(t, string(result.YAML()), "RequestMirror")
 	assert.NotEmpty(t, result.Proof.Differences)
+}
+
+func TestAMirrorToAMissingPortIsADoubt(t *testing.T) {
+	text := ingress("a/web", annotations{"mirror-target": "http://copy.a.svc.cluster.local$request_uri"}, "", "a.test / Prefix web") +
+		object("v1", "Service", "web, namespace: a", "ports: [{port: 80}]")
+	copies := func(port string) string {
+		return object("v1", "Service", "copy, namespace: a", "ports: [{port: "+port+"}]")
+	}
+	requireExact(t, converted(t, text+copies("80"), edge, asNginx()))
+	for _, more := range []string{"", copies("8080")} {
+		assert.Contains(t, fmt.Sprint(converted(t, text+more, edge, asNginx()).Proof.Doubts), "no Service a/copy with the port 80")
+	}
+}
+
+func TestAnExistingListenerMayLackTheCertificate(t *testing.T) {
+	for _, c := range []struct {
+		listener, secret, host string
+		doubts                 int
+	}{
+		{"*.a.test", "wild", "x.a.test", 0},
+		{"*.a.test", "wild", "x.eu.a.test", 1},
+		{"*.a.test", "key", "x.eu.a.test", 0},
+		{"", "wild", "x.a.test", 1},
+	} {
+		listener := "name: tls, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: " + c.secret + "}]}"
+		if c.listener != "" {
+			listener += ", hostname: '" + c.listener + "'"
+		}
+		text := object("gateway.networking.k8s.io/v1", "Gateway", "edge, namespace: a", "gatewayClassName: c, listeners: [{name: web, port: 80, protocol: HTTP}, {"+listener+"}]") +
+			ingress("a/web", nil, "tls: [{hosts: ["+c.host+"], secretName: key}]", c.host+" / Prefix web")
+		result := converted(t, text, convert.Options{Gateway: source.ListenerName{Namespace: "a", Gateway: "edge"}})
+		assert.Len(t, result.Proof.Doubts, c.doubts, c)
+	}
+}
+
+func TestTestsNameTheGuardsThatTheyDoNotPin(t *testing.T) {
+	file, err := converted(t, app("edge", guarded(annotations{"auth-url": "https://login.test/"})), edge, asNginx()).Tests(t.Context())
+	require.NoError(t, err)
+	assert.Regexp(t, `not pinned.*\n#   Ingress a/app: login at https://login.test/.*\nversion`, string(file))
+}
+
+func TestTestsPinACanaryByCookie(t *testing.T) {
+	text := ingress("a/web", nil, "", "a.test / Prefix web") + ingress("a/next", annotations{"canary": "true", "canary-by-cookie": "beta"}, "", "a.test / Prefix next")
+	file, err := converted(t, text, edge, asNginx()).Tests(t.Context())
+	require.NoError(t, err)
+	assert.Regexp(t, `Cookie: "beta=always"\s+backend: "a/next:80"`, string(file))
 }

@@ -30,6 +30,8 @@ type listener struct {
 	listenerPlace
 	name        string
 	certificate *certificate
+	// secrets are those of an existing Gateway's.
+	secrets []source.SecretRef
 	// set names the ListenerSet that declares it, if the Gateway does not.
 	set        objectID
 	namespaces map[string]bool
@@ -135,7 +137,7 @@ func (g *gateway) adopt(in *input) {
 		if l.Protocol.IsStream() {
 			at.port = l.Port
 		}
-		g.byPlace[at] = &listener{listenerPlace: at, name: l.Name, namespaces: map[string]bool{}}
+		g.byPlace[at] = &listener{listenerPlace: at, name: l.Name, secrets: l.Certificates, namespaces: map[string]bool{}}
 	}
 	g.known = slices.ContainsFunc(in.neighbours, func(n *neighbour) bool { return n.ref.Kind == "Gateway" })
 }

@@ -12,6 +12,33 @@ import (
 	"github.com/routefeed/routefeed/source/policy"
 )
 
+// losesGuard reports whether a request that moves to another route passes fewer guards.
+func losesGuard(from, to *source.IngressValues) (lost bool) {
+	kept := map[string]bool{}
+	for f := range to.AllFilters() {
+		if f.IsUnread() {
+			return false
+		} else if f.IsGuard() {
+			kept[f.Policy.Meaning()] = true
+		}
+	}
+	for f := range from.AllFilters() {
+		lost = lost || f.IsUnread() || f.IsGuard() && f.Policy.Type != policy.BackendTLS.Name && !kept[f.Policy.Meaning()]
+	}
+	return lost
+}
+
+func leadsTo(route *source.IngressValues, service *source.Target) bool {
+	return slices.ContainsFunc(route.Targets, func(t source.Target) bool { return t.Namespace == service.Namespace && t.Name == service.Name })
+}
+
+// bypasses reports whether a route may lead to a Service of a guarded one without its guards.
+// An unread guard closes the route only until the user has replaced it.
+func bypasses(route, guarded *source.IngressValues) bool {
+	return slices.ContainsFunc(route.Targets, func(t source.Target) bool { return leadsTo(guarded, &t) }) &&
+		(losesGuard(guarded, route) || route.Origin != guarded.Origin && slices.ContainsFunc(route.Filters, source.Filter.IsUnread))
+}
+
 // canGuard reports whether a RoutePolicy can say just what p does, beside the others.
 func (b *body) canGuard(p *source.Policy, others []*source.Policy) bool {
 	if p == nil || p.Problem() != nil || p.Namespace != "" && p.Namespace != b.namespace {

@@ -25,6 +25,8 @@ type input struct {
 	portNames map[source.BackendID]string
 	// h2c has the ports whose appProtocol asks for HTTP/2 in the clear.
 	h2c map[source.BackendID]bool
+	// missingMirrors has the ports that mirrors name and no Service has.
+	missingMirrors map[mirrorPort]bool
 	// existing has the listeners and the routes of the Gateway to attach to.
 	existing   []sink.Change
 	neighbours []*neighbour
@@ -105,7 +107,7 @@ func sortInput(changes, leftOut []sink.Change, options *Options) (*input, error)
 		classNames: map[source.Ref]string{}, paramsRefs: map[string]source.Ref{}, params: map[source.Ref]foreign.Content{}, albs: map[string]alb{},
 		labels: map[objectID]labels.Set{}, frontDoors: map[front][]door{}, annotated: map[objectID]*foreign.Object{},
 		portNames: map[source.BackendID]string{}, h2c: map[source.BackendID]bool{}, leftOut: map[source.Ref]bool{}, uses: map[objectID][]use{},
-		contents: map[objectID]string{}, unlisted: map[string]bool{}, trusted: map[objectID][]string{},
+		contents: map[objectID]string{}, unlisted: map[string]bool{}, trusted: map[objectID][]string{}, missingMirrors: map[mirrorPort]bool{},
 	}
 	byName, byOrigin := map[string]*class{}, map[source.Ref]*class{}
 	others := map[source.Ref]bool{} // objects that are not asked for

@@ -19,12 +19,19 @@ type rule struct {
 	path           string
 	method         string
 	headers, query []source.Predicate
+	// secure is true for HTTPS, and later has the routes that its host tries after it.
+	secure bool
+	later  []*source.IngressValues
+	// shape is that of the route's pattern.
+	shape shape
 	// stem is what all its paths start with, in lower case.
 	stem string
 	// plain is the prefix that could stand for a pattern, and open is true if that
-	// pattern takes every path under it.
+	// pattern takes every path under it but for the [rule.strays].
 	plain string
 	open  bool
+	// spare is true if it only makes up for what such a prefix gets wrong.
+	spare bool
 	// replaces is true if its filters replace the prefix, which must then stay one.
 	replaces bool
 	// closed says why it must refuse its requests, if it must.
@@ -39,11 +46,16 @@ type shape struct {
 	rest string
 }
 
-// The rests that a prefix can stand for: anything, or whole segments.
-var (
-	anyText  = regexp.MustCompile(`^(/\?)?(\.\*)+$`)
-	segments = regexp.MustCompile(`^(\(/\|\$\)|\(\$\|/\))(\.\*)+$|^\(/\.\*\)\?(\$(\.\*)*)?$`)
+// The rests that a prefix can stand for: anything, anything but nothing, or whole segments.
+const (
+	anyText  = ".*"
+	someText = "..*"
 )
+
+var segments = regexp.MustCompile(`^(\(/\|\$\)|\(\$\|/\))\.\*$|^\(/\.\*\)\?(\$(\.\*)?)?$`)
+
+func (s shape) endsInSlash() bool   { return strings.HasSuffix(s.literal, "/") }
+func (s shape) takesSegments() bool { return !s.endsInSlash() && segments.MatchString(s.rest) }
 
 func shapeOf(expr string) (s shape) {
 	tree, err := syntax.Parse(expr, syntax.Perl)
@@ -58,8 +70,15 @@ func shapeOf(expr string) (s shape) {
 			for _, sub := range re.Sub {
 				flatten(sub)
 			}
+		case syntax.OpPlus:
+			parts = append(parts, re.Sub[0])
+			flatten(&syntax.Regexp{Op: syntax.OpStar, Sub: re.Sub})
 		case syntax.OpEmptyMatch, syntax.OpBeginText:
 		default:
+			// What is optional adds nothing before ".*", as in "/*.*".
+			for n := len(parts) - 1; n >= 0 && outline(re) == anyText && (parts[n].Op == syntax.OpStar || parts[n].Op == syntax.OpQuest); n-- {
+				parts = parts[:n]
+			}
 			parts = append(parts, re)
 		}
 	}
@@ -124,10 +143,9 @@ func isPlainPath(text string) bool {
 
 const maxPath = 1024
 
-// rulesOf returns the rules for one route, which come after the earlier ones.
-func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*rule) []*rule {
-	r := &rule{route: route, pathType: route.PathType, path: route.Path, method: route.Method, headers: route.Headers, query: route.Query}
-	rewrite := pathRewriteOf(route, secure)
+// ruleOf returns a route's match as it is.
+func (o *output) ruleOf(route *source.IngressValues, secure bool) *rule {
+	r := &rule{route: route, secure: secure, pathType: route.PathType, path: route.Path, method: route.Method, headers: route.Headers, query: route.Query}
 	if o.cautions[route] == closeRule {
 		r.closed = "it would let requests past the guard of another rule"
 	}
@@ -141,45 +159,55 @@ func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*ru
 		}
 		r.pathType, r.path = source.PathRegexp, "/"+part(g.Service)+"/"+part(g.Method)
 	}
-	if r.pathType != source.PathRegexp {
-		r.stem, r.replaces = strings.ToLower(strings.TrimSuffix(r.path, "/")), rewrite != nil && rewrite.Type != source.RewriteFull
-		if !isPlainPath(r.path) {
+	if route.PCRE != "" {
+		r.closed = cmp.Or(r.closed, "the path's pattern is beyond RE2, and this one takes more")
+	}
+	if r.stem = strings.ToLower(strings.TrimSuffix(r.path, "/")); r.pathType == source.PathRegexp {
+		r.shape = shapeOf(r.path)
+		r.stem, r.path = strings.ToLower(r.shape.literal), tidy(r.path)
+	}
+	return r
+}
+
+// rulesOf returns the rules for one route, which come after the earlier ones.
+func (o *output) rulesOf(route *source.IngressValues, secure bool, earlier []*rule, later []*source.IngressValues) []*rule {
+	r, rewrite := o.ruleOf(route, secure), pathRewriteOf(route, secure)
+	if r.later = later; r.pathType != source.PathRegexp {
+		if r.replaces = r.rewritesPart(); !isPlainPath(r.path) {
 			r.promote()
 		}
 		return append(r.rewrittenWithin(rewrite), r)
 	}
-	s := shapeOf(r.path)
-	r.stem, r.path = strings.ToLower(s.literal), tidy(r.path)
+	s := r.shape
 	prefix := cmp.Or(strings.TrimSuffix(s.literal, "/"), "/")
-	if route.PCRE != "" {
-		r.closed = cmp.Or(r.closed, "the path's pattern is beyond RE2, and this one takes more")
+	if route.PCRE != "" || s.literal == "" && s.rest != anyText || !isPlainPath(prefix) {
 		return []*rule{r}
 	}
-	if s.literal == "" && !anyText.MatchString(s.rest) || !isPlainPath(prefix) {
-		return []*rule{r}
-	}
-	endsInSlash := strings.HasSuffix(s.literal, "/")
-	whole := !endsInSlash && segments.MatchString(s.rest)
-	if r.open = whole || anyText.MatchString(s.rest); r.open {
+	if r.open = s.takesSegments() || s.rest == anyText || s.rest == someText; r.open {
 		r.plain = prefix
 	}
-	bareIsTaken := slices.ContainsFunc(earlier, func(e *rule) bool { return e.pathType == source.PathExact && e.path == prefix && e.conditions() == 0 })
-	// A prefix also takes the path without its final slash.
-	noWider := r.open && (!endsInSlash || prefix == "/" || bareIsTaken)
+	isTaken := func(path string) bool {
+		return slices.ContainsFunc(earlier, func(e *rule) bool { return e.pathType == source.PathExact && e.path == path && e.conditions() == 0 })
+	}
+	noWider := r.open && !slices.ContainsFunc(r.strays(), func(path string) bool { return !isTaken(path) })
 	portable := o.options.Portable && !route.Guarded() && r.closed == "" && o.cautions[route] == 0
 	switch {
 	case (s.rest == "" || s.rest == "$" || s.rest == "$.*") && isPlainPath(s.literal) && (!s.folds || portable):
 		r.pathType, r.path = source.PathExact, s.literal
-	case noWider && !s.folds && (whole || endsInSlash || prefix == "/"):
-		r.narrow()
-		r.replaces = rewrite != nil && rewrite.Type != source.RewriteFull
-	case r.open && rewrite != nil && rewrite.Type == source.RewriteGroups && replacementOf(route, rewrite, prefix) != nil:
-		r.replaces = true
-		return r.narrowSafely(s, whole || endsInSlash)
+	case noWider && r.otherSpellings() == "",
+		r.open && rewrite != nil && rewrite.Type == source.RewriteGroups && replacementOf(route, rewrite, prefix) != nil:
+		r.replaces = r.rewritesPart()
+		return o.asPrefix(r)
 	case r.open && portable:
-		r.narrow()
+		return o.asPrefix(r)
 	}
 	return []*rule{r}
+}
+
+// rewritesPart reports whether the rule's new path keeps a part of the old.
+func (r *rule) rewritesPart() bool {
+	rewrite := pathRewriteOf(r.route, r.secure)
+	return rewrite != nil && rewrite.Type != source.RewriteFull
 }
 
 // tidy drops what a dialect has added for nothing.
@@ -191,35 +219,6 @@ func tidy(expr string) string {
 		return rest + ".*"
 	}
 	return expr
-}
-
-func (r *rule) narrow() {
-	r.pathType, r.path, r.stem = source.PathPrefix, r.plain, strings.ToLower(strings.TrimSuffix(r.plain, "/"))
-}
-
-// narrowSafely takes the prefix. If the route is guarded, it adds a rule that refuses
-// the rest of its requests, which an open rule could otherwise take.
-func (r *rule) narrowSafely(s shape, wholeSegments bool) []*rule {
-	rest := *r
-	if r.narrow(); !r.route.Guarded() || r.path == "/" {
-		return []*rule{r}
-	}
-	var others []string
-	tail := "(?:/.*)?"
-	if !wholeSegments {
-		others, tail = []string{regexp.QuoteMeta(r.path) + "[^/].*"}, ".*"
-	}
-	for i, c := range r.path {
-		if s.folds && isLetter(c) { // the first letter in the other case
-			others = append(others, regexp.QuoteMeta(r.path[:i])+string(c^0x20)+"(?i:"+regexp.QuoteMeta(r.path[i+1:])+")"+tail)
-		}
-	}
-	if rest.path = strings.Join(others, "|"); len(rest.path) > maxPath || rest.path == "" {
-		return []*rule{r} // the proof closes what would take them
-	}
-	rest.plain, rest.open, rest.replaces = "", false, false
-	rest.closed = "a prefix leaves out these spellings of the guarded path " + r.path + ", and no open rule may take them"
-	return []*rule{r, &rest}
 }
 
 // promote makes a pattern of an exact path or a prefix.
@@ -257,7 +256,11 @@ func replacementOf(route *source.IngressValues, groups *source.PathRewrite, pref
 	}
 	// nginx's "/$1" after "/app(.*)" doubles a slash, which most backends overlook.
 	merged := func(path string) string { return strings.ReplaceAll(path, "//", "/") }
-	for _, tail := range [...]string{segment, "/", "/a/b.c/", segment + segment + stem} {
+	tails := []string{segment, "/a/b.c/", segment + segment + stem}
+	if route.PathType != source.PathRegexp || shapeOf(route.Path).rest != someText {
+		tails = append(tails, "/")
+	}
+	for _, tail := range tails {
 		if merged(groups.Apply(route, stem+tail)) != merged(candidate.Apply(&source.IngressValues{Path: prefix}, stem+tail)) {
 			return nil
 		}

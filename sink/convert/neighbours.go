@@ -30,6 +30,8 @@ type neighbour struct {
 	content string
 	// unlisted has those of them that may not be read in its namespace.
 	unlisted []string
+	// missingMirrors is set for an object with routes.
+	missingMirrors []mirrorPort
 }
 
 func (*neighbour) ItemType() source.ItemType { return neighbourItem }
@@ -85,6 +87,7 @@ func (c *Converter) Resolvers() []resolve.Resolver {
 		inputs[r.Kind] = neighbours(r)
 		d.Inputs = append(d.Inputs, inputs[r.Kind])
 	}
+	d.Inputs = append(d.Inputs, servicePorts)
 	return []resolve.Resolver{resolve.New(d, func(o *resolve.Object) error {
 		var n neighbour
 		if from := inputs[o.Origin.GroupKind()]; from != nil && len(o.Routes) == 0 {
@@ -95,7 +98,7 @@ func (c *Converter) Resolvers() []resolve.Resolver {
 				n.unlisted = append(n.unlisted, r.Kind.Kind)
 			}
 		}
-		if n.object != nil || n.content != "" || n.unlisted != nil {
+		if n.missingMirrors = missingMirrors(o); n.object != nil || n.content != "" || n.unlisted != nil || n.missingMirrors != nil {
 			n.ref, o.Items = o.Origin.Ref, append(o.Items, &n)
 		}
 		return nil
@@ -109,6 +112,9 @@ func (in *input) addNeighbour(n *neighbour) {
 	}
 	for _, kind := range n.unlisted {
 		in.unlisted[kind] = true
+	}
+	for _, port := range n.missingMirrors {
+		in.missingMirrors[port] = true
 	}
 	switch wanted := in.options.Gateway; n.ref.Kind {
 	case paramsKind:

@@ -47,10 +47,9 @@ func (r *rule) covers(other *rule) bool {
 }
 
 // hid reports whether the pattern that the rule's prefix stands for took all requests of a later
-// rule, which would come to life beside the prefix. One with a guard may as well.
+// rule, which would come to life beside the prefix.
 func (r *rule) hid(later *rule) bool {
-	return r.open && r.pathType == source.PathPrefix && strings.HasPrefix(r.route.Path, "(?i)") && r.conditions() == 0 &&
-		strings.HasPrefix(later.stem, r.stem+"/") && !later.route.Guarded()
+	return r.open && r.pathType == source.PathPrefix && strings.HasPrefix(r.route.Path, "(?i)") && r.conditions() == 0 && strings.HasPrefix(later.stem, r.stem+"/")
 }
 
 // mayMeet reports whether some path might be taken by both.
@@ -84,37 +83,15 @@ const maxStandIns = 32
 // keepOrder makes the first match of the list win under a Gateway's precedence, as far
 // as it can. It drops rules that never win, turns a prefix into a pattern, and repeats
 // a rule with the conditions of a later one.
-func keepOrder(rules []*rule) []*rule {
+func (o *output) keepOrder(rules []*rule) []*rule {
 	// A pattern that has become a prefix may repeat a later rule's match.
 	patterned := func(r *rule) bool { return r.pathType == source.PathRegexp || r.route.PathType == source.PathRegexp }
 	if slices.IsSortedFunc(rules, precedence) && !slices.ContainsFunc(rules, patterned) {
 		return rules
 	}
-	var live []*rule
-	for _, r := range rules {
-		if !slices.ContainsFunc(live, func(e *rule) bool { return e.mayMeet(r) && e.covers(r) || e.hid(r) }) {
-			live = append(live, r)
-		}
-	}
-	// A prefix that is replaced cannot become a pattern, so later ones give way to it.
-	for i, r := range live {
-		if r.pathType != source.PathRegexp || !r.open || !isPlainPath(r.plain) || r.route.Guarded() {
-			continue
-		}
-		if slices.ContainsFunc(live[:i], func(e *rule) bool { return e.replaces && e.pathType == source.PathPrefix && e.mayMeet(r) }) {
-			r.narrow()
-			r.replaces = true
-		}
-	}
 	var later []*rule // in reverse
-	for i, r := range slices.Backward(live) {
-		// Of two rules that have become one prefix, a Gateway might take the later.
-		if r.replaces && slices.ContainsFunc(live[:i], func(e *rule) bool { return e.pathType == r.pathType && e.path == r.path && e.covers(r) }) {
-			continue
-		}
-		if r.pathType == source.PathPrefix && !r.replaces && slices.ContainsFunc(later, func(l *rule) bool {
-			return l.pathType == source.PathRegexp && l.mayMeet(r) && (l.closed == "" || l.route != r.route)
-		}) {
+	for _, r := range slices.Backward(o.live(o.giveWay(o.live(rules)))) {
+		if r.pathType == source.PathPrefix && !r.replaces && slices.ContainsFunc(later, func(l *rule) bool { return l.pathType == source.PathRegexp && l.mayMeet(r) }) {
 			r.promote()
 		}
 		standIns := []*rule{r}
@@ -130,6 +107,20 @@ func keepOrder(rules []*rule) []*rule {
 	}
 	slices.Reverse(later)
 	return later
+}
+
+// live returns the rules that can win.
+func (o *output) live(rules []*rule) (live []*rule) {
+	for _, r := range rules {
+		i := slices.IndexFunc(live, func(e *rule) bool { return e.mayMeet(r) && e.covers(r) || e.hid(r) })
+		if i < 0 {
+			live = append(live, r)
+		} else if e := live[i]; e.hid(r) && !r.spare && len(r.route.Targets) > 0 && losesGuard(r.route, e.route) {
+			o.doubt(r.route, "it and its guard are not converted, since the old controller tries %s %s first, which takes its requests; if the guard is meant to hold, add a rule for it",
+				e.route.Origin.Ref, e.route.Field)
+		}
+	}
+	return live
 }
 
 // within returns a copy of r for the requests that it shares with another rule, or

@@ -293,22 +293,8 @@ func opensDoor(d *inspect.Difference) bool {
 	if !d.Old.Matched || !d.New.Matched || !isPlainPath(d.New.Path) || strings.Contains(d.New.Path, "%") {
 		return false
 	}
-	kept := map[string]bool{}
-	for f := range d.New.Route.AllFilters() {
-		if f.IsUnread() {
-			return false
-		} else if f.IsGuard() {
-			kept[f.Policy.Meaning()] = true
-		}
-	}
-	lost := false
-	for f := range d.Old.Route.AllFilters() {
-		lost = lost || f.IsUnread() || f.IsGuard() && f.Policy.Type != policy.BackendTLS.Name && !kept[f.Policy.Meaning()]
-	}
-	return lost && slices.ContainsFunc(d.New.Destinations, func(to inspect.Destination) bool {
-		return to.Forwarded != nil && slices.ContainsFunc(d.Old.Route.Targets, func(t source.Target) bool {
-			return t.Namespace == to.Target.Namespace && t.Name == to.Target.Name
-		})
+	return losesGuard(d.Old.Route, d.New.Route) && slices.ContainsFunc(d.New.Destinations, func(to inspect.Destination) bool {
+		return to.Forwarded != nil && leadsTo(d.Old.Route, to.Target)
 	})
 }
 

@@ -40,10 +40,11 @@ type writtenRule struct {
 
 func (o *output) unitsOf(s *site) (units []*unit) {
 	var rules []*rule
-	for _, route := range s.routes {
-		rules = append(rules, o.rulesOf(route, s.secure, rules)...)
+	reached := slices.Concat(s.routes, s.behind)
+	for i, route := range s.routes {
+		rules = append(rules, o.rulesOf(route, s.secure, rules, reached[i+1:])...)
 	}
-	rules = keepOrder(o.withoutRepeats(rules, s.secure))
+	rules = o.keepOrder(o.withoutRepeats(rules, s.secure))
 	kind := "GRPCRoute"
 	if slices.ContainsFunc(rules, func(r *rule) bool { return !r.fitsGRPC(s.secure) }) {
 		kind = "HTTPRoute"
@@ -56,7 +57,7 @@ func (o *output) unitsOf(s *site) (units []*unit) {
 			u = &unit{kind: kind, home: home, hosts: []string{s.host}, listeners: []*listener{s.listener}, schemes: source.UsualDoor(s.secure).Scheme(), redirects: true}
 			byHome[home.Origin], units = u, append(units, u)
 		}
-		u.add(&body{output: o, rule: r, secure: s.secure, kind: kind, namespace: namespaceOf(home)})
+		u.add(&body{output: o, rule: r, kind: kind, namespace: namespaceOf(home)})
 	}
 	return units
 }
@@ -65,7 +66,7 @@ func (o *output) unitsOf(s *site) (units []*unit) {
 // all paths of a host redirect to HTTPS.
 func (o *output) withoutRepeats(rules []*rule, secure bool) (kept []*rule) {
 	textOf := func(r *rule) string {
-		return (&body{output: o, rule: r, secure: secure, kind: "HTTPRoute", dry: true}).lines().String()
+		return (&body{output: o, rule: r, kind: "HTTPRoute", dry: true}).lines().String()
 	}
 	for _, r := range slices.Backward(rules) {
 		if n := len(kept) - 1; n >= 0 && !r.replaces && !kept[n].replaces && kept[n].covers(r) && textOf(r) == textOf(kept[n]) &&

@@ -22,6 +22,8 @@ type site struct {
 	secure   bool
 	routes   []*source.IngressValues
 	listener *listener
+	// behind has those that its requests fall through to, which a broader site writes.
+	behind []*source.IngressValues
 }
 
 // A view is the ordered view of a class, whose schemes may have entries of their own.
@@ -147,7 +149,7 @@ func (s *site) mixesKinds(broader []*source.IngressValues) bool {
 func (s *site) leansOn(broader []*source.IngressValues) (isolate bool) {
 	own := len(s.routes) - len(broader)
 	if own >= 0 && slices.Equal(s.routes[own:], broader) {
-		s.routes = s.routes[:own]
+		s.routes, s.behind = s.routes[:own], broader
 		return false
 	}
 	return len(s.routes) == 0 || !takesAll(s.routes[len(s.routes)-1])
@@ -174,6 +176,7 @@ func (o *output) addClass(c *class) {
 		o.writeHolders(g, holders)
 	}
 	o.doubtLostHTTPS(c)
+	o.doubtCertificates(c)
 	if g.existing && !g.known {
 		o.doubts[source.Finding{Code: inspect.CodeUnsure, Severity: source.Warning, Message: fmt.Sprintf(
 			"Gateway %s/%s is not in the input, so it is taken to admit every host and namespace on the ports 80 and 443; add it", g.namespace, g.name)}] = true
@@ -213,4 +216,25 @@ func (o *output) doubtLostHTTPS(c *class) {
 	o.doubts[source.Finding{Code: inspect.CodeUnsure, Severity: source.Warning, Message: fmt.Sprintf(
 		"%s gets the old controller's default certificate, and no HTTPS in the output, which has no TLS for %s; keep it with --default-certificate NAMESPACE/NAME, or give it up with --default-certificate %s",
 		request, few.List(3, hosts), NoCertificate)}] = true
+}
+
+// doubtCertificates speaks up for the hosts whose own Secret an existing listener lacks,
+// unless its hostname says that it has a certificate for them.
+func (o *output) doubtCertificates(c *class) {
+	g := c.gateway
+	for i := 0; g.known && i < len(c.routes); i++ {
+		route := c.routes[i]
+		entry, _ := route.Certificate()
+		l := g.listenerFor(route.Host, true)
+		if entry.Secret == "" || l == nil || l.hostname != "" && l.covers(route.Host) ||
+			slices.ContainsFunc(l.secrets, func(s source.SecretRef) bool { return s.Namespace == namespaceOf(route) && s.Name == entry.Secret }) {
+			continue
+		}
+		why := "names no host"
+		if l.hostname != "" {
+			why = "is for " + l.hostname + ", which in a certificate covers one label"
+		}
+		o.doubt(&source.IngressValues{Origin: route.Origin}, "%s may get a certificate that is not for it, since the listener %s of Gateway %s/%s %s; give that Gateway the Secret %s",
+			cmp.Or(route.Host, "a request"), l.name, g.namespace, g.name, why, entry.Secret)
+	}
 }

@@ -7,9 +7,11 @@ import (
 	"math"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/routefeed/routefeed/internal/describe"
 	"github.com/routefeed/routefeed/internal/match/hostname"
 	"github.com/routefeed/routefeed/internal/match/pattern"
 	"github.com/routefeed/routefeed/sink"
@@ -21,8 +23,9 @@ import (
 
 // Tests returns a file of route tests that pins what the input does: a request for each
 // rule by each scheme, and one for each difference. So the output fails those that show
-// a difference in where a request goes. An address list gets a client that it refuses. The
-// requests that fail other than by a guard are left out.
+// a difference in where a request goes. An address list and a basic login get a request that
+// they refuse, and the file names the other guards, which no test can pin. The requests
+// that fail other than by a guard are left out.
 func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 	table, all := memory.New(), &sink.Batch{Complete: true}
 	var requests []inspect.Request
@@ -44,7 +47,12 @@ func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 		}
 	}
 	var tests block
-	seen := map[string]bool{}
+	seen, pinned := map[string]bool{}, map[string]bool{}
+	pin := func(o inspect.Outcome) {
+		if by := refuserOf(o); by != "" {
+			pinned[by] = true
+		}
+	}
 	for _, asked := range requests {
 		request, err := http.NewRequestWithContext(ctx, asked.Method, asked.URL, nil)
 		if err != nil || seen[asked.String()] || !strings.HasPrefix(asked.URL, "http") {
@@ -74,20 +82,62 @@ func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 		}
 		if expected := expectation(o); expected != nil {
 			tests.item(append(lines, expected...)...)
+			pin(o)
 		}
 		if client, listed := strangerTo(o); listed {
 			request.RemoteAddr = netip.AddrPortFrom(client, 1).String()
-			if expected := refusal(inspect.Follow(table, memory.Scope{}, request)); expected != nil {
-				tests.item(slices.Concat(lines, block{"client: " + scalar(client.String())}, expected)...)
+			if o := inspect.Follow(table, memory.Scope{}, request); refusal(o) != nil {
+				tests.item(slices.Concat(lines, block{"client: " + scalar(client.String())}, refusal(o))...)
+				pin(o)
 			}
 		}
 	}
 	if len(tests) == 0 {
 		return nil, errors.New("no request reaches a backend, a redirect or a guard that is modelled, so there is nothing to test")
 	}
-	file := block{comment("What the routes did before they were converted."), "version: 1"}
+	file := slices.Concat(block{comment("What the routes did before they were converted.")}, r.unpinned(pinned), block{"version: 1"})
 	file.add("tests", tests)
 	return []byte(file.String()), nil
+}
+
+func guardName(route *source.IngressValues, f source.Filter) string {
+	return route.Origin.Ref.String() + ": " + describe.Guard(f)
+}
+
+// refuserOf names the guard that has refused a request, or returns "".
+func refuserOf(o inspect.Outcome) string {
+	if !o.Matched || refusal(o) == nil {
+		return ""
+	}
+	kind := policy.AddressList.Name
+	if o.Destinations[0].Status == http.StatusUnauthorized {
+		kind = policy.BasicLogin.Name
+	}
+	for f := range o.Route.AllFilters() {
+		if f.Policy != nil && f.Policy.Type == kind {
+			return guardName(o.Route, *f)
+		}
+	}
+	return ""
+}
+
+// unpinned returns comments on what the tests cannot tell.
+func (r *Result) unpinned(pinned map[string]bool) block {
+	var guards block
+	for _, c := range r.classes {
+		for _, route := range c.routes {
+			for f := range route.AllFilters() {
+				if f.IsGuard() && !f.IsDefault() && !pinned[guardName(route, *f)] {
+					guards = append(guards, comment("  %s", guardName(route, *f)))
+				}
+			}
+		}
+	}
+	lines := block{comment("A test of a backend also passes while a ReplaceMe filter closes its rule.")}
+	if slices.Sort(guards); len(guards) > 0 {
+		lines = append(lines, comment("These guards are not pinned, so the tests pass without them too:"))
+	}
+	return append(lines, slices.Compact(guards)...)
 }
 
 // respells reports whether a filter is a redirect that keeps the request's path, and that
@@ -120,11 +170,25 @@ func sampleOf(route *source.IngressValues, secure bool) inspect.Request {
 		r.Method = http.MethodGet
 	}
 	for _, p := range route.Headers {
-		if !p.Regexp && !slices.ContainsFunc(r.Headers, func(h source.Header) bool { return h.Name == p.Name }) {
-			r.Headers = append(r.Headers, source.Header{Name: p.Name, Value: p.Value})
+		if !slices.ContainsFunc(r.Headers, func(h source.Header) bool { return h.Name == p.Name }) {
+			r.Headers = append(r.Headers, source.Header{Name: p.Name, Value: valueFor(p)})
 		}
 	}
+	query := url.Values{}
+	for _, p := range route.Query {
+		query.Set(p.Name, valueFor(p))
+	}
+	if len(query) > 0 {
+		r.URL += "?" + query.Encode()
+	}
 	return r
+}
+
+func valueFor(p source.Predicate) string {
+	if p.Regexp {
+		return pattern.Example(p.Value)
+	}
+	return p.Value
 }
 
 // strangerTo returns a client that the route's address list is likely to refuse.
