@@ -68,26 +68,30 @@ func load(t *testing.T, from manifest.Option, opts ...routefeed.Option) {
 	require.NoError(t, feed.Start(ctx))
 }
 
-// newSample returns nil for a case that is not portable, or that would take the hosts
-// of others, since Traefik serves all Gateways on one address.
-func newSample(t *testing.T, requests []request, paths ...string) *sample {
-	converter, err := convert.New(convert.Options{GatewayClass: "traefik", Portable: true, CoreRedirects: true})
+func newSample(t *testing.T, portable bool, requests []request, paths ...string) *sample {
+	converter, err := convert.New(convert.Options{GatewayClass: "traefik", Portable: portable, CoreRedirects: true})
 	require.NoError(t, err)
 	load(t, manifest.WithPaths(paths...), routefeed.Resolve(nginx.New()), routefeed.To(converter))
 	s := &sample{table: memory.New(), requests: requests}
 	s.result, err = converter.Convert(t.Context())
 	require.NoError(t, err)
-	beyond := regexp.MustCompile(`RegularExpression paths|ListenerSet|Isolation|Policy|CORS|GRPC|TLSRoute`)
-	if len(s.result.Objects) == 0 || slices.ContainsFunc(s.result.Proof.Features, beyond.MatchString) || bytes.Contains(s.result.YAML(), []byte("ReplaceMe")) {
-		return nil
-	}
-	load(t, manifest.WithReader("output", bytes.NewReader(s.result.YAML())), routefeed.To(s.table))
-	for route := range s.table.Routes() {
-		if route.Host == "" {
-			return nil
-		}
+	if len(s.result.Objects) > 0 {
+		load(t, manifest.WithReader("output", bytes.NewReader(s.result.YAML())), routefeed.To(s.table))
 	}
 	return s
+}
+
+var beyond = regexp.MustCompile(`RegularExpression paths|ListenerSet|Isolation|Policy|CORS|GRPC|TLSRoute`)
+
+// fits is false for a case that is not portable, or that would take the hosts of others,
+// since Traefik serves all Gateways on one address.
+func (s *sample) fits() bool {
+	for route := range s.table.Routes() {
+		if route.Host == "" {
+			return false
+		}
+	}
+	return len(s.result.Objects) > 0 && !slices.ContainsFunc(s.result.Proof.Features, beyond.MatchString) && !bytes.Contains(s.result.YAML(), []byte("ReplaceMe"))
 }
 
 func samples(t *testing.T) []*sample {
@@ -100,8 +104,18 @@ func samples(t *testing.T) []*sample {
 	for _, target := range []string{"/orders", "/orders/", "/orders/7/items", "/ordersx", "/ORDERS", "/"} {
 		shop = append(shop, request{"GET", "http", "api.example.com", target, nil})
 	}
-	all := []*sample{newSample(t, shop, root+"examples/migration/ingresses.yaml", root+"examples/migration/services.yaml")}
-	require.NotNil(t, all[0])
+	var patterns []request
+	for _, target := range []string{"/WebHook/x", "/x/webhook/x", "/admin/webhook/x", "/aDmin/x", "/x/Admin", "/Adminx"} {
+		patterns = append(patterns, request{"GET", "http", "patterns.test", target, nil})
+	}
+	for _, cookie := range []string{"a=1; beta=always", "nobeta=always", "beta=always2"} {
+		patterns = append(patterns, request{"GET", "http", "patterns.test", "/", map[string]any{"Cookie": cookie}})
+	}
+	all := []*sample{
+		newSample(t, true, shop, root+"examples/migration/ingresses.yaml", root+"examples/migration/services.yaml"),
+		newSample(t, false, patterns, "testdata/patterns.yaml"),
+	}
+	require.True(t, all[0].fits())
 	files, err := filepath.Glob(root + "resolve/nginx/testdata/recorded/[hr]*.yaml")
 	require.NoError(t, err)
 	portable := 0
@@ -110,7 +124,7 @@ func samples(t *testing.T) []*sample {
 		require.NoError(t, err)
 		var requests []request
 		require.NoError(t, json.Unmarshal(text, &requests))
-		if s := newSample(t, requests, file); s != nil {
+		if s := newSample(t, true, requests, file); s.fits() {
 			if portable++; portable%*every == 0 {
 				all = append(all, s)
 			}
@@ -209,7 +223,7 @@ func predict(table *memory.Table, r *http.Request) []string {
 	if o := inspect.Follow(table, memory.Scope{}, r); o.Matched {
 		answers = nil
 		for _, d := range o.Destinations {
-			if d.Forwarded != nil {
+			if d.Forwarded != nil && d.Status == 0 {
 				answers = append(answers, "200 "+d.Target.Namespace+"/"+d.Target.Name+" "+d.Forwarded.Path)
 			} else {
 				answers = append(answers, strings.TrimSpace(fmt.Sprint(d.Status, " ", d.Location)))
