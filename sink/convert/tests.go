@@ -101,7 +101,7 @@ func (r *Result) Tests(ctx context.Context) ([]byte, error) {
 }
 
 func guardName(route *source.IngressValues, f source.Filter) string {
-	return route.Origin.Ref.String() + ": " + describe.Guard(f)
+	return route.Origin.String() + ": " + describe.Guard(f)
 }
 
 // refuserOf names the guard that has refused a request, or returns "".
