@@ -133,11 +133,10 @@ func (r *Result) unpinned(pinned map[string]bool) block {
 			}
 		}
 	}
-	lines := block{comment("A test of a backend also passes while a ReplaceMe filter closes its rule.")}
-	if slices.Sort(guards); len(guards) > 0 {
-		lines = append(lines, comment("These guards are not pinned, so the tests pass without them too:"))
+	if slices.Sort(guards); len(guards) == 0 {
+		return nil
 	}
-	return append(lines, slices.Compact(guards)...)
+	return append(block{comment("These guards are not pinned, so the tests pass without them too:")}, slices.Compact(guards)...)
 }
 
 // respells reports whether a filter is a redirect that keeps the request's path, and that

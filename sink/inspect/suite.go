@@ -85,7 +85,7 @@ func (e expectation) metBy(o Outcome) bool {
 			continue
 		}
 		f := d.Forwarded
-		if f == nil || e.host != "" && !strings.EqualFold(f.Host, e.host) || e.path != "" && e.path != f.Path && e.path != f.Path+"?"+f.Query {
+		if f == nil || slices.ContainsFunc(d.Behind, isPlaceholder) || e.host != "" && !strings.EqualFold(f.Host, e.host) || e.path != "" && e.path != f.Path && e.path != f.Path+"?"+f.Query {
 			return false
 		}
 		spellings := spell(d.Target, d.Backend)
@@ -105,6 +105,9 @@ func (e expectation) metBy(o Outcome) bool {
 	}
 	return true
 }
+
+// isPlaceholder reports whether a filter is of a reserved group, which no controller resolves.
+func isPlaceholder(e source.Extension) bool { return strings.HasSuffix(e.Group, ".invalid") }
 
 // refusal returns the status that a route must answer with, if any. One that stands
 // for the lack of a route, as a dialect's may, counts as none.

@@ -128,3 +128,11 @@ func TestADifferenceIsShownByAPlainPath(t *testing.T) {
 		"not one that only has a capital":     {matching("/api(.*)"), servedBy(envoy, ruleTo("web", "PathPrefix", "/api")), "removed: GET http://a.test/apix\n"},
 	}, "--dialect", "nginx")
 }
+
+func TestATestFailsWhileAPlaceholderClosesItsRule(t *testing.T) {
+	old, tests := tempFile(t, "old.yaml", byNginx("enable-modsecurity: 'true'")), tempFile(t, "tests.yaml",
+		"version: 1\ntests: [{url: 'http://a.test/', backend: web}]")
+	closed := invoke(t, "convert", "--gateway-class", "edge", "-f", old).stdout
+	assert.Equal(t, 1, invokeWith(t, closed, "test", tests, "-f", "-").code)
+	assert.Zero(t, invokeWith(t, strings.ReplaceAll(closed, "todo.invalid", "example.com"), "test", tests, "-f", "-").code)
+}
