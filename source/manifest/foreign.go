@@ -68,15 +68,17 @@ func (r *reader) noteForeign(d *document, node *yaml.Node, kind source.Kind) {
 		if o.Role == foreign.Other {
 			o.Role = foreign.RoleByContent(kind, o.Content)
 		}
-		if o.Role == foreign.Routes || o.Role == foreign.Part {
+		switch o.Role {
+		case foreign.Routes, foreign.Part:
 			o.AddMetadata(annotationsOf(node), textsOf(yamlfile.Field(metadata, "labels")))
-		} else if o.Role == foreign.Policy { // its own project's may give it a weight
+		case foreign.Policy: // its own project's may give it a weight
 			own := annotationsOf(node)
 			maps.DeleteFunc(own, func(key, _ string) bool {
 				domain, _, _ := strings.Cut(key, "/")
 				return !strings.HasSuffix("."+kind.Group, "."+domain)
 			})
 			o.AddMetadata(own, nil)
+		default:
 		}
 		if spec, ok := o.Content["spec"].(foreign.Content); ok && kind.Kind == "Rollout" { // whose pods change daily
 			o.Content = foreign.Content{"spec": foreign.Content{"strategy": spec["strategy"]}}
