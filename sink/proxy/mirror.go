@@ -72,7 +72,8 @@ func sendCopy(transport transport, r *http.Request, body *tape) error {
 		return io.ErrShortBuffer
 	}
 	if r.ContentLength = int64(len(data)); len(data) > 0 {
-		r.Body = io.NopCloser(bytes.NewReader(data))
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+		r.Body, _ = r.GetBody()
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), mirrorTimeout)
 	defer cancel()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/routefeed/routefeed/internal/outside"
 	"github.com/routefeed/routefeed/internal/relay"
+	"github.com/routefeed/routefeed/sink/proxy/internal/h2"
 	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
 	"github.com/routefeed/routefeed/source"
 	"github.com/routefeed/routefeed/source/reach"
@@ -39,10 +40,11 @@ func (p *Proxy) newTransport(config *tls.Config, http2, external bool) transport
 	if external {
 		dial = p.connectOutside
 	}
+	client := &http1.Client{Dial: dial, TLS: config, MaxIdle: p.idleConnections}
 	if http2 {
-		return p.newHTTP2Client(config, dial)
+		return h2.NewClient(client)
 	}
-	return &http1.Client{Dial: dial, TLS: config, MaxIdle: p.idleConnections}
+	return client
 }
 
 func (p *Proxy) connect(ctx context.Context, network, address string) (net.Conn, error) {

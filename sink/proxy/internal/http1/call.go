@@ -80,7 +80,7 @@ func (x *call) do(body io.ReadCloser) (*http.Response, error) {
 	case failure != nil:
 		err = failure
 	case k.reused && !begun:
-		x.repeatable = isIdempotent(x.req) || errors.Is(err, io.EOF) && k.neverArrived(x.offset)
+		x.repeatable = IsIdempotent(x.req) || k.Arrived() <= x.offset
 	}
 	x.end(false)
 	return nil, err
@@ -89,9 +89,9 @@ func (x *call) do(body io.ReadCloser) (*http.Response, error) {
 // send writes the head, unless a kept connection has been closed or spoken on.
 func (x *call) send() {
 	switch k := x.conn; {
-	case k.reused && k.raw != nil:
+	case k.reused && k.Raw != nil:
 		k.call = x
-		_ = k.raw.Read(k.onReady) // the next read fails likewise
+		_ = k.Raw.Read(k.onReady) // the next read fails likewise
 		k.call = nil
 	case !k.reused || k.silentFor(time.Millisecond):
 		x.start()
@@ -109,9 +109,9 @@ func (x *call) onReady(fd uintptr) (done bool) {
 }
 
 func (x *call) start() {
-	x.offset = x.conn.socket.written.Load()
+	x.offset = x.conn.Sent()
 	w := writers.Get().(*bufio.Writer)
-	w.Reset(x.conn.stream)
+	w.Reset(x.conn.Stream)
 	writeHead(w, x.req, x.length)
 	x.sent, x.sendErr = true, w.Flush()
 	w.Reset(nil)
@@ -159,7 +159,7 @@ func (x *call) receive() (res *http.Response, begun bool, err error) {
 func (x *call) adopt(res *http.Response) {
 	k := x.conn
 	if res.StatusCode == http.StatusSwitchingProtocols {
-		res.Body = &tunnel{k.stream, x}
+		res.Body = &tunnel{k.Stream, x}
 		return
 	}
 	k.idleLimit = idleLimit(res.Header)

@@ -19,9 +19,8 @@ import (
 )
 
 const (
-	maxIdleTime      = 90 * time.Second
-	sweepInterval    = 5 * time.Second
-	handshakeTimeout = 10 * time.Second
+	maxIdleTime   = 90 * time.Second
+	sweepInterval = 5 * time.Second
 )
 
 // A Client sends requests to the address in their URL, and keeps its connections.
@@ -95,7 +94,7 @@ func (c *Client) Send(req *http.Request, opts Options) (*http.Response, error) {
 		}
 		var k *conn
 		if mayReuse {
-			k = c.take(req.URL.Host, !isIdempotent(req))
+			k = c.take(req.URL.Host, !IsIdempotent(req))
 		}
 		if k == nil {
 			var err error
@@ -132,11 +131,16 @@ func closeBody(body interface{ Close() error }) {
 	}
 }
 
-// isIdempotent is as strict as net/http, since not every PUT is in practice.
-func isIdempotent(req *http.Request) bool {
+// IsIdempotent reports whether a request that may have arrived can be sent again.
+// A PUT or DELETE with a body cannot, since some append in practice.
+func IsIdempotent(req *http.Request) bool {
 	switch req.Method {
 	case http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
 		return true
+	case http.MethodPut, http.MethodDelete:
+		if req.Body == nil || req.Body == http.NoBody {
+			return true
+		}
 	}
 	return req.Header["Idempotency-Key"] != nil || req.Header["X-Idempotency-Key"] != nil
 }

@@ -91,7 +91,7 @@ func (u *upload) write() error {
 }
 
 func (u *upload) writePart(data []byte, last bool) error {
-	stream := u.call.conn.stream
+	stream := u.call.conn.Stream
 	if limit := u.call.opts.SendTimeout; limit > 0 {
 		_ = stream.SetWriteDeadline(time.Now().Add(limit))
 		defer func() { _ = stream.SetWriteDeadline(time.Time{}) }()

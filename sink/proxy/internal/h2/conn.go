@@ -1,0 +1,119 @@
+package h2
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/routefeed/routefeed/sink/proxy/internal/link"
+)
+
+const (
+	maxIdleTime = 90 * time.Second
+	settingsAck = "\x00\x00\x00\x04\x01\x00\x00\x00\x00"
+)
+
+var (
+	errOnlyHTTP1 = errors.New("the server does not offer HTTP/2")
+	errNoStream  = errors.New("the server has allowed no HTTP/2 stream")
+)
+
+// A conn is what net/http gets as a connection. It is above TLS, to see the frames.
+type conn struct {
+	net.Conn
+	link    link.Link
+	streams *http.ClientConn
+	limit   int // of streams, at first
+
+	settle  func() // says that the server's settings are in force
+	open    context.Context
+	end     context.CancelFunc
+	closing sync.Once
+	arrived int64 // see [link.Link.Arrived]; set once open has ended
+}
+
+type connKey struct{}
+
+// protocol speaks HTTP/2 on the connection that a context has.
+var protocol = func() *http.Transport {
+	var protocols http.Protocols
+	protocols.SetUnencryptedHTTP2(true)
+	return &http.Transport{
+		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return ctx.Value(connKey{}).(*conn), nil },
+		Protocols:              &protocols,
+		ExpectContinueTimeout:  time.Second,
+		DisableCompression:     true,
+		IdleConnTimeout:        maxIdleTime,
+		MaxResponseHeaderBytes: 1 << 20,
+		HTTP2: &http.HTTP2Config{
+			// Without pings, streams would go on joining a connection to a pod that is gone.
+			SendPingTimeout: 5 * time.Minute,
+			// So much of an answer is held for a client that does not read.
+			MaxReceiveBufferPerStream: 64 << 10,
+			WriteByteTimeout:          time.Minute,
+		},
+	}
+}()
+
+// connect returns once the server has said how many streams it takes.
+func (c *Client) connect(ctx context.Context, address string) (_ *conn, err error) {
+	settled := make(chan struct{})
+	k := &conn{settle: sync.OnceFunc(func() { close(settled) })}
+	if err := k.link.Open(ctx, c.older.Dial, c.tls, address); err != nil {
+		return nil, err
+	}
+	k.Conn = k.link.Stream
+	k.open, k.end = context.WithCancel(context.Background())
+	defer func() {
+		if err != nil {
+			_ = k.Close()
+		}
+	}()
+	if secure, ok := k.Conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol != "h2" {
+		return nil, errOnlyHTTP1
+	}
+	if k.streams, err = protocol.NewClientConn(context.WithValue(k.open, connKey{}, k), "http", address); err != nil {
+		return nil, err
+	}
+	select {
+	case <-settled:
+	case <-k.open.Done():
+		return nil, errors.New("the connection has ended before the settings of HTTP/2")
+	case <-time.After(link.HandshakeTimeout):
+		return nil, fmt.Errorf("wait for the settings of HTTP/2: %w", os.ErrDeadlineExceeded)
+	}
+	if k.limit = k.streams.Available(); k.limit == 0 {
+		return nil, errNoStream
+	}
+	return k, nil
+}
+
+func (k *conn) Write(b []byte) (int, error) {
+	if string(b) == settingsAck {
+		k.settle()
+	}
+	return k.Conn.Write(b)
+}
+
+func (k *conn) Close() error {
+	k.closing.Do(func() {
+		k.arrived = k.link.Arrived()
+		k.link.Abort()
+		k.end()
+	})
+	return nil
+}
+
+// isLost reports whether the connection has ended.
+func (k *conn) isLost() bool {
+	if k.streams.Err() != nil {
+		_ = k.Close() // net/http fails the streams first
+	}
+	return k.open.Err() != nil
+}

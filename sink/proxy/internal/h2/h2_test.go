@@ -1,0 +1,191 @@
+package h2_test
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/http2"
+
+	"github.com/routefeed/routefeed/sink/proxy/internal/h2"
+	"github.com/routefeed/routefeed/sink/proxy/internal/http1"
+)
+
+func newClient(t *testing.T, older *http1.Client) *h2.Client {
+	if older.MaxIdle = 8; older.Dial == nil {
+		older.Dial = new(net.Dialer).DialContext
+	}
+	c := h2.NewClient(older)
+	t.Cleanup(c.CloseIdleConnections)
+	return c
+}
+
+// listen calls serve for each stream that a client opens.
+func listen(t *testing.T, limit uint32, serve func(c net.Conn, frames *http2.Framer, stream uint32)) (url string, connections *atomic.Int32) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { l.Close() })
+	connections = new(atomic.Int32)
+	go func() {
+		for c, err := l.Accept(); err == nil; c, err = l.Accept() {
+			connections.Add(1)
+			t.Cleanup(func() { c.Close() })
+			go func() {
+				_, _ = io.CopyN(io.Discard, c, int64(len(http2.ClientPreface)))
+				frames := http2.NewFramer(c, c)
+				_ = frames.WriteSettings(http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: limit})
+				for f, err := frames.ReadFrame(); err == nil; f, err = frames.ReadFrame() {
+					if f.Header().Type == http2.FrameHeaders {
+						serve(c, frames, f.Header().StreamID)
+					}
+				}
+			}()
+		}
+	}()
+	return "http://" + l.Addr().String(), connections
+}
+
+func answer(frames *http2.Framer, stream uint32, end bool) {
+	const status200 = 0x88
+	_ = frames.WriteHeaders(http2.HeadersFrameParam{StreamID: stream, BlockFragment: []byte{status200}, EndHeaders: true, EndStream: end})
+}
+
+// send leaves the answer open until the test ends.
+func send(t *testing.T, c *h2.Client, method, url, body string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	res, err := c.RoundTrip(req)
+	if err == nil {
+		t.Cleanup(func() { res.Body.Close() })
+	}
+	return res, err
+}
+
+func TestABurstKeepsToTheServersLimitAndSharesItsDials(t *testing.T) {
+	const calls, limit = 60, 3
+	url, connections := listen(t, limit, func(_ net.Conn, frames *http2.Framer, stream uint32) {
+		assert.Less(t, stream, uint32(2*limit))
+		answer(frames, stream, false)
+	})
+	c := newClient(t, new(http1.Client))
+	var burst sync.WaitGroup
+	for range calls {
+		burst.Go(func() {
+			_, err := send(t, c, "POST", url, "call")
+			assert.NoError(t, err)
+		})
+	}
+	burst.Wait()
+	assert.LessOrEqual(t, connections.Load(), int32(2*calls/limit))
+}
+
+func TestOnlyAStreamThatWasRefusedIsOpenedAgain(t *testing.T) {
+	for code, times := range map[http2.ErrCode]int{http2.ErrCodeRefusedStream: 6, http2.ErrCodeProtocol: 1} {
+		var opened atomic.Int32
+		url, _ := listen(t, 10, func(_ net.Conn, frames *http2.Framer, stream uint32) {
+			if opened.Add(1) <= 5 {
+				_ = frames.WriteRSTStream(stream, code)
+			} else {
+				answer(frames, stream, true)
+			}
+		})
+		_, err := send(t, newClient(t, new(http1.Client)), "POST", url, "pay")
+		assert.Equal(t, times == 1, err != nil, code)
+		assert.EqualValues(t, times, opened.Load(), code)
+	}
+}
+
+func TestAServerThatAllowsNoStreamFailsTheRequest(t *testing.T) {
+	url, _ := listen(t, 0, nil)
+	_, err := send(t, newClient(t, new(http1.Client)), "GET", url, "")
+	assert.ErrorContains(t, err, "no HTTP/2 stream")
+}
+
+func TestARequestThatHasArrivedIsRepeatedOnlyIfIdempotent(t *testing.T) {
+	for method, repeated := range map[string]bool{"GET": true, "DELETE": true, "POST": false} {
+		url, _ := listen(t, 10, func(c net.Conn, frames *http2.Framer, stream uint32) {
+			if stream == 1 {
+				answer(frames, stream, true)
+			} else {
+				c.Close()
+			}
+		})
+		c := newClient(t, new(http1.Client))
+		_, err := send(t, c, "GET", url, "")
+		require.NoError(t, err)
+		_, err = send(t, c, method, url, "")
+		assert.Equal(t, repeated, err == nil, method)
+	}
+}
+
+// A lateConn has the server close just before a write.
+type lateConn struct {
+	*net.TCPConn
+	closing chan net.Conn
+}
+
+func (c lateConn) Write(b []byte) (int, error) {
+	select {
+	case server := <-c.closing:
+		server.Close()
+	default:
+	}
+	return c.TCPConn.Write(b)
+}
+
+func TestARequestThatCrossesTheCloseIsSentAgain(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells what the server has acknowledged")
+	}
+	served, closing := make(chan net.Conn, 3), make(chan net.Conn, 1)
+	url, _ := listen(t, 10, func(c net.Conn, frames *http2.Framer, stream uint32) {
+		served <- c
+		answer(frames, stream, true)
+	})
+	c := newClient(t, &http1.Client{Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+		tcp, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return lateConn{tcp.(*net.TCPConn), closing}, nil
+	}})
+	_, err := send(t, c, "GET", url, "")
+	require.NoError(t, err)
+	closing <- <-served
+	_, err = send(t, c, "POST", url, "pay")
+	require.NoError(t, err)
+	assert.Len(t, served, 1)
+}
+
+func TestTLSDecidesTheVersion(t *testing.T) {
+	for offered, want := range map[bool]string{true: "HTTP/2.0 body", false: "HTTP/1.1 body"} {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			assert.NotNil(t, r.TLS)
+			fmt.Fprint(w, r.Proto, " ", string(body))
+		}))
+		server.EnableHTTP2 = offered
+		server.StartTLS()
+		defer server.Close()
+		c := newClient(t, &http1.Client{TLS: &tls.Config{InsecureSkipVerify: true}})
+		for range 2 {
+			res, err := send(t, c, "POST", server.URL, "body")
+			require.NoError(t, err)
+			got, _ := io.ReadAll(res.Body)
+			assert.Equal(t, want, string(got))
+		}
+	}
+}

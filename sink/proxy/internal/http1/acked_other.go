@@ -1,5 +1,0 @@
-//go:build !linux
-
-package http1
-
-func acknowledged(uintptr) int64 { return 0 }
