@@ -1,8 +1,8 @@
 package proxy
 
 import (
-	"cmp"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,7 +45,8 @@ func (x *exchange) publicPort() int32 {
 	if x.trusted {
 		for first := range tokens(x.request.Header["X-Forwarded-Port"]) {
 			port, err := strconv.ParseUint(first, 10, 16)
-			if err != nil {
+			// Port 80 is that of a hop behind the one that has ended TLS.
+			if err != nil || port == 80 && x.claimedScheme == "https" {
 				break
 			}
 			return int32(port)
@@ -85,11 +86,9 @@ func (x *exchange) redirectsToItself() bool {
 		return false
 	}
 	asked := url.URL{Host: x.asked.Host}
-	port := cmp.Or(asked.Port(), "443")
-	if x.asked.Port != 0 {
-		port = strconv.Itoa(int(x.asked.Port))
-	}
-	return strings.EqualFold(to.Hostname(), asked.Hostname()) && cmp.Or(to.Port(), "443") == port &&
+	// A redirect that names no port asks for HTTPS alone, on whichever port that is.
+	ports := []string{"", "443", asked.Port(), strconv.Itoa(int(x.asked.Port))}
+	return strings.EqualFold(to.Hostname(), asked.Hostname()) && slices.Contains(ports, to.Port()) &&
 		to.EscapedPath() == x.asked.Path && to.RawQuery == x.asked.Query
 }
 
