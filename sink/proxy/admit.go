@@ -46,6 +46,10 @@ func (p *port) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		restoreExpect(r)
 		body = newPacedBody(w, r, p)
 		defer body.finish()
+		if r.TransferEncoding != nil {
+			c.inChunks.Store(body)
+			defer c.inChunks.Store(nil)
+		}
 		paced := *r // net/http goes on using the original's body
 		paced.Body = body
 		r = &paced

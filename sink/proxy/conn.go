@@ -45,7 +45,9 @@ type clientConn struct {
 	places           atomic.Int64
 	hijacked, closed atomic.Bool
 	// unread says that the client may still be sending a body.
-	unread    atomic.Bool
+	unread atomic.Bool
+	// inChunks is a body whose reads go on until a chunk is whole, however much arrives.
+	inChunks  atomic.Pointer[pacedBody]
 	intake    intake
 	departure departure
 	lookout   lookout
@@ -150,6 +152,9 @@ func (c *clientConn) Read(b []byte) (int, error) {
 	}
 	n, err := c.lookout.read(b)
 	c.departure.stir()
+	if body := c.inChunks.Load(); body != nil && n > 0 {
+		body.alarm.extend()
+	}
 	if phase == inBetween && n > 0 {
 		phase, c.headCost = inHead, 0
 		c.phase.Store(inHead)

@@ -33,13 +33,15 @@ type exchange struct {
 	forwarded     [3]string // the values of the X-Forwarded headers
 	loopMark      [1]string
 
-	asked    source.Request
-	route    *source.IngressValues
-	verdict  source.Verdict
-	chain    *chain // nil without policies
-	finished bool   // the answer's header has had its edits
-	pool     *pool
-	body     *tape // nil without a body
+	asked     source.Request
+	route     *source.IngressValues
+	verdict   source.Verdict
+	chain     *chain // nil without policies
+	finished  bool   // the answer's header has had its edits
+	continued bool   // the client has had the backend's 100
+	pool      *pool
+	body      *tape      // nil without a body
+	paced     *pacedBody // the same as [Server] has passed it, or nil
 
 	out      http.Request
 	url      url.URL // of out

@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -13,6 +14,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -87,7 +89,51 @@ func TestAClientThatStallsInItsBodyGets408(t *testing.T) {
 	body, send := io.Pipe()
 	defer send.Close()
 	assert.Equal(t, 408, r.do("POST", "/", body).status)
+	stream, send := io.Pipe()
+	defer send.Close()
+	assert.Equal(t, "14", r.do("POST", "/", stream, "Content-Type: application/grpc").header.Get("Grpc-Status"), "the backend speaks HTTP/1")
 	awaitRequests(t, gate, 0)
+}
+
+func TestAChunkMayTakeLongerThanAPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, server := net.Pipe()
+		l := make(pipeListener, 1)
+		l <- server
+		s := &proxy.Server{Logger: quiet, Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			_, err := io.Copy(io.Discard, req.Body)
+			w.Header().Set("Failed", fmt.Sprint(err != nil))
+		})}
+		go func() { assert.NoError(t, s.Serve(t.Context(), l)) }()
+		defer client.Close()
+		w := wire{client, bufio.NewReader(client), t}
+		for _, c := range [][2]string{{"\r\n0\r\n\r\n", "Failed: false"}, {"\r\n5\r\n", "Failed: true"}} {
+			w.say("POST / HTTP/1.1\r\nHost: example.com\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n")
+			for range 5 {
+				time.Sleep(40 * time.Second)
+				w.say("x")
+			}
+			w.say(c[0])
+			assert.Contains(t, w.head(), c[1])
+		}
+	})
+}
+
+// A pipeListener needs no network, whose waits would stop a test's own clock.
+type pipeListener chan net.Conn
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	if c, ok := <-l; ok {
+		return c, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l pipeListener) Addr() net.Addr { return new(net.TCPAddr) }
+
+func (l pipeListener) Close() error {
+	close(l)
+	return nil
 }
 
 func TestAClientThatStallsInABodyThatNobodyReadsIsDropped(t *testing.T) {

@@ -17,16 +17,37 @@ type alarm struct {
 	limit  time.Duration
 	expire func(time.Time) error
 
-	mu            sync.Mutex
-	timer         *time.Timer
-	retired, rung bool
+	mu               sync.Mutex
+	timer            *time.Timer
+	running, excused bool // an excused alarm runs without its timer
+	retired, rung    bool
 }
 
 func (a *alarm) start() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.running = true
+	a.wind()
+}
+
+// extend gives a running alarm its whole time again.
+func (a *alarm) extend() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.wind()
+}
+
+// enforce ends the alarm's excuse.
+func (a *alarm) enforce() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.excused = false
+	a.wind()
+}
+
+func (a *alarm) wind() {
 	switch {
-	case a.retired:
+	case !a.running || a.excused || a.retired:
 	case a.timer == nil:
 		a.timer = time.AfterFunc(a.limit, a.ring)
 	default:
@@ -47,7 +68,7 @@ func (a *alarm) ring() {
 func (a *alarm) stop() (rung bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.timer != nil {
+	if a.running = false; a.timer != nil {
 		a.timer.Stop()
 	}
 	return a.rung
@@ -61,7 +82,7 @@ func (a *alarm) retire() {
 	}
 }
 
-// A pacedBody fails with errSlowBody if one read takes too long.
+// A pacedBody fails with errSlowBody if its client is silent for too long.
 type pacedBody struct {
 	io.ReadCloser
 	alarm alarm
@@ -79,7 +100,7 @@ const (
 )
 
 func newPacedBody(w http.ResponseWriter, r *http.Request, p *port) *pacedBody {
-	return &pacedBody{ReadCloser: r.Body, gate: p.Gate, alarm: alarm{limit: p.PauseTimeout, expire: http.NewResponseController(w).SetReadDeadline, retired: isStream(r)}}
+	return &pacedBody{ReadCloser: r.Body, gate: p.Gate, alarm: alarm{limit: p.PauseTimeout, expire: http.NewResponseController(w).SetReadDeadline, excused: isStream(r)}}
 }
 
 func (b *pacedBody) Read(p []byte) (int, error) {

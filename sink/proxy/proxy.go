@@ -147,6 +147,7 @@ func (p *Proxy) ServeIn(scope memory.Scope, w http.ResponseWriter, r *http.Reque
 	room := rooms.Get().(*recorder)
 	x := &room.exchange
 	x.proxy, x.writer, x.request, x.scope = p, w, r, scope
+	x.paced, _ = r.Body.(*pacedBody)
 	if len(p.observers) > 0 {
 		room.serve()
 	} else {

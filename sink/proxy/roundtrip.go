@@ -24,6 +24,9 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 		x.body.record()
 	}
 	_, own := transport.(*http1.Client)
+	if own && x.paced != nil && isStream(x.request) {
+		x.paced.alarm.enforce() // whatever its type says, gRPC needs HTTP/2
+	}
 	defer x.body.recordBriefly(&x.proxy.spareBodies, !own)()
 	body, ok := x.body.rewind()
 	if !ok {
@@ -73,6 +76,9 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 
 // mayRetry follows the route's rule if it has one, and else the backend's.
 func (x *exchange) mayRetry(retries int, res *http.Response, err error) bool {
+	if err == nil && res.StatusCode == http.StatusLoopDetected {
+		return false // each pass would multiply the tries
+	}
 	if rule := x.route.Retry; rule != nil {
 		return retries < rule.Attempts && (err != nil || slices.Contains(rule.Codes, res.StatusCode))
 	}
