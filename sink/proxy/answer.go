@@ -56,6 +56,13 @@ func (x *exchange) Interim(status int, from http.Header) {
 	if !x.request.ProtoAtLeast(1, 1) {
 		return
 	}
+	if status == http.StatusContinue {
+		// net/http sends one as the body is read, but not once the final answer has begun.
+		if x.continued || x.out.Header["Expect"] == nil || x.body.size() > 0 {
+			return
+		}
+		x.continued = true
+	}
 	h := x.writer.Header()
 	kept := maps.Clone(h)
 	clear(h)

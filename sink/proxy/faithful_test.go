@@ -195,6 +195,26 @@ func TestASlowAnswerStreams(t *testing.T) {
 	close(step)
 }
 
+func TestAPartOfAChunkIsNotHeldBack(t *testing.T) {
+	r := newRig(t)
+	parts := make(chan string, 1)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + <-parts)
+		w.head()
+	}))
+	r.route(toWeb)
+	for part, want := range map[string]string{"10": "", "100\r\n": "", "100\r\nfirst": "first", "5\r\nfirst\r\n5\r\n": "first", "5\r\nfirst\r\n0\r\n": "first"} {
+		parts <- part
+		w := connect(t, r.address, getRoot+"\r\n")
+		res, err := http.ReadResponse(w.Reader, nil)
+		require.NoError(t, err, part)
+		got, _ := io.ReadAll(io.LimitReader(res.Body, int64(len(want))))
+		assert.Equal(t, want, string(got), part)
+		w.Close()
+	}
+}
+
 func TestExpectIsTheBackendsToAnswer(t *testing.T) {
 	r := newRig(t)
 	r.service("web", r.pod(func(w http.ResponseWriter, req *http.Request) {
@@ -231,6 +251,23 @@ func TestExpectIsTheBackendsToAnswer(t *testing.T) {
 	status, asked := overHTTP2("/open")
 	assert.Equal(t, 200, status)
 	assert.True(t, asked)
+}
+
+func TestAContinueIsNotLostToTheAnswerBehindIt(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 5\r\n\r\n")
+		_, _ = io.CopyN(w.Conn, w, 5)
+	}))
+	r.route(toWeb)
+	for range 30 {
+		w := connect(t, r.address, "PUT / HTTP/1.1\r\nHost: example.com\r\nExpect: 100-continue\r\nContent-Length: 5\r\n\r\n")
+		require.Equal(t, "HTTP/1.1 100 Continue\r\n\r\n", w.head())
+		w.say("hello")
+	}
+	w := connect(t, r.address, "PUT / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 5\r\n\r\n")
+	assert.Contains(t, w.head(), "HTTP/1.1 200", "a client that has not asked gets none")
 }
 
 func TestAnEarlyRefusalReachesAClientThatSendsAllBeforeItReads(t *testing.T) {
@@ -304,6 +341,26 @@ func TestUpgrades(t *testing.T) {
 	}
 	for _, protocol := range []string{"H2C", "websocket, h2c", "websocket\r\nUpgrade: h2c", "h2c-14", "HTTP/2.0", "TLS/1.2", "x h2c"} {
 		assert.Contains(t, ask(protocol).head(), "HTTP/1.1 400", protocol)
+	}
+}
+
+func TestAnUpgradeMayHaveABody(t *testing.T) {
+	r := newRig(t)
+	switched := make(chan bool)
+	r.service("web", r.rawPod(func(w wire) {
+		w.head()
+		w.say("HTTP/1.1 101 UPGRADED\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n")
+		switched <- true
+		_, _ = io.Copy(w.Conn, w)
+	}))
+	r.route(toWeb)
+	for range 10 {
+		w := connect(t, r.address, "POST / HTTP/1.1\r\nHost: example.com\r\nConnection: Upgrade\r\nUpgrade: tcp\r\nContent-Length: 2\r\n\r\n")
+		<-switched
+		w.say("{}then\r\n\r\n")
+		require.Contains(t, w.head(), "HTTP/1.1 101")
+		assert.Equal(t, "{}then\r\n\r\n", w.head())
+		w.Close()
 	}
 }
 
@@ -542,6 +599,18 @@ func TestWhatComesBackToTheProxyEnds(t *testing.T) {
 	assert.Equal(t, 508, <-copies)
 }
 
+func TestALoopIsNotRetried(t *testing.T) {
+	r := newRig(t)
+	var tries atomic.Int32
+	r.service("web", r.pod(func(w http.ResponseWriter, _ *http.Request) {
+		tries.Add(1)
+		w.WriteHeader(http.StatusLoopDetected)
+	}))
+	r.route(toWeb + ", retry: {attempts: 3, codes: [508]}")
+	assert.Equal(t, 508, r.get("/").status)
+	assert.EqualValues(t, 1, tries.Load())
+}
+
 func TestBehindABalancerThatEndsTLS(t *testing.T) {
 	r := newRig(t, proxy.WithTrustedProxies(netip.MustParsePrefix("192.0.2.0/24")), proxy.WithOffloading(func(l *source.Listener) bool { return l.Name == "open" }))
 	r.service("web", r.pod(echo("web")))
@@ -561,7 +630,11 @@ func TestBehindABalancerThatEndsTLS(t *testing.T) {
 		{"a.test:9443/old", "HTTPS, http", "", "302 https://a.test:9443/new"},
 		{"a.test/old", "https", "444", "302 https://a.test:444/new"},
 		{"open.test/", "http", "80", "302 https://open.test/"},
+		{"a.test/old", "https", "80", "302 https://a.test/new"},
 		{"open.test/", "https", "443", "200 "},
+		{"open.test/", "https", "80", "200 "},
+		{"open.test/", "https", "8443", "200 "},
+		{"open.test:8443/", "https", "", "200 "},
 		{"checked.test/", "https", "", "508 "},
 		{"a.test/", "https", "", "508 "},
 	} {

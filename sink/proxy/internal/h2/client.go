@@ -135,7 +135,7 @@ func send(k *conn, req *http.Request, opts http1.Options) (_ *http.Response, beg
 		trace.Got1xxResponse = func(status int, h textproto.MIMEHeader) error {
 			mu.Lock()
 			defer mu.Unlock()
-			if !returned && status > http.StatusSwitchingProtocols {
+			if !returned && status != http.StatusSwitchingProtocols {
 				opts.Interim.Interim(status, http.Header(h))
 			}
 			return nil

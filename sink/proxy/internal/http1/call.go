@@ -43,6 +43,7 @@ type call struct {
 	repeatable bool
 
 	body     io.Reader
+	chunks   chunks // the body, if it has them
 	readErr  error
 	reusable bool
 	ended    atomic.Bool
@@ -68,8 +69,9 @@ func (x *call) do(body io.ReadCloser) (*http.Response, error) {
 	if err == nil {
 		// Some servers say 408 as they close an idle connection.
 		x.repeatable = k.reused && res.StatusCode == http.StatusRequestTimeout && res.Close
-		if k.client.private && res.StatusCode == http.StatusUnauthorized && !res.Close {
-			x.upload.await(ctx) // the login's next step needs this connection
+		// The new protocol, or a login's next step, comes behind the body.
+		if res.StatusCode == http.StatusSwitchingProtocols || k.client.private && res.StatusCode == http.StatusUnauthorized && !res.Close {
+			x.upload.await(ctx)
 		}
 		x.adopt(res)
 		return res, nil
@@ -143,14 +145,15 @@ func (x *call) receive() (res *http.Response, begun bool, err error) {
 			return nil, true, err
 		case res.StatusCode < http.StatusContinue:
 			return nil, true, errors.New("invalid status " + strconv.Itoa(res.StatusCode))
-		case res.StatusCode == http.StatusContinue:
-			x.upload.proceed(true)
 		case res.StatusCode >= http.StatusOK || res.StatusCode == http.StatusSwitchingProtocols:
 			x.upload.proceed(res.StatusCode < http.StatusMultipleChoices)
 			k.allowance = math.MaxInt64
 			return res, true, nil
 		case x.opts.Interim != nil:
 			x.opts.Interim.Interim(res.StatusCode, res.Header)
+		}
+		if res.StatusCode == http.StatusContinue {
+			x.upload.proceed(true)
 		}
 	}
 }
@@ -166,9 +169,13 @@ func (x *call) adopt(res *http.Response) {
 	// A 204 that declares a body may yet send it.
 	dubious := res.StatusCode == http.StatusNoContent && (res.TransferEncoding != nil || cmp.Or(res.Header.Get("Content-Length"), "0") != "0")
 	x.reusable = !res.Close && !x.req.Close && !dubious && x.sendErr == nil && (k.client.private || !BindsLogin(x.req.Header))
-	if res.Body == http.NoBody {
+	switch {
+	case res.Body == http.NoBody:
 		x.end(x.reusable)
-	} else {
+	case res.TransferEncoding != nil:
+		x.chunks = chunks{from: k.reader, rest: res.Body}
+		x.body, res.Body = &x.chunks, x
+	default:
 		x.body, res.Body = res.Body, x
 	}
 }
@@ -204,7 +211,9 @@ func (x *call) Read(b []byte) (int, error) {
 }
 
 // Ready reports whether the body's next bytes have arrived.
-func (x *call) Ready() bool { return !x.ended.Load() && x.conn.reader.Buffered() > 0 }
+func (x *call) Ready() bool {
+	return !x.ended.Load() && x.conn.reader.Buffered() > 0 && (x.chunks.from == nil || x.chunks.ready())
+}
 
 func (x *call) Close() error {
 	x.end(false)
@@ -232,11 +241,3 @@ type tunnel struct {
 func (t *tunnel) Read(b []byte) (int, error) { return t.call.conn.reader.Read(b) }
 func (t *tunnel) CloseWrite() error          { return relay.CloseWrite(t.Conn) }
 func (t *tunnel) Close() error               { return t.call.Close() }
-
-// Write keeps the new protocol's bytes behind those of the request's body.
-func (t *tunnel) Write(b []byte) (int, error) {
-	if u := t.call.upload; u != nil {
-		<-u.done
-	}
-	return t.Conn.Write(b)
-}

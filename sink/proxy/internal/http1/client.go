@@ -35,8 +35,8 @@ type Client struct {
 	private bool
 
 	mu       sync.Mutex
-	idle     map[string]*[]*conn // by address, the latest last
-	byAge    list.List           // of *conn, with those in use; the latest last
+	servers  map[string]*server // by address
+	byAge    list.List          // of *conn, with those in use; the latest last
 	unused   int
 	sweeping bool
 }
@@ -57,7 +57,7 @@ func BindsLogin(h http.Header) bool {
 
 // Options adjust one request.
 type Options struct {
-	// Interim, if set, is told of each 1xx answer but 100 and 101.
+	// Interim, if set, is told of each 1xx answer but 101, and of 100 before the body is read.
 	Interim interface {
 		Interim(status int, h http.Header)
 	}
@@ -74,7 +74,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) { return c
 
 // Send is like [http.Transport.RoundTrip], but it adds no header, sends URL.RawPath
 // as it is, and sends no trailers. Of a trace it calls only WroteRequest. The body
-// of a 101 is a [net.Conn].
+// of a 101, which waits for the end of the request's, is a [net.Conn].
 //
 // If a kept connection turns out to be closed, the request is sent on a new one,
 // provided that it has not arrived or is idempotent, and GetBody has its body.
@@ -94,7 +94,7 @@ func (c *Client) Send(req *http.Request, opts Options) (*http.Response, error) {
 		}
 		var k *conn
 		if mayReuse {
-			k = c.take(req.URL.Host, !IsIdempotent(req))
+			k = c.take(req.URL.Host, !c.private && !IsIdempotent(req))
 		}
 		if k == nil {
 			var err error
@@ -150,26 +150,25 @@ func IsIdempotent(req *http.Request) bool {
 func (c *Client) take(address string, care bool) *conn {
 	for {
 		c.mu.Lock()
-		stack := c.idle[address]
-		if stack == nil || len(*stack) == 0 {
+		s := c.servers[address]
+		if s == nil || len(s.idle) == 0 {
 			c.mu.Unlock()
 			return nil
 		}
-		k := (*stack)[len(*stack)-1]
+		k, now := s.idle[len(s.idle)-1], time.Since(epoch)
+		if care && !c.isSafe(s, k, now) {
+			c.mu.Unlock()
+			return nil
+		}
+		untried := s.outlasted == 0
 		c.unlist(k)
 		c.mu.Unlock()
-		idle := time.Since(epoch) - k.idleSince
-		if idle < k.idleLimit && (!care || c.private || !nearsTimeout(idle)) {
+		k.rested = now - k.idleSince
+		if k.rested < k.idleLimit && (!care || !untried || k.silentFor(briefRest-k.rested)) {
 			return k
 		}
 		k.close()
 	}
-}
-
-// nearsTimeout knows that servers count their idle timeouts in whole seconds.
-func nearsTimeout(idle time.Duration) bool {
-	const margin = 50 * time.Millisecond
-	return idle > time.Second-margin && (idle+margin)%time.Second < 2*margin
 }
 
 // epoch makes reading the time cheaper: only the monotonic clock is asked.
@@ -179,14 +178,14 @@ func (c *Client) keep(k *conn) {
 	k.idleSince, k.reused = time.Since(epoch), true
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	stack := c.idle[k.address]
-	if stack == nil {
-		if stack = new([]*conn); c.idle == nil {
-			c.idle = map[string]*[]*conn{}
+	s := c.servers[k.address]
+	if s == nil {
+		if s = new(server); c.servers == nil {
+			c.servers = map[string]*server{}
 		}
-		c.idle[k.address] = stack
+		c.servers[k.address] = s
 	}
-	*stack, k.unused = append(*stack, k), true
+	s.idle, s.outlasted, k.unused = append(s.idle, k), max(s.outlasted, k.rested), true
 	if k.place == nil {
 		k.place = c.byAge.PushBack(k)
 	}
@@ -202,13 +201,21 @@ func (c *Client) keep(k *conn) {
 
 // unlist marks an unused connection as taken.
 func (c *Client) unlist(k *conn) {
-	stack := c.idle[k.address]
-	at := len(*stack) - 1
-	if (*stack)[at] != k {
-		at = slices.Index(*stack, k)
+	s := c.servers[k.address]
+	at := len(s.idle) - 1
+	if s.idle[at] != k {
+		at = slices.Index(s.idle, k)
 	}
-	*stack, k.unused = slices.Delete(*stack, at, at+1), false
+	s.idle, k.unused = slices.Delete(s.idle, at, at+1), false
 	c.unused--
+}
+
+// drop closes an unused connection.
+func (c *Client) drop(k *conn) {
+	c.byAge.Remove(k.place)
+	k.place = nil
+	c.unlist(k)
+	k.abort()
 }
 
 // closeWhere closes up to n unused connections, the oldest first.
@@ -216,13 +223,12 @@ func (c *Client) closeWhere(unwanted func(*conn) bool, n int) {
 	var next *list.Element
 	for e := c.byAge.Front(); e != nil && n > 0; e = next {
 		k := e.Value.(*conn)
-		if next = e.Next(); k.unused && !unwanted(k) {
-			continue
-		}
-		c.byAge.Remove(e) // also one in use, so that no later search passes it again
-		if k.place = nil; k.unused {
-			c.unlist(k)
-			k.abort()
+		switch next = e.Next(); {
+		case !k.unused: // so that no later search passes it again
+			c.byAge.Remove(e)
+			k.place = nil
+		case unwanted(k):
+			c.drop(k)
 			n--
 		}
 	}
@@ -233,9 +239,9 @@ func (c *Client) sweep() {
 	defer c.mu.Unlock()
 	now := time.Since(epoch)
 	c.closeWhere(func(k *conn) bool { return now-k.idleSince >= k.idleLimit }, c.unused)
-	for address, stack := range c.idle {
-		if len(*stack) == 0 {
-			delete(c.idle, address)
+	for address, s := range c.servers {
+		if len(s.idle) == 0 {
+			delete(c.servers, address)
 		}
 	}
 	if c.sweeping = c.unused > 0; c.sweeping {

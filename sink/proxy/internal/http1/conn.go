@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/routefeed/routefeed/internal/relay"
 	"github.com/routefeed/routefeed/sink/proxy/internal/link"
 )
 
@@ -29,6 +30,7 @@ type conn struct {
 
 	reused               bool
 	idleSince, idleLimit time.Duration
+	rested               time.Duration // before the latest call
 
 	// These are under the client's lock.
 	place  *list.Element
@@ -75,6 +77,14 @@ func (k *conn) silentFor(d time.Duration) bool {
 	}
 	_, err := k.reader.Peek(1)
 	return errors.Is(err, os.ErrDeadlineExceeded) && k.Stream.SetReadDeadline(time.Time{}) == nil
+}
+
+// isOpen reports whether the server has left an unused connection alone.
+func (k *conn) isOpen() (open bool) {
+	if k.Raw == nil {
+		return k.silentFor(time.Millisecond)
+	}
+	return k.Raw.Control(func(fd uintptr) { open = relay.IsSilent(fd) }) == nil && open
 }
 
 // drained reports whether nothing has been read beyond the end of the answer.

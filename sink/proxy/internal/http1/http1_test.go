@@ -12,11 +12,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -145,6 +147,36 @@ func TestAnswersAreReadAsByTransport(t *testing.T) {
 			assert.Equal(t, send(t, theirs, method, url, nil, nil), send(t, newClient(t), method, url, nil, nil), "%s %q", method, answer)
 		}
 	}
+}
+
+// However a body's bytes are split, its chunks mean what they do to net/http.
+func FuzzChunksAreReadAsByNetHTTP(f *testing.F) {
+	for _, body := range []string{"2\r\nab\r\nA\r\n0123456789\r\n0\r\nT: 1\r\n\r\n", "1\r\na\r\n1;x=y\r\nb\r\n1\r\nc\r\n0\r\n\r\n", "1 \r\na\r\n0\r\n\r\n",
+		"1\na\r\n0\r\n\r\n", "1\r\nab\r\n0\r\n\r\n", "1\r\na\n0\r\n\r\n", "+1\r\na\r\n0\r\n\r\n", "00000000000000001\r\na\r\n0\r\n\r\n",
+		"ffffffffffffffff\r\na", "1\r\na\r", "1\r\na\r\n", "1\r\na\r\n0\r\n", "\r\n", ""} {
+		f.Add(body, uint8(0))
+		f.Add(body, uint8(255))
+	}
+	f.Fuzz(func(t *testing.T, body string, step uint8) {
+		answer := "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + body
+		c := newClient(t)
+		c.Dial = func(context.Context, string, string) (net.Conn, error) {
+			client, server := net.Pipe()
+			go func() {
+				defer server.Close()
+				next(bufio.NewReader(server))
+				for part := range slices.Chunk([]byte(answer), int(step)+1) {
+					_, _ = server.Write(part)
+				}
+			}()
+			return client, nil
+		}
+		res, err := http.ReadResponse(bufio.NewReader(strings.NewReader(answer)), nil)
+		require.NoError(t, err)
+		defer res.Body.Close()
+		data, err := io.ReadAll(res.Body)
+		require.Equal(t, outcome{200, res.Header, res.Trailer, string(data), err != nil}, send(t, c, "GET", "http://server", nil, nil))
+	})
 }
 
 // Whatever a server answers, and however little of it is read, the next request
@@ -287,7 +319,7 @@ func TestARequestThatCrossesTheCloseIsSentAgain(t *testing.T) {
 }
 
 func TestARequestThatHasArrivedIsRepeatedOnlyIfIdempotent(t *testing.T) {
-	for method, times := range map[string]int{"POST": 1, "GET": 2} {
+	for request, times := range map[string]int{"POST pay": 1, "POST ": 1, "PUT more": 1, "GET pay": 2, "PUT ": 2, "DELETE ": 2} {
 		var arrived atomic.Int32
 		url := listen(t, func(c net.Conn, r *bufio.Reader) {
 			for req, _ := next(r); req != nil; req, _ = next(r) {
@@ -300,8 +332,42 @@ func TestARequestThatHasArrivedIsRepeatedOnlyIfIdempotent(t *testing.T) {
 		})
 		c := newClient(t)
 		send(t, c, "GET", url, nil, nil)
-		assert.True(t, send(t, c, method, url+"/die", strings.NewReader("pay"), nil).Failed)
-		assert.EqualValues(t, times, arrived.Load(), method)
+		method, body, _ := strings.Cut(request, " ")
+		assert.True(t, send(t, c, method, url+"/die", strings.NewReader(body), nil).Failed)
+		assert.EqualValues(t, times, arrived.Load(), request)
+	}
+}
+
+func TestWhatCannotBeRepeatedKeepsClearOfAnIdleTimeout(t *testing.T) {
+	for _, c := range []struct {
+		timeout, pause time.Duration
+		connections    int
+	}{{5 * time.Millisecond, 0, 10}, {300 * time.Millisecond, 298 * time.Millisecond, 10}, {time.Hour, 298 * time.Millisecond, 2}, {time.Hour, 0, 1}} {
+		synctest.Test(t, func(t *testing.T) {
+			client, connections := newClient(t), 0
+			client.Dial = func(context.Context, string, string) (net.Conn, error) {
+				near, far := net.Pipe()
+				connections++
+				go serveUntilIdle(far, c.timeout)
+				return near, nil
+			}
+			for range 10 {
+				assert.Equal(t, 200, send(t, client, "POST", "http://server", nil, nil).Status, c)
+				time.Sleep(c.pause)
+			}
+			assert.Equal(t, c.connections, connections, c)
+		})
+	}
+}
+
+// serveUntilIdle ignores a request that crosses its close, which takes 5 ms to arrive.
+func serveUntilIdle(c net.Conn, timeout time.Duration) {
+	defer c.Close()
+	r, closes := bufio.NewReader(c), time.Now().Add(time.Hour)
+	for req, _ := next(r); req != nil && time.Until(closes) > 5*time.Millisecond; req, _ = next(r) {
+		_, _ = io.WriteString(c, ok(""))
+		closes = time.Now().Add(timeout)
+		_ = c.SetReadDeadline(closes)
 	}
 }
 
