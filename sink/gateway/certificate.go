@@ -64,6 +64,18 @@ func (c *claim) certifierOf(o *resolve.Object, offer offer) *claim {
 	return nil
 }
 
+// keyFor returns an offer's item. Only the namespace that has a host's certificate
+// can add another kind of key to it.
+func (c *claim) keyFor(o *resolve.Object, offer offer) *hostKey {
+	elder := ofIngresses.oldest(o, certified.at(offer.host))
+	if elder.before(c) && elder.origin.Source == c.origin.Source && elder.origin.Namespace == c.origin.Namespace {
+		if held := elder.pairs[offer.host]; !held.hasKindOf(offer.pair) {
+			return &hostKey{host: offer.host, pair: held.with(offer.pair), joint: true}
+		}
+	}
+	return &hostKey{host: offer.host, pair: offer.pair}
+}
+
 func (p *keyPair) covers(host string) bool { return p.certificate.Leaf.VerifyHostname(host) == nil }
 
 // yieldsFallback reports whether an older Ingress has a certificate for the hosts

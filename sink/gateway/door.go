@@ -56,12 +56,16 @@ func (k *socket) newDoor(l *listener) *door {
 }
 
 func (s *Server) ingressCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	pair := s.hostKeys.find(hostOf(hello.ServerName), false)
+	host := hostOf(hello.ServerName)
+	pair, joint := s.hostKeys.find(host, false), s.jointKeys.find(host, false)
 	if pair == nil {
-		pair = cmp.Or(s.hostKeys.at(defaultHost), s.hostKeys.fallback())
+		pair, joint = cmp.Or(s.hostKeys.at(defaultHost), s.hostKeys.fallback()), s.jointKeys.fallback()
 	}
 	if pair == nil {
 		return nil, nil // the client learns that the name is unknown
+	}
+	if joint != nil && joint.certificate == pair.certificate { // or it is a broader host's
+		pair = joint
 	}
 	return pair.choose(hello), nil
 }

@@ -44,7 +44,7 @@ func (s *Server) offerDefaultCertificate(o *resolve.Object) {
 		o.Findf(source.Warning, problem.Code, "", "the default certificate: %s", problem.Message)
 		return
 	}
-	o.Items = append(o.Items, &hostKey{defaultHost, pair})
+	o.Items = append(o.Items, &hostKey{host: defaultHost, pair: pair})
 }
 
 // checksNoClients is false for a listener whose routes a balancer must not stand in for.

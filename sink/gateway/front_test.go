@@ -18,6 +18,7 @@ import (
 	"github.com/routefeed/routefeed/internal/testing/testcert"
 	"github.com/routefeed/routefeed/sink/gateway"
 	"github.com/routefeed/routefeed/sink/memory"
+	"github.com/routefeed/routefeed/source/kinds"
 )
 
 func rsaIdentity(t *testing.T, host string) testcert.Identity {
@@ -51,6 +52,28 @@ func TestTheCertificatesOfIngresses(t *testing.T) {
 	r.apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a}, spec: {ingressClassName: test, tls: [{secretName: ec}, {secretName: rsa}],
  rules: [{host: a.test, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}}`)
 	assertBothKinds(t, addresses.Addr())
+}
+
+func TestOnlyTheSameNamespaceAddsAKindOfKey(t *testing.T) {
+	addresses := loopback(32)
+	r := start(t, addresses)
+	id := rsaIdentity(t, "a.test")
+	offer := func(name string, year int, secret string) string {
+		return ingress(name, year, "", "web", "{hosts: [a.test], secretName: "+secret+"}")
+	}
+	rsaFails := func() bool {
+		conn, err := tls.Dial("tcp", netip.AddrPortFrom(addresses.Addr(), secure).String(), &tls.Config{ServerName: "a.test",
+			InsecureSkipVerify: true, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256}})
+		return err != nil || conn.Close() != nil
+	}
+	r.apply(ingressClass, backend(t, "web"), secret(t, "ec", "a.test"), id.Secret("rsa"), id.Secret("rsa, namespace: guest"),
+		offer("old", 2001, "ec"), offer("guest, namespace: guest", 2002, "rsa"))
+	assert.True(t, rsaFails())
+	r.apply(offer("new", 2003, "rsa"))
+	assertBothKinds(t, addresses.Addr())
+	assert.Equal(t, "ec", certificateFor(addresses.Addr(), "a.test"))
+	r.Delete(kinds.Ingress, "default", "new")
+	assert.True(t, rsaFails())
 }
 
 // assertBothKinds checks that a client of a.test gets the kind of key that it can use.

@@ -65,9 +65,10 @@ type Server struct {
 	defaultSecret             source.Ref
 	proxyOptions              []proxy.Option
 
-	table    *memory.Table
-	proxy    *proxy.Proxy
-	hostKeys hostMap[keyPair]
+	table     *memory.Table
+	proxy     *proxy.Proxy
+	hostKeys  hostMap[keyPair]
+	jointKeys hostMap[keyPair]
 	// These say whose a host is on the ports of Ingresses.
 	ingressHosts, routeHosts hostMap[heldHost]
 	ownKeys                  sync.Map     // a Gateway's source.Ref to its *keyPair

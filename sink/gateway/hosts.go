@@ -224,7 +224,7 @@ func claimForIngress(o *resolve.Object) {
 			c.pairs = map[string]*keyPair{}
 		}
 		c.keys, c.pairs[offer.host] = append(c.keys, certified.at(offer.host)), offer.pair
-		o.Items = append(o.Items, &hostKey{offer.host, offer.pair})
+		o.Items = append(o.Items, c.keyFor(o, offer))
 	}
 	c.record(o)
 }

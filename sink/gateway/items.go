@@ -54,10 +54,18 @@ func (l *listener) usable() bool {
 type hostKey struct {
 	host string
 	pair *keyPair
+	// joint marks the winner's pair with another kind of key added.
+	joint bool
 }
 
 func (*hostKey) ItemType() source.ItemType { return hostKeyItem }
-func (k *hostKey) ItemID() string          { return "for " + k.host }
+
+func (k *hostKey) ItemID() string {
+	if k.joint {
+		return "with another kind of key for " + k.host
+	}
+	return "for " + k.host
+}
 
 // A heldHost is a host on the ports of Ingresses that those have, or else a route
 // on a listener without a hostname.

@@ -48,12 +48,16 @@ func (p *keyPair) with(other *keyPair) *keyPair {
 	if p == nil {
 		return other
 	}
-	if p.certificate.Leaf.PublicKeyAlgorithm == other.certificate.Leaf.PublicKeyAlgorithm {
+	if p.hasKindOf(other) {
 		return p
 	}
 	both := *p
 	both.alternative = p.alternative.with(other)
 	return &both
+}
+
+func (p *keyPair) hasKindOf(other *keyPair) bool {
+	return p != nil && (p.certificate.Leaf.PublicKeyAlgorithm == other.certificate.Leaf.PublicKeyAlgorithm || p.alternative.hasKindOf(other))
 }
 
 func parsePair(data map[string][]byte, secret source.Ref) (_ *keyPair, flaw string) {

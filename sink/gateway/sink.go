@@ -96,7 +96,7 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 		k.put(item)
 		touched[k] = true
 	case *hostKey:
-		s.hostKeys.set(item.host, item.pair)
+		s.keysOf(item).set(item.host, item.pair)
 	case *heldHost:
 		s.hostsOf(item).set(item.host, item)
 	case *ownKey:
@@ -112,7 +112,7 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 		touched[k] = true
 	case *hostKey:
 		if item == nil {
-			s.hostKeys.delete(old.host)
+			s.keysOf(old).delete(old.host)
 		}
 	case *heldHost:
 		if item == nil {
@@ -125,6 +125,13 @@ func (s *Server) replace(key source.Key, item source.Item, touched map[*socket]b
 	case *source.StreamRoute:
 		s.passedThrough.Add(-1)
 	}
+}
+
+func (s *Server) keysOf(k *hostKey) *hostMap[keyPair] {
+	if k.joint {
+		return &s.jointKeys
+	}
+	return &s.hostKeys
 }
 
 func (s *Server) hostsOf(h *heldHost) *hostMap[heldHost] {
