@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"log/slog"
 	"net/http"
 	"reflect"
 	"strings"
@@ -26,6 +27,7 @@ func (p *port) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fields, places := weigh(r)
 	switch {
 	case fields > p.MaxHeaders:
+		c.noteLongHead()
 		turnAway(w, r, http.StatusRequestHeaderFieldsTooLarge, "the request has too many headers")
 		return
 	case !p.Gate.Enter(places):
@@ -85,6 +87,14 @@ func weigh(r *http.Request) (fields, places int) {
 		}
 	}
 	return fields, 1 + size/placeSize
+}
+
+// noteLongHead records a 431, which no observer sees.
+func (c *clientConn) noteLongHead() {
+	p, level := c.port, slog.LevelDebug
+	p.Gate.Refused()
+	p.longHeads.Do(func() { level = slog.LevelWarn })
+	p.Logger.Log(p.requests, level, "refused a request whose headers are too large or too many", "status", http.StatusRequestHeaderFieldsTooLarge, "client", c.RemoteAddr().String())
 }
 
 // turnAway sends no body over HTTP/2, where a client could keep that waiting.

@@ -44,6 +44,7 @@ type clientConn struct {
 	// places are held at the gate, by an HTTP/1 request or by headers that are unfinished.
 	places           atomic.Int64
 	hijacked, closed atomic.Bool
+	loggedIn         atomic.Bool // spares the others the lock of logins
 	// unread says that the client may still be sending a body.
 	unread atomic.Bool
 	// inChunks is a body whose reads go on until a chunk is whole, however much arrives.
@@ -55,6 +56,7 @@ type clientConn struct {
 	// These belong to whoever reads.
 	frames   frames
 	headCost int
+	headSize int // of a head that no handler has got yet
 	// sent belongs to whoever writes, and is nil until HTTP/2 does.
 	sent *frames
 }
@@ -82,7 +84,9 @@ func (c *clientConn) overdue(now int64) bool {
 		tick := due.Load()
 		return tick != 0 && tick <= now
 	}
-	return passed(&c.readDue) || passed(&c.writeDue) || c.phase.Load() == inBetween && passed(&c.idleDue)
+	idle := func() bool { return c.phase.Load() == inBetween }
+	// A request that begins meanwhile takes its login's connection, which is then not lost.
+	return passed(&c.readDue) || passed(&c.writeDue) || idle() && (passed(&c.idleDue) || c.loggedIn.Load() && c.logins.lost() && idle())
 }
 
 // restsAt reports whether the connection has had no request for a while.
@@ -95,6 +99,7 @@ func (c *clientConn) begin(r *http.Request) {
 		r.TLS = c.state()
 	}
 	if r.ProtoMajor == 1 {
+		c.headSize = 0
 		c.readDue.Store(0)
 		c.departure.serves(r.Context())
 		if r.ContentLength == 0 {
@@ -156,11 +161,12 @@ func (c *clientConn) Read(b []byte) (int, error) {
 		body.alarm.extend()
 	}
 	if phase == inBetween && n > 0 {
-		phase, c.headCost = inHead, 0
+		phase, c.headCost, c.headSize = inHead, 0, 0
 		c.phase.Store(inHead)
 		c.readDue.Store(c.port.after(c.port.HeaderTimeout))
 	}
 	if phase == inHead {
+		c.headSize += n
 		c.headCost += n + fieldCost*bytes.Count(b[:n], []byte{'\n'})
 		c.frames.detect(b[:n])
 		c.noteFrames()
@@ -250,7 +256,13 @@ func (c *clientConn) SetReadDeadline(t time.Time) error {
 	return c.Conn.SetReadDeadline(t)
 }
 
-func (c *clientConn) CloseWrite() error { return relay.CloseWrite(c.Conn) }
+// CloseWrite is all that net/http shows of a 431 of its own.
+func (c *clientConn) CloseWrite() error {
+	if c.headSize > c.port.MaxHeaderBytes {
+		c.noteLongHead()
+	}
+	return relay.CloseWrite(c.Conn)
+}
 
 func (c *clientConn) Close() error {
 	if c.closed.Swap(true) {
@@ -273,7 +285,7 @@ func (c *clientConn) Close() error {
 func (c *clientConn) linger() {
 	defer c.port.remove(c)
 	defer c.socket.Close()
-	if c.readDue.Store(c.port.after(c.port.HeaderTimeout)); c.CloseWrite() != nil {
+	if c.readDue.Store(c.port.after(c.port.HeaderTimeout)); relay.CloseWrite(c.Conn) != nil {
 		return
 	}
 	var buffer relay.Buffer

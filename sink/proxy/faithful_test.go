@@ -397,6 +397,49 @@ func TestALoginKeepsItsOwnConnection(t *testing.T) {
 	assert.Eventually(t, func() bool { return open.Load() == 0 }, feedtest.Patience, time.Millisecond)
 }
 
+func TestALoginKeepsItsTargetAndConnectionInEitherVersion(t *testing.T) {
+	for _, protocol := range []string{"", "kubernetes.io/h2c"} {
+		r := newRig(t)
+		var users sync.Map // by connection
+		login := func(w http.ResponseWriter, req *http.Request) {
+			connection := fmt.Sprint(req.RemoteAddr, req.Context().Value(http.LocalAddrContextKey))
+			if _, name, ok := strings.Cut(req.Header.Get("Authorization"), " "); ok {
+				users.Store(connection, name)
+			}
+			user, _ := users.Load(connection)
+			w.Header().Set("User", fmt.Sprint(user))
+			w.Header().Set("Keep-Alive", "timeout=0") // at which any other connection is dropped
+		}
+		r.serviceOf(protocol, "web", r.pod(login))
+		r.serviceOf(protocol, "other", r.pod(login))
+		r.route("backendRefs: [{name: web, port: 80}, {name: other, port: 80}]")
+		ann := connect(t, r.address, getRoot+"Authorization: NTLM ann\r\n\r\n")
+		// Under another server, a login's connection is used once.
+		r.proxy.ServeHTTP(httptest.NewRecorder(), r.request("GET", "/", nil, "Authorization: NTLM bob"))
+		for range 20 {
+			require.Contains(t, ann.head(), "User: ann", protocol)
+			require.Equal(t, "<nil>", r.get("/").header.Get("User"), protocol)
+			ann.say(getRoot + "\r\n")
+		}
+		ann.head()
+	}
+}
+
+func TestALoginsClientLosesItsConnectionWithTheBackend(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.rawPod(func(w wire) {
+		_, rest, _ := strings.Cut(w.head(), "NTLM ")
+		connection, _, _ := strings.Cut(rest, "\r")
+		w.say("HTTP/1.1 204 No Content\r\nConnection: " + connection + "\r\n\r\n")
+	}))
+	r.route(toWeb)
+	for _, connection := range []string{"close", "keep-alive"} {
+		w := connect(t, r.address, getRoot+"Authorization: NTLM "+connection+"\r\n\r\n")
+		assert.Equal(t, connection == "close", strings.Contains(w.head(), "Connection: close"))
+		assertClosed(t, w)
+	}
+}
+
 func TestManyEndpointsReuseTheirConnections(t *testing.T) {
 	r := newRig(t)
 	var clients sync.Map

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -97,16 +98,11 @@ func TestAClientThatStallsInItsBodyGets408(t *testing.T) {
 
 func TestAChunkMayTakeLongerThanAPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client, server := net.Pipe()
-		l := make(pipeListener, 1)
-		l <- server
-		s := &proxy.Server{Logger: quiet, Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		l := serveOnPipes(t, new(edge.Gate), func(w http.ResponseWriter, req *http.Request) {
 			_, err := io.Copy(io.Discard, req.Body)
 			w.Header().Set("Failed", fmt.Sprint(err != nil))
-		})}
-		go func() { assert.NoError(t, s.Serve(t.Context(), l)) }()
-		defer client.Close()
-		w := wire{client, bufio.NewReader(client), t}
+		})
+		w := l.connect(t, "")
 		for _, c := range [][2]string{{"\r\n0\r\n\r\n", "Failed: false"}, {"\r\n5\r\n", "Failed: true"}} {
 			w.say("POST / HTTP/1.1\r\nHost: example.com\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n")
 			for range 5 {
@@ -121,6 +117,23 @@ func TestAChunkMayTakeLongerThanAPause(t *testing.T) {
 
 // A pipeListener needs no network, whose waits would stop a test's own clock.
 type pipeListener chan net.Conn
+
+func serveOnPipes(t *testing.T, gate *edge.Gate, h http.HandlerFunc) pipeListener {
+	l, s := make(pipeListener), &proxy.Server{Handler: h, Gate: gate, Logger: quiet}
+	var serving sync.WaitGroup
+	serving.Go(func() { assert.NoError(t, s.Serve(t.Context(), gate.Listener(l))) })
+	t.Cleanup(serving.Wait)
+	return l
+}
+
+func (l pipeListener) connect(t *testing.T, text string) wire {
+	client, server := net.Pipe()
+	t.Cleanup(func() { client.Close() })
+	l <- server
+	w := wire{client, bufio.NewReader(client), t}
+	w.say(text)
+	return w
+}
 
 func (l pipeListener) Accept() (net.Conn, error) {
 	if c, ok := <-l; ok {
@@ -242,6 +255,7 @@ func TestTheNumberOfHeadersIsBounded(t *testing.T) {
 	r := newRig(t)
 	r.service("web", r.pod(echo("web")))
 	r.route(toWeb)
+	gate := r.limited(proxy.Server{})
 	var headers []string
 	for i := range 300 {
 		headers = append(headers, fmt.Sprintf("H%d: x", i))
@@ -251,6 +265,8 @@ func TestTheNumberOfHeadersIsBounded(t *testing.T) {
 		assert.Equal(t, 200, r.get("/", headers[:200]...).status)
 		assert.Equal(t, 431, r.get("/", headers...).status)
 	}
+	assertClosed(t, connect(t, r.address, getRoot+"Cookie: "+strings.Repeat("a", 70<<10)+"\r\n\r\n"))
+	assert.EqualValues(t, 3, gate.Load().RefusedRequests, "each 431 is counted")
 }
 
 func TestRequestsInFlightAreBoundedAndOneBackendCannotTakeThemAll(t *testing.T) {
@@ -379,17 +395,16 @@ func TestAnIdleConnectionIsClosed(t *testing.T) {
 	assertClosed(t, w)
 }
 
-func TestAFullGateClosesIdleConnections(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits out timeouts")
-	}
-	r := newRig(t)
-	r.limited(proxy.Server{Gate: &edge.Gate{MaxConnections: 1}, PauseTimeout: 2 * time.Second})
-	idle := connect(t, r.address, getRoot+"\r\n")
-	require.Contains(t, idle.head(), "404")
-	assert.Empty(t, connect(t, r.address, getRoot+"\r\n").head())
-	assert.Eventually(t, func() bool { return connect(t, r.address, getRoot+"\r\n").head() != "" }, feedtest.Patience, 20*time.Millisecond)
-	assertClosed(t, idle)
+func TestAFullGateClosesIdleConnectionsForANewcomer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := serveOnPipes(t, &edge.Gate{MaxConnections: 1}, func(http.ResponseWriter, *http.Request) {})
+		idle := l.connect(t, getRoot+"\r\n")
+		require.Contains(t, idle.head(), "200")
+		assert.Empty(t, l.connect(t, getRoot+"\r\n").head(), "it has only just been used")
+		time.Sleep(time.Minute)
+		assert.Contains(t, l.connect(t, getRoot+"\r\n").head(), "200")
+		assertClosed(t, idle)
+	})
 }
 
 func TestTheProxyProtocolIsBelievedOnlyFromBalancers(t *testing.T) {

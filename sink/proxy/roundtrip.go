@@ -60,6 +60,9 @@ func (x *exchange) roundTrip(out *http.Request) (*http.Response, error) {
 			if x.chain != nil && err == nil {
 				x.chain.call.Steering.Reached = e.hash
 			}
+			if bound != nil && res.Close && x.request.ProtoMajor == 1 {
+				x.writer.Header().Set("Connection", "close") // both end together
+			}
 			return res, err
 		}
 		if res != nil {

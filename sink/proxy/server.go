@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/routefeed/routefeed/internal/pause"
 	"github.com/routefeed/routefeed/sink/proxy/edge"
 )
@@ -64,11 +66,12 @@ type port struct {
 	requests context.Context
 	// upgrades is held for reading by each request that net/http may forget, as it
 	// does once a connection is hijacked.
-	upgrades sync.RWMutex
+	upgrades  sync.RWMutex
+	longHeads rate.Sometimes // of the warnings
 }
 
 func (s *Server) newPort(requests context.Context, l net.Listener) *port {
-	p := &port{Server: *s, Listener: l, requests: requests}
+	p := &port{Server: *s, Listener: l, requests: requests, longHeads: rate.Sometimes{Interval: time.Minute}}
 	p.MaxHeaderBytes, p.MaxHeaders = cmp.Or(s.MaxHeaderBytes, 64<<10), cmp.Or(s.MaxHeaders, 256)
 	p.HeaderTimeout, p.PauseTimeout = cmp.Or(s.HeaderTimeout, defaultHeaderTimeout), cmp.Or(s.PauseTimeout, defaultPause)
 	p.IdleTimeout, p.DrainTimeout = cmp.Or(s.IdleTimeout, 10*time.Minute), cmp.Or(s.DrainTimeout, defaultDrainTimeout)

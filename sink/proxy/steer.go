@@ -127,8 +127,11 @@ func (x *exchange) pinned(candidates []*endpoint) *endpoint {
 	return nil
 }
 
-// drawFor is draw for a request whose session may name one of the targets.
+// drawFor is draw for a request whose login or session may name one of the targets.
 func (x *exchange) drawFor(route *source.IngressValues) *source.Target {
+	if t := x.loginTarget(route); t != nil {
+		return t
+	}
 	for i := 0; len(route.Targets) > 1 && i < len(route.Filters); i++ {
 		if session, ok := policy.Affinity.Get(route.Filters[i].Policy); ok && !session.Redraw {
 			if t := session.TargetIn(x.request.Header, route.Targets); t != nil {

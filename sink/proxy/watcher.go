@@ -17,6 +17,8 @@ import (
 type watcher struct {
 	tick time.Duration
 	now  atomic.Int64
+	// relieved is the tick of the latest search for connections at rest.
+	relieved atomic.Int64
 
 	mu    sync.Mutex
 	conns map[*clientConn]bool
@@ -41,6 +43,7 @@ func (w *watcher) remove(c *clientConn) {
 func (w *watcher) watch(ctx context.Context, gate *edge.Gate, logger *slog.Logger) {
 	ticker := time.NewTicker(w.tick)
 	defer ticker.Stop()
+	defer gate.Relieve(w.relieve)()
 	warnings := rate.Sometimes{Interval: time.Minute}
 	for before := gate.Load(); ; {
 		select {
@@ -50,24 +53,31 @@ func (w *watcher) watch(ctx context.Context, gate *edge.Gate, logger *slog.Logge
 		case <-ticker.C:
 		}
 		now, load := w.now.Add(1), gate.Load()
-		full := load.RefusedConnections > before.RefusedConnections
 		if load.RefusedForMemory > before.RefusedForMemory {
 			warnings.Do(func() {
 				logger.Warn("refusing clients, since memory is near its limit", "connections", load.Connections, "requests", load.Requests)
 			})
 		}
 		before = load
-		w.abort(func(c *clientConn) bool { return c.overdue(now) || full && c.restsAt(now) })
+		w.abort(func(c *clientConn) bool { return c.overdue(now) })
 	}
 }
 
-func (w *watcher) abort(unwanted func(*clientConn) bool) {
+// relieve closes the connections at rest. There are no new ones before the next tick.
+func (w *watcher) relieve() bool {
+	now := w.now.Load()
+	return w.relieved.Swap(now) != now && w.abort(func(c *clientConn) bool { return c.restsAt(now) })
+}
+
+// abort reports whether it has closed any connection.
+func (w *watcher) abort(unwanted func(*clientConn) bool) (closed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for c := range w.conns {
 		if unwanted(c) {
-			_ = c.socket.Close()
+			closed = c.socket.Close() == nil || closed
 			c.departure.stir()
 		}
 	}
+	return closed
 }

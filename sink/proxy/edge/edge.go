@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/routefeed/routefeed/internal/descriptors"
@@ -26,7 +27,8 @@ const (
 // but always admits a sixteenth of what it could.
 type Gate struct {
 	// MaxConnections bounds the connections of clients, which also never take more
-	// than three quarters of the file descriptors. Further ones are closed at once.
+	// than three quarters of the file descriptors. Further ones are closed at once,
+	// unless [Gate.Relieve] makes room.
 	MaxConnections int
 	// MaxRequests bounds the places that [Gate.Enter] gives.
 	MaxRequests int
@@ -37,6 +39,7 @@ type Gate struct {
 	connections, requests, writes                         atomic.Int64
 	refusedConnections, refusedRequests, refusedForMemory atomic.Uint64
 	memory                                                memory
+	reliefs                                               sync.Map // of *func() bool
 }
 
 func (g *Gate) maxConnections() int { return cmp.Or(g.MaxConnections, DefaultMaxConnections) }
@@ -72,6 +75,9 @@ func (g *Gate) Enter(places int) bool {
 	return true
 }
 
+// Refused counts a request that was turned away before it could enter.
+func (g *Gate) Refused() { g.refusedRequests.Add(1) }
+
 // Hogs reports whether one who holds so many places must take no more: the gate is
 // nearly full, over half of it is theirs, and the rest is kept for others.
 func (g *Gate) Hogs(places int) bool {
@@ -103,7 +109,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		}
 		admitted := &conn{Socket: relay.NewSocket(c), gate: g}
 		limit := int64(g.maxConnections())
-		if open := g.connections.Add(1); open > limit || !descriptors.Admissible(c) || g.short(open, limit) {
+		if open := g.connections.Add(1); (open > limit || !descriptors.Admissible(c) || g.short(open, limit)) && !g.makeRoom() {
 			g.refusedConnections.Add(1)
 			_ = admitted.Close()
 			continue

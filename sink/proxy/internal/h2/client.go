@@ -25,8 +25,9 @@ const maxTries = 10
 
 // A Client sends what the client for HTTP/1 would. It is safe for concurrent use.
 type Client struct {
-	older *http1.Client
-	tls   *tls.Config
+	older   *http1.Client
+	tls     *tls.Config
+	private bool
 
 	mu      sync.Mutex
 	servers map[string]*server // by address
@@ -42,6 +43,13 @@ func NewClient(older *http1.Client) *Client {
 	return c
 }
 
+// Private is like [http1.Client.Private].
+func (c *Client) Private() *Client {
+	private := NewClient(c.older.Private())
+	private.private = true
+	return private
+}
+
 // RoundTrip implements [http.RoundTripper].
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	return c.Send(req, http1.Options{})
@@ -49,6 +57,11 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // Send is like [http1.Client.Send]. It has no SendTimeout.
 func (c *Client) Send(req *http.Request, opts http1.Options) (*http.Response, error) {
+	if !c.private && http1.BindsLogin(req.Header) {
+		once := *req
+		once.Close = true
+		return c.Private().Send(&once, opts)
+	}
 	ctx := req.Context()
 	for try, risked := 1, false; ; try++ {
 		k, kept, err := c.take(ctx, req.URL.Host)

@@ -94,6 +94,18 @@ func (c *Client) dial(ctx context.Context, address string, s *server, d *dial) {
 	})
 }
 
+// Connected reports whether a connection is still open.
+func (c *Client) Connected() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range c.servers {
+		if len(s.conns) > 0 {
+			return true
+		}
+	}
+	return c.older.Connected()
+}
+
 // CloseIdleConnections closes the connections that no request uses.
 func (c *Client) CloseIdleConnections() {
 	c.older.CloseIdleConnections()

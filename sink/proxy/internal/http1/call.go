@@ -165,7 +165,9 @@ func (x *call) adopt(res *http.Response) {
 		res.Body = &tunnel{k.Stream, x}
 		return
 	}
-	k.idleLimit = idleLimit(res.Header)
+	if k.idleLimit = maxIdleTime; !k.client.private { // a login has no other connection
+		k.idleLimit = idleLimit(res.Header)
+	}
 	// A 204 that declares a body may yet send it.
 	dubious := res.StatusCode == http.StatusNoContent && (res.TransferEncoding != nil || cmp.Or(res.Header.Get("Content-Length"), "0") != "0")
 	x.reusable = !res.Close && !x.req.Close && !dubious && x.sendErr == nil && (k.client.private || !BindsLogin(x.req.Header))

@@ -249,6 +249,14 @@ func (c *Client) sweep() {
 	}
 }
 
+// Connected reports whether an unused connection is still open.
+func (c *Client) Connected() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closeWhere(func(k *conn) bool { return !k.isOpen() }, c.unused)
+	return c.unused > 0
+}
+
 // CloseIdleConnections closes the connections that no request uses.
 func (c *Client) CloseIdleConnections() {
 	c.mu.Lock()
