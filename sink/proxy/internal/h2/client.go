@@ -21,7 +21,7 @@ import (
 )
 
 // maxTries bounds how often a server can turn one request away.
-const maxTries = 10
+const maxTries = 32
 
 // A Client sends what the client for HTTP/1 would. It is safe for concurrent use.
 type Client struct {
@@ -79,8 +79,8 @@ func (c *Client) Send(req *http.Request, opts http1.Options) (*http.Response, er
 		switch {
 		case err == nil || ctx.Err() != nil || try == maxTries:
 			return res, err
-		case !begun || isPastGoAway(err):
-		case isRefused(err):
+		case !begun:
+		case isRefused(err) || isPastGoAway(err):
 			backOff(ctx, try)
 		case !k.isLost():
 			return nil, err
@@ -96,7 +96,12 @@ func (c *Client) Send(req *http.Request, opts http1.Options) (*http.Response, er
 	}
 }
 
-func backOff(ctx context.Context, try int) { pause.Sleep(ctx, time.Millisecond<<(try-1)) }
+// backOff waits less than two seconds over all tries.
+func backOff(ctx context.Context, try int) {
+	if try > 1 {
+		pause.Sleep(ctx, time.Millisecond<<min(try-2, 6))
+	}
+}
 
 // rewound returns the request with its body from the start, or nil.
 func rewound(req *http.Request) *http.Request {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/routefeed/routefeed/sink/proxy/internal/link"
@@ -98,7 +99,12 @@ func (k *conn) Write(b []byte) (int, error) {
 	if string(b) == settingsAck {
 		k.settle()
 	}
-	return k.Conn.Write(b)
+	n, err := k.Conn.Write(b)
+	if errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) {
+		// The reader finds out too, and may first find an answer or a GOAWAY.
+		return len(b), nil
+	}
+	return n, err
 }
 
 func (k *conn) Close() error {

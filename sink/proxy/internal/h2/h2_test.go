@@ -1,6 +1,7 @@
 package h2_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -168,6 +170,42 @@ func TestARequestThatCrossesTheCloseIsSentAgain(t *testing.T) {
 	_, err = send(t, c, "POST", url, "pay")
 	require.NoError(t, err)
 	assert.Len(t, served, 1)
+}
+
+// A brokenConn fails the first write of a body, and says so.
+type brokenConn struct {
+	net.Conn
+	failed chan struct{}
+}
+
+func (c brokenConn) Write(b []byte) (int, error) {
+	select {
+	case <-c.failed:
+	default:
+		if bytes.Contains(b, []byte("the body")) {
+			close(c.failed)
+			return 0, syscall.EPIPE
+		}
+	}
+	return c.Conn.Write(b)
+}
+
+func TestAGoAwayCountsThoughAWriteFailsFirst(t *testing.T) {
+	failed := make(chan struct{})
+	var streams atomic.Int32
+	url, _ := listen(t, 10, func(_ net.Conn, frames *http2.Framer, stream uint32) {
+		if <-failed; streams.Add(1) == 1 {
+			_ = frames.WriteGoAway(0, http2.ErrCodeNo, nil)
+		} else {
+			answer(frames, stream, true)
+		}
+	})
+	c := newClient(t, &http1.Client{Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+		tcp, err := new(net.Dialer).DialContext(ctx, network, address)
+		return brokenConn{tcp, failed}, err
+	}})
+	_, err := send(t, c, "POST", url, "the body")
+	assert.NoError(t, err)
 }
 
 func TestTLSDecidesTheVersion(t *testing.T) {
