@@ -49,7 +49,7 @@ type Code string
 const (
 	CodeInvalid        Code = "invalid"         // the object, or a part of it, breaks the API's rules
 	CodeConflict       Code = "conflict"        // another object's claim wins
-	CodeNotAttached    Code = "not-attached"    // no class or listener serves the route
+	CodeNotAttached    Code = "not-attached"    // no class or listener serves the route, or a policy misses its target
 	CodeNotPermitted   Code = "not-permitted"   // a reference to another namespace has no grant
 	CodeMissingBackend Code = "missing-backend" // the Service or its port does not exist
 	CodeMissingSecret  Code = "missing-secret"  // a Secret does not exist or is unusable

@@ -23,7 +23,7 @@ const (
 // number of routes. It fails only if ctx ends.
 func (in *Inspector) Check(ctx context.Context) ([]source.Finding, error) {
 	s := in.snapshot()
-	findings := append([]source.Finding{}, slices.Concat(s.contestFindings(ctx), s.tlsFindings(), s.sharingFindings(), s.streamFindings(), s.bypassFindings())...)
+	findings := append([]source.Finding{}, slices.Concat(s.contestFindings(ctx), s.tlsFindings(), s.sharingFindings(), s.streamFindings(), s.bypassFindings(), s.sectionFindings())...)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

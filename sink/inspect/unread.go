@@ -57,6 +57,14 @@ func plainRef(r source.Ref) source.Ref {
 	return source.Ref{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
+// targetOf returns the plain Ref of what a policy aims at.
+func targetOf(o *foreign.Object, t foreign.Target) source.Ref {
+	if t.Kind == "GatewayClass" || t.Kind == "IngressClass" {
+		return source.Ref{Kind: t.Kind, Name: t.Name}
+	}
+	return source.Ref{Kind: t.Kind, Namespace: cmp.Or(t.Namespace, o.Namespace), Name: t.Name}
+}
+
 func (s *snapshot) knowsAges() bool {
 	return !slices.ContainsFunc(s.foreign, func(o *foreign.Object) bool { return len(o.Targets) > 0 && o.Created == "" })
 }
@@ -69,10 +77,7 @@ func newUnreadIndex(s *snapshot, aged bool) *unreadIndex {
 	}
 	for _, o := range s.foreign {
 		for _, t := range o.Targets {
-			key := source.Ref{Kind: t.Kind, Namespace: cmp.Or(t.Namespace, o.Namespace), Name: t.Name}
-			if t.Kind == "GatewayClass" || t.Kind == "IngressClass" {
-				key.Namespace = ""
-			}
+			key := targetOf(o, t)
 			x.byTarget[key] = append(x.byTarget[key], aim{o, t, o.Digest()})
 		}
 	}

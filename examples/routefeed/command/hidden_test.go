@@ -136,3 +136,27 @@ func TestATestFailsWhileAPlaceholderClosesItsRule(t *testing.T) {
 	assert.Equal(t, 1, invokeWith(t, closed, "test", tests, "-f", "-").code)
 	assert.Zero(t, invokeWith(t, strings.ReplaceAll(closed, "todo.invalid", "example.com"), "test", tests, "-f", "-").code)
 }
+
+func TestCheckFindsAPolicyForASectionThatIsNotThere(t *testing.T) {
+	site := servedBy(envoy, ruleTo("web", "PathPrefix", "/")) + objectOf("v1", "Service", "web", "ports: [{name: http, port: 80}]")
+	onPort := func(service, section string) string {
+		return objectOf("gateway.networking.k8s.io/v1", "BackendTLSPolicy", "tls", "targetRefs: [{group: '', kind: Service, name: "+service+
+			", sectionName: "+section+"}], validation: {hostname: web.test, wellKnownCACertificates: System}")
+	}
+	onListener := func(gateway, section string) string {
+		return objectOf("gateway.envoyproxy.io/v1alpha1", "SecurityPolicy", "staff",
+			"targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: "+gateway+", sectionName: "+section+"}], basicAuth: {users: {name: staff}}")
+	}
+	for policy, want := range map[string]string{
+		onPort("web", "htp"):           `Service default/web has no port named "htp"`,
+		onListener("edge", "htp"):      `Gateway default/edge has no listener named "htp"`,
+		onPort("web", "http"):          "",
+		onListener("edge", "http"):     "",
+		onPort("elsewhere", "htp"):     "",
+		onListener("elsewhere", "htp"): "",
+	} {
+		got := invokeWith(t, site+policy, "check", "-f", "-")
+		assert.Equal(t, want != "", got.code == 1, "%s: %s", policy, got.stdout)
+		assert.Contains(t, got.stdout, want)
+	}
+}
