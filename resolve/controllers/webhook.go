@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/routefeed/routefeed/resolve"
@@ -9,17 +10,15 @@ import (
 	"github.com/routefeed/routefeed/source"
 )
 
-var boolean = regexp.MustCompile(`^(1|t|T|true|True|TRUE|0|f|F|false|False|FALSE)$`)
-
 // webhookForms has the annotations of ingress-nginx for which its webhook refuses another
 // form, and which the dialect lets pass.
 var webhookForms = []struct {
 	name, advice string
-	form         *regexp.Regexp
+	accepts      func(string) bool
 }{
-	{"client-body-buffer-size", "write a size such as 16k or 1m", regexp.MustCompile(`^(?i)\d+[bkmg]?$`)},
-	{"x-forwarded-prefix", "write a path of letters, digits and - . _ ~ : / $", regexp.MustCompile(`^[-._~a-zA-Z0-9/:$]*$`)},
-	{"http2-push-preload", "write true or false", boolean},
+	{"client-body-buffer-size", "write a size such as 16k or 1m", regexp.MustCompile(`^(?i)\d+[bkmg]?$`).MatchString},
+	{"x-forwarded-prefix", "write a path of letters, digits and - . _ ~ : / $", regexp.MustCompile(`^[-._~a-zA-Z0-9/:$]*$`).MatchString},
+	{"http2-push-preload", "write true or false", func(text string) bool { _, err := strconv.ParseBool(text); return err == nil }},
 }
 
 func checkWebhook(o *resolve.Object) {
@@ -30,7 +29,7 @@ func checkWebhook(o *resolve.Object) {
 	}
 	for _, f := range webhookForms {
 		key := dialect.Nginx.Prefix + f.name
-		if value := o.Origin.Annotations.Get(key); value != "" && !f.form.MatchString(strings.ReplaceAll(value, " ", "")) {
+		if value := o.Origin.Annotations.Get(key); value != "" && !f.accepts(strings.ReplaceAll(value, " ", "")) {
 			o.Findf(source.Warning, source.CodeInvalid, source.AnnotationField(key), "the webhook of ingress-nginx refuses %q; %s", value, f.advice)
 		}
 	}
