@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -225,5 +226,43 @@ func TestTLSDecidesTheVersion(t *testing.T) {
 			got, _ := io.ReadAll(res.Body)
 			assert.Equal(t, want, string(got))
 		}
+	}
+}
+
+func TestExchangesAreThoseOfTransport(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		w.Header().Set("Date", "today")
+		w.Header().Set("Trailer", "Size")
+		w.Header().Set("Seen", fmt.Sprint(r.Proto, r.Method, r.RequestURI, r.Host, r.ContentLength, r.Header, err))
+		_, _ = w.Write(body)
+		w.Header().Set("Size", fmt.Sprint(len(body)))
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	theirs := server.Client().Transport.(*http.Transport)
+	theirs.DisableCompression = true
+	ours := newClient(t, &http1.Client{TLS: theirs.TLSClientConfig})
+
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	for range 200 {
+		method, target := pick("GET", "POST", "PUT", "DELETE", "PURGE"), pick("", "/a%2Fb", "//x?", "/a;b?q=%zz", "/%61")
+		text, unsized := strings.Repeat("x", []int{0, 1, 100_000}[random.IntN(3)]), random.IntN(2) == 0
+		name, value, _ := strings.Cut(pick("A: 1", "B: ", "Te: trailers", "Big: "+strings.Repeat("b", 20_000), "Authorization: NTLM x"), ": ")
+		exchange := func(via http.RoundTripper) string {
+			req, err := http.NewRequestWithContext(t.Context(), method, server.URL+target, strings.NewReader(text))
+			require.NoError(t, err)
+			if req.Header = (http.Header{"User-Agent": {"test"}, name: {value}}); unsized && text != "" {
+				req.ContentLength = -1
+			}
+			res, err := via.RoundTrip(req)
+			require.NoError(t, err)
+			defer res.Body.Close()
+			body, err := io.ReadAll(res.Body)
+			return fmt.Sprint(res.Status, res.Header, res.Trailer, string(body), err)
+		}
+		require.Equal(t, exchange(theirs), exchange(ours))
 	}
 }
