@@ -31,7 +31,10 @@ import (
 
 // limited gives the rig's proxy another port, with the limits of s, and returns its gate.
 func (r *rig) limited(s proxy.Server) *edge.Gate {
-	if s.Handler, s.Logger = r.proxy, quiet; s.Gate == nil {
+	if s.Handler == nil {
+		s.Handler = r.proxy
+	}
+	if s.Logger = quiet; s.Gate == nil {
 		s.Gate = new(edge.Gate)
 	}
 	l, err := net.Listen("tcp", "127.0.0.1:0")
@@ -94,6 +97,37 @@ func TestAClientThatStallsInItsBodyGets408(t *testing.T) {
 	defer send.Close()
 	assert.Equal(t, "14", r.do("POST", "/", stream, "Content-Type: application/grpc").header.Get("Grpc-Status"), "the backend speaks HTTP/1")
 	awaitRequests(t, gate, 0)
+}
+
+// A lateFailure is the body of a reader that loses the processor as its read fails.
+type lateFailure struct{ io.ReadCloser }
+
+func (b lateFailure) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil {
+		time.Sleep(100 * time.Millisecond)
+	}
+	return n, err
+}
+
+func TestAFailedBodyDecidesTheStatusHoweverLate(t *testing.T) {
+	r := newRig(t)
+	r.service("web", r.pod(hang))
+	r.route(toWeb)
+	late := http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		req = req.Clone(req.Context())
+		req.Body = lateFailure{req.Body}
+		r.proxy.ServeHTTP(w, req)
+	})
+	const part = "POST / HTTP/1.1\r\nHost: example.com\r\nContent-Length: 100\r\n\r\nonly a part"
+
+	r.limited(proxy.Server{Handler: late, PauseTimeout: 200 * time.Millisecond})
+	assert.Contains(t, connect(t, r.address, part).head(), "HTTP/1.1 408")
+
+	r.limited(proxy.Server{Handler: late})
+	w := connect(t, r.address, part)
+	require.NoError(t, w.Conn.(*net.TCPConn).CloseWrite())
+	assert.Contains(t, w.head(), "HTTP/1.1 400")
 }
 
 func TestAChunkMayTakeLongerThanAPause(t *testing.T) {

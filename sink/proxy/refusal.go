@@ -64,7 +64,20 @@ func (x *exchange) refuse(err error) {
 	handler.Refuse(w, x.request, refusal.Status, refusal.Message)
 }
 
+// awaitFailedRead lets the tape learn why the client's body has ended. net/http cancels
+// an HTTP/1 request within the read that fails, so the backend's call may end first.
+func (x *exchange) awaitFailedRead() {
+	if x.request.ProtoMajor != 1 || x.body.consumed() || !errors.Is(context.Cause(x.request.Context()), context.Canceled) {
+		return
+	}
+	// If something else has cancelled the request, the read would wait for the client.
+	if http.NewResponseController(x.writer).SetReadDeadline(time.Unix(1, 0)) == nil {
+		x.body.awaitRead()
+	}
+}
+
 func (x *exchange) refusalFor(err error) *Refusal {
+	x.awaitFailedRead()
 	refusal, known := errors.AsType[*Refusal](err)
 	switch {
 	case x.body.broken() && x.body.stalled():

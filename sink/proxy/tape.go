@@ -259,6 +259,12 @@ func (t *tape) consumed() bool {
 	return t.atEnd()
 }
 
+// awaitRead returns once a read from the source that is under way has been noted.
+func (t *tape) awaitRead() {
+	t.reading.Lock()
+	defer t.reading.Unlock()
+}
+
 // size returns how much has been read from the client.
 func (t *tape) size() int64 {
 	if t == nil {
