@@ -70,7 +70,7 @@ func (c *chunks) advance() {
 		return
 	}
 	digits, proper := bytes.CutSuffix(line, []byte("\r"))
-	size, err := strconv.ParseUint(string(digits), 16, 64)
+	size, err := strconv.ParseUint(string(digits), 16, 61) // net/http refuses some larger sizes
 	if c.handedOver = !proper || err != nil || size == 0; !c.handedOver {
 		_, _ = c.from.Discard(len(line) + len("\n"))
 		c.left, c.within = size, true

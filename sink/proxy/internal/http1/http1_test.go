@@ -153,7 +153,7 @@ func TestAnswersAreReadAsByTransport(t *testing.T) {
 func FuzzChunksAreReadAsByNetHTTP(f *testing.F) {
 	for _, body := range []string{"2\r\nab\r\nA\r\n0123456789\r\n0\r\nT: 1\r\n\r\n", "1\r\na\r\n1;x=y\r\nb\r\n1\r\nc\r\n0\r\n\r\n", "1 \r\na\r\n0\r\n\r\n",
 		"1\na\r\n0\r\n\r\n", "1\r\nab\r\n0\r\n\r\n", "1\r\na\n0\r\n\r\n", "+1\r\na\r\n0\r\n\r\n", "00000000000000001\r\na\r\n0\r\n\r\n",
-		"ffffffffffffffff\r\na", "1\r\na\r", "1\r\na\r\n", "1\r\na\r\n0\r\n", "\r\n", ""} {
+		"ffffffffffffffff\r\na", "7000000000000000\r\na", "1\r\na\r", "1\r\na\r\n", "1\r\na\r\n0\r\n", "\r\n", ""} {
 		f.Add(body, uint8(0))
 		f.Add(body, uint8(255))
 	}
