@@ -76,9 +76,11 @@ func (c *Client) Send(req *http.Request, opts http1.Options) (*http.Response, er
 		}
 		offset := k.link.Sent()
 		res, begun, err := send(k, req, opts)
-		switch {
+		switch unsettled := k.dial.wait(ctx); {
 		case err == nil || ctx.Err() != nil || try == maxTries:
 			return res, err
+		case unsettled != nil && !errors.Is(unsettled, errNoStream):
+			return nil, unsettled
 		case !begun:
 		case isRefused(err) || isPastGoAway(err):
 			backOff(ctx, try)
@@ -137,10 +139,14 @@ func isRefused(err error) bool {
 	return ok && e.Code == refusedStream
 }
 
-// send makes one try on a stream that has been reserved.
+// send makes one try on a stream that has been reserved, or is the first.
 func send(k *conn, req *http.Request, opts http1.Options) (_ *http.Response, begun bool, _ error) {
 	var wrote atomic.Bool
-	trace := &httptrace.ClientTrace{WroteHeaders: func() { wrote.Store(true) }}
+	defer k.letRead()
+	trace := &httptrace.ClientTrace{WroteHeaders: func() {
+		wrote.Store(true)
+		k.letRead()
+	}}
 	if opts.Interim != nil {
 		// net/http calls from a goroutine of its own, which may be late.
 		var mu sync.Mutex

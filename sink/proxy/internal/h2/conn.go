@@ -30,9 +30,15 @@ type conn struct {
 	net.Conn
 	link    link.Link
 	streams *http.ClientConn
-	limit   int // of streams, at first
+	dial    *dial
 
-	settle  func() // says that the server's settings are in force
+	// A first stream is opened before the settings are read. After a limit of 0,
+	// net/http would hold it back for good.
+	readable context.Context
+	letRead  context.CancelFunc
+	settled  context.Context // ends once the server's settings are in force
+	settle   context.CancelFunc
+
 	open    context.Context
 	end     context.CancelFunc
 	closing sync.Once
@@ -62,37 +68,48 @@ var protocol = func() *http.Transport {
 	}
 }()
 
-// connect returns once the server has said how many streams it takes.
-func (c *Client) connect(ctx context.Context, address string) (_ *conn, err error) {
-	settled := make(chan struct{})
-	k := &conn{settle: sync.OnceFunc(func() { close(settled) })}
+// connect returns a connection that reads nothing until letRead is called.
+func (c *Client) connect(ctx context.Context, address string, d *dial) (_ *conn, err error) {
+	k := &conn{dial: d}
 	if err := k.link.Open(ctx, c.older.Dial, c.tls, address); err != nil {
 		return nil, err
 	}
 	k.Conn = k.link.Stream
 	k.open, k.end = context.WithCancel(context.Background())
-	defer func() {
-		if err != nil {
-			_ = k.Close()
-		}
-	}()
+	k.readable, k.letRead = context.WithCancel(k.open)
+	k.settled, k.settle = context.WithCancel(context.Background())
 	if secure, ok := k.Conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol != "h2" {
-		return nil, errOnlyHTTP1
+		err = errOnlyHTTP1
+	} else {
+		k.streams, err = protocol.NewClientConn(context.WithValue(k.open, connKey{}, k), "http", address)
 	}
-	if k.streams, err = protocol.NewClientConn(context.WithValue(k.open, connKey{}, k), "http", address); err != nil {
+	if err != nil {
+		_ = k.Close()
 		return nil, err
 	}
-	select {
-	case <-settled:
-	case <-k.open.Done():
-		return nil, errors.New("the connection has ended before the settings of HTTP/2")
-	case <-time.After(link.HandshakeTimeout):
-		return nil, fmt.Errorf("wait for the settings of HTTP/2: %w", os.ErrDeadlineExceeded)
-	}
-	if k.limit = k.streams.Available(); k.limit == 0 {
-		return nil, errNoStream
-	}
 	return k, nil
+}
+
+// awaitLimit returns once the server has said how many streams it takes.
+func (k *conn) awaitLimit() (int, error) {
+	select {
+	case <-k.settled.Done():
+	case <-k.open.Done():
+	case <-time.After(link.HandshakeTimeout):
+		return 0, fmt.Errorf("wait for the settings of HTTP/2: %w", os.ErrDeadlineExceeded)
+	}
+	if k.settled.Err() == nil {
+		return 0, errors.New("the connection has ended before the settings of HTTP/2")
+	}
+	if limit := k.streams.Available() + k.streams.InFlight(); limit > 0 {
+		return limit, nil
+	}
+	return 0, errNoStream
+}
+
+func (k *conn) Read(b []byte) (int, error) {
+	<-k.readable.Done()
+	return k.Conn.Read(b)
 }
 
 func (k *conn) Write(b []byte) (int, error) {

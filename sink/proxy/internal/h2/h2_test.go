@@ -10,12 +10,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -112,9 +114,48 @@ func TestOnlyAStreamThatWasRefusedIsOpenedAgain(t *testing.T) {
 }
 
 func TestAServerThatAllowsNoStreamFailsTheRequest(t *testing.T) {
-	url, _ := listen(t, 0, nil)
+	url, _ := listen(t, 0, func(_ net.Conn, frames *http2.Framer, stream uint32) {
+		_ = frames.WriteRSTStream(stream, http2.ErrCodeRefusedStream)
+	})
 	_, err := send(t, newClient(t, new(http1.Client)), "GET", url, "")
-	assert.ErrorContains(t, err, "no HTTP/2 stream")
+	require.Error(t, err)
+	assert.Regexp(t, "no HTTP/2 stream|REFUSED_STREAM", err.Error())
+}
+
+// speakLast returns a client whose server says nothing until it has a request.
+func speakLast(t *testing.T, serve func(net.Conn, *http2.Framer)) *h2.Client {
+	return newClient(t, &http1.Client{Dial: func(context.Context, string, string) (net.Conn, error) {
+		client, server := net.Pipe()
+		go func() {
+			_, _ = io.CopyN(io.Discard, server, int64(len(http2.ClientPreface)))
+			frames := http2.NewFramer(server, server)
+			for f, err := frames.ReadFrame(); err == nil; f, err = frames.ReadFrame() {
+				if f.Header().Type == http2.FrameHeaders {
+					go serve(server, frames)
+				}
+			}
+		}()
+		return client, nil
+	}})
+}
+
+func TestTheFirstRequestDoesNotWaitForTheSettings(t *testing.T) {
+	c := speakLast(t, func(_ net.Conn, frames *http2.Framer) {
+		_ = frames.WriteSettings()
+		answer(frames, 1, true)
+	})
+	_, err := send(t, c, "GET", "http://server:80", "")
+	require.NoError(t, err)
+	assert.True(t, c.Connected())
+}
+
+func TestSettingsThatNeverComeFailTheFirstRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := send(t, speakLast(t, func(net.Conn, *http2.Framer) {}), "GET", "http://server:80", "")
+		require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+		_, err = send(t, speakLast(t, func(c net.Conn, _ *http2.Framer) { c.Close() }), "GET", "http://server:80", "")
+		assert.ErrorContains(t, err, "ended before the settings")
+	})
 }
 
 func TestARequestThatHasArrivedIsRepeatedOnlyIfIdempotent(t *testing.T) {
@@ -165,10 +206,14 @@ func TestARequestThatCrossesTheCloseIsSentAgain(t *testing.T) {
 		}
 		return lateConn{tcp.(*net.TCPConn), closing}, nil
 	}})
-	_, err := send(t, c, "GET", url, "")
-	require.NoError(t, err)
+	// After the second request nothing is unread, which would turn the close into a reset.
+	for range 2 {
+		_, err := send(t, c, "GET", url, "")
+		require.NoError(t, err)
+	}
+	<-served
 	closing <- <-served
-	_, err = send(t, c, "POST", url, "pay")
+	_, err := send(t, c, "POST", url, "pay")
 	require.NoError(t, err)
 	assert.Len(t, served, 1)
 }

@@ -19,9 +19,35 @@ type server struct {
 // A dial is shared by as many requests as its connection is expected to carry.
 type dial struct {
 	waiting int
-	done    chan struct{}
-	conn    *conn
-	err     error
+	// first, if not nil, hands one request the connection before its limit is known.
+	// That saves a round trip, and any limit that is of use allows one stream.
+	first chan *conn
+	done  chan struct{}
+	conn  *conn
+	err   error
+}
+
+// offer reports whether a request has taken the connection for its first stream.
+func (d *dial) offer(ctx context.Context, k *conn) bool {
+	if d.first == nil {
+		return false
+	}
+	select {
+	case d.first <- k:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// wait returns why the dial has failed, or nil.
+func (d *dial) wait(ctx context.Context) error {
+	select {
+	case <-d.done:
+		return d.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // take reserves a stream. The connection is a kept one unless the request has waited for it.
@@ -33,6 +59,8 @@ func (c *Client) take(ctx context.Context, address string) (_ *conn, kept bool, 
 		}
 		select {
 		case <-ctx.Done():
+		case k := <-d.first:
+			return k, false, nil
 		case <-d.done:
 			if d.err != nil || d.conn.streams.Reserve() == nil {
 				return d.conn, false, d.err
@@ -61,13 +89,17 @@ func (c *Client) reserve(ctx context.Context, address string) (*conn, *dial, err
 	}
 	if n := len(s.dials); n == 0 || s.limit > 0 && s.dials[n-1].waiting >= s.limit {
 		s.dials = append(s.dials, &dial{done: make(chan struct{})})
-		go c.dial(context.WithoutCancel(ctx), address, s, s.dials[n])
+		if s.limit == 0 {
+			s.dials[n].first = make(chan *conn)
+		}
+		go c.dial(ctx, address, s, s.dials[n])
 	}
 	d := s.dials[len(s.dials)-1]
 	d.waiting++
 	return nil, d, nil
 }
 
+// dial outlasts ctx, which is that of the request that has begun it.
 func (c *Client) dial(ctx context.Context, address string, s *server, d *dial) {
 	defer close(d.done)
 	update := func(change func()) {
@@ -77,13 +109,22 @@ func (c *Client) dial(ctx context.Context, address string, s *server, d *dial) {
 			delete(c.servers, address)
 		}
 	}
-	k, err := c.connect(ctx, address)
+	limit := 0
+	k, err := c.connect(context.WithoutCancel(ctx), address, d)
+	if err == nil {
+		if !d.offer(ctx, k) {
+			k.letRead()
+		}
+		if limit, err = k.awaitLimit(); err != nil {
+			_ = k.Close()
+		}
+	}
 	d.conn, d.err = k, err
 	update(func() {
 		s.dials = slices.DeleteFunc(s.dials, func(other *dial) bool { return other == d })
 		switch {
 		case err == nil:
-			s.conns, s.limit = append(s.conns, k), k.limit
+			s.conns, s.limit = append(s.conns, k), limit
 			context.AfterFunc(k.open, func() {
 				update(func() { s.conns = slices.DeleteFunc(s.conns, func(other *conn) bool { return other == k }) })
 			})
