@@ -1,5 +1,5 @@
 // Package h2 is the proxy's client for HTTP/2. net/http speaks the protocol, but its
-// Transport opens streams before it knows a server's limit, and then waits for
+// Transport opens many streams before it knows a server's limit, and then waits for
 // seconds to try the refused ones again. So the connections are kept here.
 package h2
 
@@ -92,7 +92,7 @@ func (c *Client) Send(req *http.Request, opts http1.Options) (*http.Response, er
 		default:
 			return nil, err
 		}
-		if req = rewound(req); req == nil {
+		if req = http1.Rewound(req); req == nil {
 			return nil, err
 		}
 	}
@@ -103,23 +103,6 @@ func backOff(ctx context.Context, try int) {
 	if try > 1 {
 		pause.Sleep(ctx, time.Millisecond<<min(try-2, 6))
 	}
-}
-
-// rewound returns the request with its body from the start, or nil.
-func rewound(req *http.Request) *http.Request {
-	if req.Body == nil || req.Body == http.NoBody {
-		return req
-	}
-	if req.GetBody == nil {
-		return nil
-	}
-	body, err := req.GetBody()
-	if err != nil {
-		return nil
-	}
-	again := *req
-	again.Body = body
-	return &again
 }
 
 // isPastGoAway has only the text to go by.

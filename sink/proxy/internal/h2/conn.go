@@ -15,10 +15,7 @@ import (
 	"github.com/routefeed/routefeed/sink/proxy/internal/link"
 )
 
-const (
-	maxIdleTime = 90 * time.Second
-	settingsAck = "\x00\x00\x00\x04\x01\x00\x00\x00\x00"
-)
+const settingsAck = "\x00\x00\x00\x04\x01\x00\x00\x00\x00"
 
 var (
 	errOnlyHTTP1 = errors.New("the server does not offer HTTP/2")
@@ -56,8 +53,8 @@ var protocol = func() *http.Transport {
 		Protocols:              &protocols,
 		ExpectContinueTimeout:  time.Second,
 		DisableCompression:     true,
-		IdleConnTimeout:        maxIdleTime,
-		MaxResponseHeaderBytes: 1 << 20,
+		IdleConnTimeout:        link.MaxIdleTime,
+		MaxResponseHeaderBytes: link.MaxHead,
 		HTTP2: &http.HTTP2Config{
 			// Without pings, streams would go on joining a connection to a pod that is gone.
 			SendPingTimeout: 5 * time.Minute,

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/routefeed/routefeed/sink/proxy/internal/link"
 )
 
 // A server has the connections to one address, and is forgotten with the last.
@@ -130,7 +132,7 @@ func (c *Client) dial(ctx context.Context, address string, s *server, d *dial) {
 			})
 		case errors.Is(err, errOnlyHTTP1):
 			s.onlyHTTP1 = true
-			time.AfterFunc(maxIdleTime, func() { update(func() { s.onlyHTTP1 = false }) })
+			time.AfterFunc(link.MaxIdleTime, func() { update(func() { s.onlyHTTP1 = false }) })
 		}
 	})
 }

@@ -17,9 +17,8 @@ import (
 	"time"
 
 	"github.com/routefeed/routefeed/internal/relay"
+	"github.com/routefeed/routefeed/sink/proxy/internal/link"
 )
-
-const maxHead = 1 << 20
 
 // errStale says that a kept connection was found unusable before anything was sent.
 var errStale = errors.New("the connection is stale")
@@ -135,7 +134,7 @@ func (x *call) wrote(err error) {
 // server that refuses a request may answer and close without reading it.
 func (x *call) receive() (res *http.Response, begun bool, err error) {
 	k := x.conn
-	k.allowance = maxHead
+	k.allowance = link.MaxHead
 	if _, err := k.reader.Peek(1); err != nil {
 		return nil, false, err
 	}
@@ -165,7 +164,7 @@ func (x *call) adopt(res *http.Response) {
 		res.Body = &tunnel{k.Stream, x}
 		return
 	}
-	if k.idleLimit = maxIdleTime; !k.client.private { // a login has no other connection
+	if k.idleLimit = link.MaxIdleTime; !k.client.private { // a login has no other connection
 		k.idleLimit = idleLimit(res.Header)
 	}
 	// A 204 that declares a body may yet send it.
@@ -189,11 +188,11 @@ func idleLimit(h http.Header) time.Duration {
 			name, number, _ := strings.Cut(strings.TrimSpace(parameter), "=")
 			if seconds, err := strconv.ParseUint(number, 10, 16); err == nil && strings.EqualFold(name, "timeout") {
 				limit := time.Duration(seconds) * time.Second
-				return min(limit-min(limit/2, time.Second), maxIdleTime)
+				return min(limit-min(limit/2, time.Second), link.MaxIdleTime)
 			}
 		}
 	}
-	return maxIdleTime
+	return link.MaxIdleTime
 }
 
 func (x *call) Read(b []byte) (int, error) {

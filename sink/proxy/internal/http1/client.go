@@ -18,10 +18,7 @@ import (
 	"time"
 )
 
-const (
-	maxIdleTime   = 90 * time.Second
-	sweepInterval = 5 * time.Second
-)
+const sweepInterval = 5 * time.Second
 
 // A Client sends requests to the address in their URL, and keeps its connections.
 // It is safe for concurrent use.
@@ -111,18 +108,33 @@ func (c *Client) Send(req *http.Request, opts Options) (*http.Response, error) {
 		if !x.repeatable {
 			return res, err
 		}
+		again := Rewound(req)
+		if again == nil {
+			return res, err
+		}
 		if body != nil {
-			var lost error
-			if req.GetBody == nil {
-				return res, err
-			}
-			if body, lost = req.GetBody(); lost != nil {
-				return res, err
-			}
+			body = again.Body
 		}
 		x.end(false)
 		mayReuse = false
 	}
+}
+
+// Rewound returns the request with its body from the start, or nil.
+func Rewound(req *http.Request) *http.Request {
+	if req.Body == nil || req.Body == http.NoBody {
+		return req
+	}
+	if req.GetBody == nil {
+		return nil
+	}
+	body, err := req.GetBody()
+	if err != nil {
+		return nil
+	}
+	again := *req
+	again.Body = body
+	return &again
 }
 
 func closeBody(body interface{ Close() error }) {

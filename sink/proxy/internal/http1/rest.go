@@ -1,6 +1,10 @@
 package http1
 
-import "time"
+import (
+	"time"
+
+	"github.com/routefeed/routefeed/sink/proxy/internal/link"
+)
 
 // A request that cannot be sent twice fails if it crosses the server's close. Few
 // servers announce their idle timeout, so such a request takes a connection only
@@ -22,7 +26,7 @@ type server struct {
 func (c *Client) isSafe(s *server, k *conn, now time.Duration) bool {
 	rest := now - k.idleSince
 	needed := rest + rest/4 + briefRest // a server's timers may be late
-	if announced := k.idleLimit < maxIdleTime; announced || rest < briefRest || needed <= s.outlasted {
+	if announced := k.idleLimit < link.MaxIdleTime; announced || rest < briefRest || needed <= s.outlasted {
 		return true
 	}
 	for len(s.idle) > 0 {

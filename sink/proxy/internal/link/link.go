@@ -13,8 +13,15 @@ import (
 	"github.com/routefeed/routefeed/internal/relay"
 )
 
-// HandshakeTimeout bounds each greeting on a new connection.
-const HandshakeTimeout = 10 * time.Second
+// These limits hold in each version of HTTP.
+const (
+	// HandshakeTimeout bounds each greeting on a new connection.
+	HandshakeTimeout = 10 * time.Second
+	// MaxIdleTime is how long an unused connection is kept.
+	MaxIdleTime = 90 * time.Second
+	// MaxHead bounds the bytes of an answer's headers.
+	MaxHead = 1 << 20
+)
 
 // A Link is a connection to a server.
 type Link struct {
