@@ -55,25 +55,26 @@ type logins struct {
 // loginFor returns the login that a request belongs to or starts, or nil. Under
 // another server than [Server] there is none, and the connection is used once.
 func (x *exchange) loginFor(shared transport, out *http.Request) *login {
-	if x.conn == nil {
+	starts := http1.BindsLogin(out.Header)
+	if x.conn == nil || !starts && !x.conn.loggedIn.Load() {
 		return nil
 	}
-	l := &x.conn.logins
+	l, who := &x.conn.logins, x.user()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, known := range l.list {
-		if known.shared == shared && known.user == x.user() && slices.Contains(x.pool.endpoints, known.endpoint) {
+		if known.shared == shared && known.user == who && slices.Contains(x.pool.endpoints, known.endpoint) {
 			return known
 		}
 	}
-	if !http1.BindsLogin(out.Header) {
+	if !starts {
 		return nil
 	}
 	if len(l.list) == maxLogins {
 		l.list[0].private.CloseIdleConnections()
 		l.list = slices.Delete(l.list, 0, 1)
 	}
-	l.list = append(l.list, &login{shared, x.route.Backend(x.verdict.Target), x.pool.pick(x, nil), x.user(), privateOf(shared)})
+	l.list = append(l.list, &login{shared, x.route.Backend(x.verdict.Target), x.pool.pick(x, nil), who, privateOf(shared)})
 	x.conn.loggedIn.Store(true)
 	return l.list[len(l.list)-1]
 }
@@ -83,12 +84,12 @@ func (x *exchange) loginTarget(route *source.IngressValues) *source.Target {
 	if x.conn == nil || !x.conn.loggedIn.Load() {
 		return nil
 	}
-	l := &x.conn.logins
+	l, who := &x.conn.logins, x.user()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, known := range l.list {
 		for i := range route.Targets {
-			if t := &route.Targets[i]; t.Weight > 0 && route.Backend(t) == known.backend && known.user == x.user() {
+			if t := &route.Targets[i]; t.Weight > 0 && route.Backend(t) == known.backend && known.user == who {
 				return t
 			}
 		}
